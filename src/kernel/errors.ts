@@ -1,0 +1,34 @@
+/** `usage` means that the request itself is wrong; `refused` that it was understood and could not be done. */
+export type ErrorKind = "refused" | "usage";
+
+/** A failure that a person can act on. Only the outermost layer prints it and picks an exit code. */
+export class LoopxError extends Error {
+  override readonly name = "LoopxError";
+
+  constructor(
+    readonly kind: ErrorKind,
+    readonly code: string,
+    message: string,
+    readonly hint: string,
+    /** Further keys for the JSON form of the failure. */
+    readonly details: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function refusal(code: string, message: string, hint: string, details?: Record<string, unknown>): LoopxError {
+  return new LoopxError("refused", code, message, hint, details);
+}
+
+export function badInput(code: string, message: string, hint: string): LoopxError {
+  return new LoopxError("usage", code, message, hint);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

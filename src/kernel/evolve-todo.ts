@@ -1,0 +1,97 @@
+import type { Patch, Stamped, TodoEvent } from "./events.js";
+import type { Claim, Todo } from "./model.js";
+
+const NOTES_KEPT = 20;
+
+export function patched<T extends object>(base: T, changes: Patch<T>): T {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const merged = Object.entries({ ...base, ...Object.fromEntries(given) });
+  return Object.fromEntries(merged.filter(([, value]) => value !== null)) as T;
+}
+
+export function evolveTodo(todo: Todo | undefined, event: Stamped<TodoEvent>): Todo {
+  if (event.type === "todo_added") {
+    return {
+      ...event.spec,
+      seq: event.seq,
+      status: event.status ?? "open",
+      created_at: event.at,
+      created_by: event.actor,
+      updated_at: event.at,
+      waiting_on: event.waiting_on,
+      attempts: 0,
+      setbacks: 0,
+      notes: [],
+      evidence: event.evidence,
+    };
+  }
+  if (!todo) throw new Error(`${event.type} names ${event.todo_id}, which was never added`);
+  return patched(todo, { ...changesTo(todo, event), updated_at: event.at });
+}
+
+function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_added" }>): Patch<Todo> {
+  const onClaim = (changes: Patch<Claim>): Patch<Todo> => ({ claim: todo.claim && patched(todo.claim, changes) });
+  switch (event.type) {
+    case "todo_edited":
+      return event.changes;
+    case "note_added":
+      return { notes: [...todo.notes, { at: event.at, by: event.actor, text: event.text }].slice(-NOTES_KEPT) };
+    case "hold_added":
+      return { waiting_on: [...new Set([...todo.waiting_on, event.on])], ...onClaim({ asked: event.asked }) };
+    case "hold_lifted":
+      return { waiting_on: todo.waiting_on.filter((id) => id !== event.on) };
+    case "todo_claimed":
+      return { claim: event.claim };
+    case "slot_reserved":
+      return onClaim({ reservation: event.reservation, report: null });
+    case "todo_staged":
+      return onClaim({ staged: [...(todo.claim?.staged ?? []), event.spec] });
+    case "result_reported":
+      return onClaim({ report: event.report });
+    case "verdict_reported":
+      return onClaim({ verdict: event.verdict });
+    case "validation_failed":
+      return {
+        ...onClaim({ report: null }),
+        attempts: todo.attempts + Number(event.attempt),
+        last_failure: { reason: "Validation failed.", output: event.validation.output_tail },
+      };
+    case "queue_changed":
+      return onClaim({ queue: event.entry });
+    case "landing_recorded":
+      return onClaim({ landing: event.landing });
+    case "turn_ended":
+      return {
+        claim: null,
+        last_holder: event.turn.agent,
+        last_failure: event.failure,
+        attempts: todo.attempts + Number(event.charged === "attempt"),
+        setbacks: todo.setbacks + Number(event.charged === "setback"),
+      };
+    case "work_saved":
+      return { saved: event.saved };
+    case "work_accepted": {
+      const freshCounts = todo.kind === "monitor" ? { attempts: 0, setbacks: 0 } : {};
+      return { evidence: event.evidence, result: event.result, last_failure: null, saved: null, ...freshCounts };
+    }
+    case "review_changed":
+      return { review: event.review };
+    case "todo_completed":
+      return { status: "done", not_before: null, blocked_reason: null };
+    case "todo_blocked":
+      return { status: "blocked", blocked_reason: event.reason, not_before: null };
+    case "todo_deferred":
+      return { status: "deferred", not_before: event.until ?? null, blocked_reason: null };
+    case "todo_reopened": {
+      const freshCounts = event.fresh_attempts ? { attempts: 0, setbacks: 0 } : {};
+      return { status: "open", not_before: null, blocked_reason: null, superseded_by: null, ...freshCounts };
+    }
+    case "todo_cancelled":
+      return { status: "cancelled", superseded_by: event.superseded_by, not_before: null, blocked_reason: null };
+    case "gate_answered":
+      return { status: "done", answer: { outcome: event.outcome, note: event.note } };
+    case "commit_awaited":
+    case "commit_arrived":
+      return {};
+  }
+}

@@ -1,0 +1,57 @@
+import { type Actor, requirePerson } from "./authority.js";
+import { refusal } from "./errors.js";
+import type { Event } from "./events.js";
+import type { Goal, Todo, Verdict } from "./model.js";
+import { isFinished, isForPerson, label, shortId } from "./todo.js";
+
+export const MAX_REVIEW_ROUNDS = 2;
+
+export interface Answer {
+  outcome: "approved" | "rejected";
+  note?: string;
+}
+
+/** A person's answer, and what it does to each todo that the gate holds. No events means that it was given before. */
+export function decideAnswer(goal: Goal, gate: Todo, held: Todo[], actor: Actor, answer: Answer): Event[] {
+  requirePerson(actor, "answer a gate");
+  if (!isForPerson(gate))
+    throw refusal("not_a_gate", `${label(gate.id)} is not a gate.`, "See the open gates with loopx gate list");
+  if (gate.answer?.outcome === answer.outcome) return [];
+  const stillHolds = goal.holds.some((hold) => hold.gate_id === gate.id);
+  if (isFinished(gate) && !stillHolds) {
+    const blocked = gate.gate?.blocks[0];
+    const hint = blocked
+      ? `To change course, retry or cancel what it held: loopx todo show ${shortId(blocked)}`
+      : "Add a new gate.";
+    throw refusal("already_answered", `${label(gate.id)} was ${gate.answer?.outcome ?? gate.status} before.`, hint);
+  }
+  return [
+    { type: "gate_answered", todo_id: gate.id, ...answer },
+    ...held.flatMap((todo) => release(gate, todo, answer)),
+  ];
+}
+
+function release(gate: Todo, todo: Todo, { outcome, note }: Answer): Event[] {
+  const todo_id = todo.id;
+  const answered = `A person ${outcome} ${label(gate.id)} (${gate.text.slice(0, 300)})${note ? `: ${note}` : "."}`;
+  const events: Event[] = [{ type: "hold_lifted", todo_id, on: gate.id }];
+  if (isFinished(todo)) return events;
+  events.push({ type: "note_added", todo_id, text: answered });
+  if (gate.gate?.cause === "review") events.push(...decideVerdict(todo, { approve: outcome === "approved" }));
+  if (outcome === "rejected") return [...events, { type: "todo_blocked", todo_id, reason: answered }];
+  if (gate.gate?.cause === "command")
+    events.push({ type: "todo_edited", todo_id, changes: { ...todo.proposed, proposed: null } });
+  return events;
+}
+
+/** A verdict on work that waits to land. Requested changes go back to the author. */
+export function decideVerdict(todo: Todo, { approve, note }: Verdict): Event[] {
+  if (!todo.review) return [];
+  const todo_id = todo.id;
+  const events: Event[] = [];
+  if (note)
+    events.push({ type: "note_added", todo_id, text: `${approve ? "Approved" : "Changes requested"}: ${note}` });
+  if (approve) return [...events, { type: "review_changed", todo_id, review: { ...todo.review, state: "approved" } }];
+  const review = { ...todo.review, state: "changes_requested" as const, rounds: todo.review.rounds + 1 };
+  return [...events, { type: "review_changed", todo_id, review }];
+}

@@ -1,0 +1,55 @@
+import { refusal } from "./errors.js";
+import type { Event } from "./events.js";
+import type { Todo } from "./model.js";
+import { isFinished, label } from "./todo.js";
+
+/** Refuses dependencies that lead back to where they start. Ids that `edges` lacks are dead ends. */
+export function requireNoCycle(edges: Map<string, string[]>, name: (id: string) => string = label): void {
+  const state = new Map<string, "open" | "closed">();
+  // A chain can be many thousands long, so the walk keeps its own stack.
+  for (const start of edges.keys()) {
+    const path = state.has(start) ? [] : [{ id: start, next: 0 }];
+    for (let step = path.at(-1); step; step = path.at(-1)) {
+      state.set(step.id, "open");
+      const target = edges.get(step.id)?.[step.next++];
+      if (target === undefined) {
+        state.set(step.id, "closed");
+        path.pop();
+      } else if (state.get(target) === "open") {
+        const loop = [...path.slice(path.findIndex(({ id }) => id === target)).map(({ id }) => id), target];
+        const shown = loop.slice(0, 12).map(name).join(" → ");
+        throw refusal(
+          "dependency_cycle",
+          `These todos would wait for each other: ${shown}.`,
+          "Remove one of the dependencies.",
+        );
+      } else if (!state.has(target)) {
+        path.push({ id: target, next: 0 });
+      }
+    }
+  }
+}
+
+export function liftHolds(on: string, waiters: Todo[]): Event[] {
+  return waiters.map((todo) => ({ type: "hold_lifted", todo_id: todo.id, on }));
+}
+
+/** Cancelling a todo asks what to do with each that waits for it, unless a successor takes them over. */
+export function decideCancel(todo: Todo, waiters: Todo[], successor?: Todo): Event[] {
+  const events: Event[] = [
+    { type: "todo_cancelled", todo_id: todo.id, superseded_by: successor?.id },
+    ...liftHolds(todo.id, waiters),
+  ];
+  for (const waiter of waiters.filter((waiter) => !isFinished(waiter) && waiter.id !== successor?.id)) {
+    const todo_id = waiter.id;
+    if (successor) {
+      const after = [...new Set(waiter.after.map((id) => (id === todo.id ? successor.id : id)))];
+      events.push({ type: "todo_edited", todo_id, changes: { after } });
+      if (successor.status !== "done") events.push({ type: "hold_added", todo_id, on: successor.id });
+    } else {
+      const reason = `It waited for ${label(todo.id)}, which was cancelled. Retry it to go on without that, or cancel it too?`;
+      events.push({ type: "todo_blocked", todo_id, reason });
+    }
+  }
+  return events;
+}

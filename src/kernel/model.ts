@@ -1,0 +1,281 @@
+// The state of a goal. Field names are those stored and printed as JSON; times are milliseconds since the epoch.
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
+
+export const PERSON = "user";
+/** The actor of events that nobody asked for, such as an expiry. No agent can take this id. */
+export const SYSTEM = "loopx";
+
+export const PRIORITIES = ["P0", "P1", "P2", "P3", "P4"] as const;
+export const STATUSES = ["open", "blocked", "deferred", "done", "cancelled"] as const;
+export const LAND_MODES = ["branch", "pr", "off"] as const;
+export type Priority = (typeof PRIORITIES)[number];
+export type Status = (typeof STATUSES)[number];
+export type LandMode = (typeof LAND_MODES)[number];
+
+/** `gate` and `reminder` are for a person. `sync` merges the base branch and needs no agent. */
+export type TodoKind = "task" | "monitor" | "review" | "plan" | "gate" | "reminder" | "sync";
+
+/** Where a todo sits on the board. The store indexes by it, and the goal counts by it. */
+export type Column =
+  "ready" | "claimed" | "waiting" | "blocked" | "deferred" | "done" | "cancelled" | "asking" | "answered";
+
+export interface Policy {
+  objective: string;
+  validate?: string;
+  validate_timeout_seconds: number;
+  final_check?: string;
+  review?: string;
+  protect: string[];
+  max_attempts: number;
+  /** The branch that lanes follow. */
+  base?: string;
+}
+
+export interface Limits {
+  slots?: number;
+  max_turns?: number;
+  max_usd?: number;
+  max_tokens?: number;
+}
+
+export interface Goal {
+  id: string;
+  created_at: number;
+  policy: Policy;
+  paused: boolean;
+  limits: Limits;
+  lane_limits: Record<string, Limits>;
+  window_hours: number;
+  /** Rises with every change to the board; scheduler hints are named after it. */
+  revision: number;
+  /** The last number given to a todo, a claim and a place in the landing queue. */
+  counters: { todo: number; claim: number; queue: number };
+  counts: Record<Column, number>;
+  unfinished_monitors: number;
+  /** How many ready todos take each route, so that finding work never scans the board. */
+  routes: Record<string, number>;
+  /** Gates that hold an agent or the whole goal. */
+  holds: Hold[];
+  failure_streak: number;
+  /** The last commit that passed the validator and landed. */
+  tip?: string;
+  /** People's commits that dependent todos wait to see on the integration branch. */
+  awaited_commits: { todo_id: string; commit: string }[];
+  planning: { rounds: number; new_work: boolean };
+}
+
+export interface Hold {
+  gate_id: string;
+  agent?: string;
+  cause?: GateCause;
+  rejected?: boolean;
+}
+
+export type GateCause = "red_tip" | "failures" | "command" | "review";
+
+export interface GateScope {
+  blocks: string[];
+  blocks_agent?: string;
+  global?: boolean;
+  cause?: GateCause;
+}
+
+export interface Commands {
+  run?: string;
+  validate?: string;
+  expect_fail?: string;
+}
+
+export interface TodoSpec extends Commands {
+  id: string;
+  kind: TodoKind;
+  text: string;
+  detail?: string;
+  priority: Priority;
+  after: string[];
+  assigned_to?: string;
+  for_role?: string;
+  excluded_agents: string[];
+  required_capabilities: string[];
+  write_scopes: string[];
+  cadence_seconds?: number;
+  base?: string;
+  land?: LandMode;
+  /** May run while the tip is red. */
+  repair?: boolean;
+  /** A commit to merge into the integration branch. */
+  merge?: string;
+  /** The todo whose turn added this one. */
+  parent?: string;
+  /** The todo whose work this one reviews. */
+  reviews?: string;
+  gate?: GateScope;
+  /** Commands from an agent, which do nothing until a person approves them. */
+  proposed?: Commands;
+  /** The capability that made this todo, and what it needs to follow it up. */
+  origin?: { capability: string; data: Json };
+}
+
+export interface Todo extends TodoSpec {
+  /** Age order, and the number in the id unless the todo was imported. */
+  seq: number;
+  status: Status;
+  created_at: number;
+  created_by: string;
+  updated_at: number;
+  /** The unfinished todos and open gates that hold this one. */
+  waiting_on: string[];
+  claim?: Claim;
+  /** The holder of the latest claim that ended. */
+  last_holder?: string;
+  attempts: number;
+  /** Retries that were not the agent's fault: a dead runner, a conflict, a clash. */
+  setbacks: number;
+  last_failure?: Failure;
+  blocked_reason?: string;
+  not_before?: number;
+  notes: Note[];
+  saved?: SavedWork;
+  review?: Review;
+  evidence?: string;
+  /** The latest validated write-back. */
+  result?: Result;
+  answer?: { outcome: "approved" | "rejected"; note?: string };
+  superseded_by?: string;
+}
+
+export interface Note {
+  at: number;
+  by: string;
+  text: string;
+}
+
+export interface Failure {
+  reason: string;
+  output?: string;
+}
+
+export interface SavedWork {
+  ref: string;
+  agent: string;
+}
+
+export interface Review {
+  state: "pending" | "approved" | "changes_requested";
+  rounds: number;
+  author: string;
+  ref: string;
+  report: Report;
+}
+
+export interface Claim {
+  agent: string;
+  /** The fencing token, which also names the turn. */
+  token: string;
+  claimed_at: number;
+  /** Absent for a person, whose claim does not expire. */
+  ttl_seconds?: number;
+  /** A runner holds the claim, so it is written back only with its token. */
+  supervised?: boolean;
+  /** Present while the claim holds a slot, and its share of what is left of the money and tokens. */
+  reservation?: Reservation;
+  staged: TodoSpec[];
+  report?: Report;
+  verdict?: Verdict;
+  asked?: boolean;
+  queue?: QueueEntry;
+  landing?: Landing;
+}
+
+export interface Reservation {
+  usd?: number;
+  tokens?: number;
+}
+
+/** What the worker says of its work. It completes nothing until it is validated. */
+export interface Report {
+  kind: "done" | "progress";
+  evidence: string;
+  no_change?: string;
+}
+
+export interface Verdict {
+  approve: boolean;
+  note?: string;
+}
+
+export interface Validation {
+  passed: boolean;
+  exit_code: number | null;
+  output_tail: string;
+  commands: string[];
+}
+
+export interface QueueEntry {
+  position: number;
+  /** The commit that the work was rebased onto, and the result. Absent until it is rebased. */
+  stack?: { onto: string; head: string; since: number };
+  /** How long this work's validator is known to take, so that it is not mistaken for a hang. */
+  expected_ms?: number;
+}
+
+export interface Landing {
+  old: string;
+  new: string;
+  report: Report;
+  validation?: Validation;
+  usage?: Usage;
+}
+
+export interface Result {
+  by: string;
+  at: number;
+  token?: string;
+  /** Absent when no validator was set: the result is unchecked. */
+  validation?: Validation;
+  commit?: string;
+  branch?: string;
+  pull_request?: string;
+  no_change?: string;
+  successors: string[];
+}
+
+export interface Usage {
+  /** Uncached input, cache writes and output. */
+  tokens: number;
+  cached_tokens?: number;
+  /** Absent when the agent reports no cost and no price is configured. */
+  cost_usd?: number;
+  model?: string;
+  /** Nothing was reported, so the turn's share was charged. */
+  estimated?: boolean;
+}
+
+export type Ending =
+  "done" | "progress" | "in_review" | "failed" | "asked" | "waiting" | "stopped" | "not_started" | "setback";
+
+/** A claim that has ended: one line of the ledger. */
+export interface Turn {
+  id: string;
+  todo_id: string;
+  agent: string;
+  started_at: number;
+  ended_at: number;
+  ending: Ending;
+  reason?: string;
+  /** Counts toward `max_turns`. */
+  counted: boolean;
+  spent: boolean;
+  voided?: boolean;
+  receipted?: boolean;
+  usage?: Usage;
+}
+
+/** State that a capability or the scheduler keeps in the kernel, found by kind and key. */
+export interface StoredRecord {
+  kind: string;
+  key: string;
+  value: Json;
+  at: number;
+}

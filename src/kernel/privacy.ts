@@ -1,0 +1,63 @@
+/** The private paths of the machine that writes. */
+export interface PrivatePaths {
+  home: string;
+  project: string;
+}
+
+const REDACTED = "[redacted]";
+const HOME_TOKEN = "{{home}}";
+const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
+
+const SECRETS: [RegExp, string][] = [
+  [/-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)/g, REDACTED],
+  // A tail of output can start in the middle of a key.
+  [/^…?[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----/, REDACTED],
+  [
+    /\b(?:sk-(?=[\w-]{0,200}[A-Z\d])|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{16,}/g,
+    REDACTED,
+  ],
+  [/\b(?:sk-|npm_|hf_)(?:ant-|proj-)?[A-Za-z\d]{20,}[\w-]*/g, REDACTED],
+  [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, REDACTED],
+  [/\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/g, REDACTED],
+  [/\b(Bearer|Authorization: Basic) (?=[\w.~+/=-]{0,200}[\dA-Z])[\w.~+/=-]{16,}/g, `$1 ${REDACTED}`],
+  [/(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}@/g, `$1${REDACTED}@`],
+  [/(hooks\.slack\.com\/services\/)[\w/]+/g, `$1${REDACTED}`],
+  [new RegExp(`(${SECRET_NAME.toUpperCase()}=["']?)[^\\s"'$]{6,}`, "g"), `$1${REDACTED}`],
+  // Prose and code say "token: string" too, so a value counts only when it has a digit.
+  [
+    new RegExp(`(${SECRET_NAME}["']?\\s{0,3}[:=]\\s{0,3}["']?)(?=[\\w+/=.-]{0,200}\\d)[\\w+/=.-]{8,}`, "gi"),
+    `$1${REDACTED}`,
+  ],
+];
+
+/** Commands and paths that are used again. They must come back whole, so only the home folder is swapped out. */
+const REVERSIBLE_FIELDS = new Set(["run", "validate", "expect_fail", "final_check", "workspace"]);
+
+export function redact(text: string, paths: PrivatePaths): string {
+  if (text.length < 4) return text;
+  const relative = replacePath(replacePath(text, paths.project, "."), paths.home, "~");
+  const homeless = relative.replace(/(?<![\w.~:/-])\/(?:home|Users)\/[\w.-]+(?=\/)/g, "~");
+  return SECRETS.reduce((clean, [pattern, replacement]) => clean.replace(pattern, replacement), homeless);
+}
+
+/** A copy of any stored value, with every text in it made safe to share. */
+export function scrub<T>(value: T, paths: PrivatePaths, field = ""): T {
+  if (typeof value === "string") {
+    return (REVERSIBLE_FIELDS.has(field) ? replacePath(value, paths.home, HOME_TOKEN) : redact(value, paths)) as T;
+  }
+  if (Array.isArray(value)) return value.map((item) => scrub(item, paths, field)) as T;
+  if (value === null || typeof value !== "object") return value;
+  const fields = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(fields.map(([key, item]) => [key, scrub(item, paths, key)])) as T;
+}
+
+/** A stored command or path as it was given. */
+export function restoreHome(command: string, home: string): string {
+  return command.replaceAll(HOME_TOKEN, () => home);
+}
+
+function replacePath(text: string, path: string, replacement: string): string {
+  if (path.length < 2 || !text.includes(path)) return text;
+  const escaped = path.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  return text.replace(new RegExp(`(?<![\\w.~-])${escaped}(?![\\w-]|\\.\\w)`, "g"), replacement);
+}

@@ -1,0 +1,116 @@
+import type { Goal, Limits, Reservation, Todo, Turn } from "./model.js";
+
+const HOUR_MS = 3_600_000;
+/** A share below this buys no useful turn, so the cap counts as reached. */
+const LEAST_USD = 0.000_1;
+
+/** Sums over turns that have ended. */
+export interface Totals {
+  turns: number;
+  slots: number;
+  tokens: number;
+  /** Whole millionths of a dollar, so that sums are exact. */
+  micro_usd: number;
+  /** Turns that used tokens at a price that nobody knows. */
+  unpriced_turns: number;
+}
+
+export const NO_TOTALS: Totals = { turns: 0, slots: 0, tokens: 0, micro_usd: 0, unpriced_turns: 0 };
+
+/** One set of limits, with what has been used and what running turns hold. */
+export interface Budget {
+  limits: Limits;
+  used: Totals;
+  held: Reservation[];
+}
+
+export interface Shortage {
+  limit: keyof Limits;
+  reason: string;
+}
+
+export function totalsOf(turn: Turn): Totals {
+  const { tokens = 0, cost_usd } = turn.usage ?? {};
+  return {
+    turns: Number(turn.counted),
+    slots: Number(turn.spent && !turn.voided),
+    tokens,
+    micro_usd: Math.round((cost_usd ?? 0) * 1e6),
+    unpriced_turns: Number(tokens > 0 && cost_usd === undefined),
+  };
+}
+
+export function addTotals(a: Totals, b: Totals, sign: 1 | -1 = 1): Totals {
+  return {
+    turns: a.turns + sign * b.turns,
+    slots: a.slots + sign * b.slots,
+    tokens: a.tokens + sign * b.tokens,
+    micro_usd: a.micro_usd + sign * b.micro_usd,
+    unpriced_turns: a.unpriced_turns + sign * b.unpriced_turns,
+  };
+}
+
+/** Turns that ended after this moment count. */
+export function windowStart(goal: Goal, now: number): number {
+  return goal.window_hours === 0 ? 0 : Math.max(0, Math.floor(now - goal.window_hours * HOUR_MS));
+}
+
+/** When a turn leaves the window, if it ever does. */
+export function leavesWindowAt(goal: Goal, turn: Turn): number | undefined {
+  return goal.window_hours === 0 ? undefined : Math.ceil(turn.ended_at + goal.window_hours * HOUR_MS);
+}
+
+export function maxTurns(limits: Limits): number | undefined {
+  return limits.max_turns ?? (limits.slots === undefined ? undefined : limits.slots * 3);
+}
+
+export function reservationsIn(claimed: Todo[], agent?: string): Reservation[] {
+  return claimed.flatMap(({ claim }) =>
+    claim?.reservation && (!agent || claim.agent === agent) ? [claim.reservation] : [],
+  );
+}
+
+/** What is neither used nor held. A key is absent where there is no cap. */
+export function unheld({ limits, used, held }: Budget): Reservation {
+  const sum = (key: keyof Reservation): number => held.reduce((total, share) => total + (share[key] ?? 0), 0);
+  return {
+    usd: limits.max_usd === undefined ? undefined : limits.max_usd - used.micro_usd / 1e6 - sum("usd"),
+    tokens: limits.max_tokens === undefined ? undefined : limits.max_tokens - used.tokens - sum("tokens"),
+  };
+}
+
+/** The limit that one more turn would pass. */
+export function shortage(budget: Budget): Shortage | undefined {
+  const { limits, used, held } = budget;
+  const { usd, tokens } = unheld(budget);
+  const turns = maxTurns(limits);
+  if (limits.slots !== undefined && used.slots + held.length >= limits.slots) {
+    return {
+      limit: "slots",
+      reason: `No slot is free: ${used.slots} spent and ${held.length} held of ${limits.slots}.`,
+    };
+  }
+  if (turns !== undefined && used.turns + held.length >= turns) {
+    return { limit: "max_turns", reason: `All ${turns} turns have been started.` };
+  }
+  if (usd !== undefined && usd < LEAST_USD) {
+    return { limit: "max_usd", reason: `The cap of $${limits.max_usd} is spent, or held by running turns.` };
+  }
+  if (tokens !== undefined && tokens < 1) {
+    return {
+      limit: "max_tokens",
+      reason: `The cap of ${limits.max_tokens} tokens is spent, or held by running turns.`,
+    };
+  }
+  return undefined;
+}
+
+/** A new turn's share: an equal part of what is left among those who could start now, within its lane's own limits. */
+export function shareOf(goalBudget: Budget, laneBudget: Budget | undefined, contenders: number): Reservation {
+  const [ofGoal, ofLane] = [unheld(goalBudget), laneBudget ? unheld(laneBudget) : {}];
+  const part = (key: keyof Reservation, unit: number): number | undefined => {
+    const amount = Math.min((ofGoal[key] ?? Infinity) / Math.max(1, contenders), ofLane[key] ?? Infinity);
+    return amount === Infinity ? undefined : Math.max(1, Math.floor(amount * unit)) / unit;
+  };
+  return { usd: part("usd", 1e6), tokens: part("tokens", 1) };
+}

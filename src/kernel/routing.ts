@@ -1,0 +1,111 @@
+import picomatch from "picomatch";
+import type { Goal, Hold, Todo } from "./model.js";
+import { needsNoAgent } from "./todo.js";
+
+/** Who asks for work. */
+export interface Worker {
+  id: string;
+  role: string;
+  only_role?: boolean;
+  capabilities: string[];
+  /** `shell` takes only todos with a command to run, `model` only those without. */
+  takes: "model" | "shell" | "both";
+  /** A runner with a worktree, which can also land approved work and merge the base branch. */
+  lands?: boolean;
+}
+
+/** All that decides who may take a todo. Few routes exist however many todos there are. */
+export interface Route {
+  assigned_to?: string;
+  for_role?: string;
+  excluded?: string[];
+  needs?: string[];
+  shell?: true;
+  repair?: true;
+  landing?: true;
+  worktree?: true;
+}
+
+export function routeOf(todo: Todo): Route {
+  const repair = todo.repair || todo.merge !== undefined || undefined;
+  if (needsNoAgent(todo)) return { landing: true, worktree: true, repair };
+  const sorted = (names: string[]): string[] | undefined => (names.length > 0 ? [...names].sort() : undefined);
+  return {
+    assigned_to: todo.assigned_to,
+    for_role: todo.for_role,
+    excluded: sorted(todo.excluded_agents),
+    needs: sorted(todo.required_capabilities),
+    shell: todo.run !== undefined || undefined,
+    repair,
+    worktree: todo.merge !== undefined || undefined,
+  };
+}
+
+export function routeKey(todo: Todo): string {
+  return JSON.stringify(routeOf(todo));
+}
+
+export function capabilityId(name: string): string {
+  return name.replaceAll("-", "_");
+}
+
+/** Why this worker may not take this route, or nothing if it may. */
+export function misfit(route: Route, worker: Worker): string | undefined {
+  if (route.worktree && !worker.lands) return "it needs a lane with a worktree";
+  if (route.landing) return undefined;
+  if (route.excluded?.includes(worker.id)) return `it excludes ${worker.id}`;
+  if (route.assigned_to && route.assigned_to !== worker.id) return `it is assigned to ${route.assigned_to}`;
+  if (!route.assigned_to) {
+    if (route.for_role && route.for_role !== worker.role) return `it is for the role ${route.for_role}`;
+    if (!route.for_role && worker.only_role) return `${worker.id} takes only todos for the role ${worker.role}`;
+  }
+  const available = ["shell", ...worker.capabilities.map(capabilityId)];
+  const missing = route.needs?.find((need) => !available.includes(capabilityId(need)));
+  if (missing) return `it needs the capability ${missing}`;
+  if (route.shell && worker.takes === "model") return "it has a command that only a shell lane runs";
+  if (!route.shell && worker.takes === "shell") return "it has no --run command for a shell lane";
+  return undefined;
+}
+
+/** The gate that keeps an agent from this route. With no agent, the one that keeps everyone from it. */
+export function holdOn(goal: Goal, route: Route, agent = route.assigned_to): Hold | undefined {
+  return goal.holds.find((hold) => (hold.agent ? hold.agent === agent : !(hold.cause === "red_tip" && route.repair)));
+}
+
+export function readyRoutes(goal: Goal): { key: string; route: Route }[] {
+  return Object.keys(goal.routes).map((key) => ({ key, route: JSON.parse(key) as Route }));
+}
+
+export function routesOpenTo(goal: Goal, worker: Worker): { key: string; route: Route }[] {
+  return readyRoutes(goal).filter(({ route }) => !misfit(route, worker) && !holdOn(goal, route, worker.id));
+}
+
+/** A scope is a glob, or a folder that stands for all below it. */
+export function inScope(path: string, scopes: string[]): boolean {
+  return scopes
+    .map(tidy)
+    .some((scope) => scope === "" || path === scope || picomatch.isMatch(path, [scope, `${scope}/**`], { dot: true }));
+}
+
+/** The claimed todo whose write scope this one may share. When globs leave it in doubt, they overlap. */
+export function scopeRival(todo: Todo, claimed: Todo[]): Todo | undefined {
+  return claimed.find(
+    (other) =>
+      other.id !== todo.id &&
+      other.write_scopes.some((a) => todo.write_scopes.some((b) => mayOverlap(tidy(a), tidy(b)))),
+  );
+}
+
+function tidy(scope: string): string {
+  return scope.replace(/^\.(\/|$)/, "").replace(/\/+$/, "");
+}
+
+function mayOverlap(a: string, b: string): boolean {
+  const [left, right] = [picomatch.scan(a), picomatch.scan(b)];
+  const within = (inner: string, outer: string): boolean => outer === "" || `${inner}/`.startsWith(`${outer}/`);
+  if (!within(left.base, right.base) && !within(right.base, left.base)) return false;
+  if (left.isGlob === right.isGlob) return true;
+  const [path, glob] = left.isGlob ? [b, a] : [a, b];
+  const looksLikeFile = /\.[^/]+$/.test(path);
+  return !looksLikeFile || inScope(path, [glob]);
+}

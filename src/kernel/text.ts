@@ -1,0 +1,70 @@
+import { badInput } from "./errors.js";
+
+/** The most characters that each kind of text may have, and the most items in each kind of list. */
+export const LIMITS = {
+  name: 64,
+  text: 16_000,
+  detail: 256_000,
+  evidence: 16_000,
+  note: 16_000,
+  command: 16_000,
+  output: 4_000,
+  list: 1_000,
+  staged_todos: 50,
+  batch: 200_000,
+} as const;
+
+export function bounded(kind: "text" | "detail" | "evidence" | "note" | "command", value: string): string {
+  if (value.trim() === "") throw badInput("empty_text", `The ${kind} is empty.`, "Say it in a few words.");
+  if (value.length > LIMITS[kind]) {
+    const hint =
+      kind === "text" ? "Keep the text short and put the rest in --detail." : "Put it in a file, and name the file.";
+    throw badInput("too_long", `The ${kind} has ${value.length} characters; the limit is ${LIMITS[kind]}.`, hint);
+  }
+  return value;
+}
+
+/** Ids go into git refs, paths, tmux and unquoted commands, so they hold nothing that any of those would read. */
+export function isName(name: string): boolean {
+  return name.length <= LIMITS.name && /^[A-Za-z0-9][\w.-]*$/.test(name) && !/\.\.|\.$|\.lock$/.test(name);
+}
+
+export const NAME_RULE = `Use up to ${LIMITS.name} letters, digits, "-", "_" and ".", and start with a letter or digit.`;
+
+export function checkedName(what: string, name: string): string {
+  if (!isName(name)) throw badInput("bad_name", `${JSON.stringify(clip(name, 80))} is not a valid ${what}.`, NAME_RULE);
+  return name;
+}
+
+/** The start of a text, within a number of bytes as JSON holds it. */
+export function clip(text: string, bytes: number): string {
+  let kept = "";
+  let size = 0;
+  for (const character of text) {
+    size += character < " " ? 6 : character === '"' || character === "\\" ? 2 : Buffer.byteLength(character);
+    if (size > bytes) return `${kept}…`;
+    kept += character;
+  }
+  return text;
+}
+
+export function tail(text: string, characters: number = LIMITS.output): string {
+  return text.length <= characters ? text : `…${text.slice(1 - characters).replace(/^[\udc00-\udfff]/, "")}`;
+}
+
+const TERMINAL_CONTROLS =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text with nothing left that a terminal would act on. */
+export function printable(text: string): string {
+  return text.replace(TERMINAL_CONTROLS, "");
+}
+
+export function oneLine(text: string): string {
+  return printable(text.replaceAll("\r", " ")).replace(/\s+/g, " ").trim();
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
