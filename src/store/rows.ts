@@ -1,0 +1,49 @@
+import type { Todo, Turn } from "../kernel/model.js";
+import { addTotals, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
+import { routeKey } from "../kernel/routing.js";
+import { columnOf, identityOf } from "../kernel/todo.js";
+import type { SqlRow } from "./sql.js";
+import type { Changes } from "./store.js";
+
+export const HOUR_MS = 3_600_000;
+export const TOTAL_COLUMNS = Object.keys(NO_TOTALS) as (keyof Totals)[];
+
+/** A text can be too long to index, so its FNV-1a hash stands in. Readers compare the text itself afterwards. */
+export function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash >>> 0;
+}
+
+export function todoRow(goal: string, todo: Todo): SqlRow {
+  const place = columnOf(todo);
+  return {
+    goal,
+    id: todo.id,
+    seq: todo.seq,
+    place,
+    priority: todo.priority,
+    route: place === "ready" ? routeKey(todo) : null,
+    identity_hash: hashOf(identityOf(todo)),
+    due: todo.not_before ?? null,
+    updated: todo.updated_at,
+    doc: JSON.stringify(todo),
+  };
+}
+
+export function turnRow(goal: string, turn: Turn): SqlRow {
+  const { id, todo_id: todo, agent, ended_at: ended } = turn;
+  return { goal, id, todo, agent, ended, ...totalsOf(turn), doc: JSON.stringify(turn) };
+}
+
+/** What these changes add to the hourly sums, which let a window be summed without reading its turns. */
+export function hourRows(goal: string, turns: Changes["turns"]): SqlRow[] {
+  const sums = new Map<string, { hour: number; agent: string; totals: Totals }>();
+  for (const { before, after } of turns) {
+    const hour = Math.floor(after.ended_at / HOUR_MS);
+    const key = `${hour} ${after.agent}`;
+    const change = addTotals(totalsOf(after), before ? totalsOf(before) : NO_TOTALS, -1);
+    sums.set(key, { hour, agent: after.agent, totals: addTotals(sums.get(key)?.totals ?? NO_TOTALS, change) });
+  }
+  return [...sums.values()].map(({ hour, agent, totals }) => ({ goal, hour, agent, ...totals }));
+}

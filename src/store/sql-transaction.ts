@@ -1,0 +1,230 @@
+import type { LoggedEvent } from "../kernel/events.js";
+import type { Clock } from "../kernel/lease.js";
+import type { Goal, StoredRecord, Todo, Turn } from "../kernel/model.js";
+import { addTotals, NO_TOTALS, type Totals } from "../kernel/quota.js";
+import { HOUR_MS, hashOf, hourRows, TOTAL_COLUMNS, todoRow, turnRow } from "./rows.js";
+import { PROJECTION_TABLES } from "./schema.js";
+import { batches, insert, placeholders, type RunSql, type SqlRow, type SqlValue, upsert } from "./sql.js";
+import type { Changes, EventQuery, LiveRow, TodoQuery, Transaction, TurnQuery } from "./store.js";
+import { selectTodos, TODO_ORDERS } from "./todo-query.js";
+
+/** A condition and its parameters. It is left out when a parameter is undefined. */
+type Condition = [sql: string, ...params: (SqlValue | undefined)[]];
+
+function among(column: string, values: SqlValue[] | undefined): Condition {
+  return values ? [`${column} IN ${placeholders(values.length)}`, ...values] : ["", undefined];
+}
+
+/** The queries, in SQL that SQLite and PostgreSQL both run. */
+export class SqlTransaction implements Transaction {
+  constructor(
+    private readonly run: RunSql,
+    private readonly goalId: string,
+    readonly clock: Clock,
+  ) {}
+
+  async goal(): Promise<Goal | undefined> {
+    return (await this.documents<Goal>("goals", []))[0];
+  }
+
+  async lastEventId(): Promise<number> {
+    const [row] = await this.run("SELECT MAX(id) AS id FROM events WHERE goal = ?", [this.goalId]);
+    return Number(row?.id ?? 0);
+  }
+
+  events(query: EventQuery): Promise<LoggedEvent[]> {
+    const conditions: Condition[] = [
+      ["id > ?", query.afterId],
+      ["todo = ?", query.todoId],
+      ["at > ?", query.since],
+      among("type", query.types),
+    ];
+    return this.documents("events", conditions, query.newestFirst ? "id DESC" : "id", query.limit);
+  }
+
+  async todos(query: TodoQuery): Promise<Todo[]> {
+    const { ids, identities, waitingOn, columns, limit } = query;
+    const waiters =
+      waitingOn === undefined ? undefined : await this.rows("todo", "waits", [["blocker = ?", waitingOn]]);
+    const keys = ids ?? waiters?.map((row) => row.todo ?? null) ?? (identities && [...new Set(identities.map(hashOf))]);
+    const found: Todo[][] = [];
+    if (keys) {
+      // With no ORDER BY, the planner has no reason to prefer an index that would scan the board.
+      const column = ids || waiters ? "id" : "identity_hash";
+      for (const batch of batches([...new Set(keys)]))
+        found.push(await this.documents("todos", [among(column, batch)]));
+    } else {
+      for (const place of columns ?? [undefined]) {
+        const conditions: Condition[] = [
+          ["place = ?", place],
+          ["route = ?", query.route],
+          ["due <= ?", query.dueBy],
+        ];
+        found.push(await this.documents("todos", conditions, TODO_ORDERS[query.order ?? "urgency"].sql, limit));
+      }
+    }
+    return selectTodos(found.flat(), query);
+  }
+
+  turns(query: TurnQuery): Promise<Turn[]> {
+    if (query.id !== undefined) return this.documents("turns", [["id = ?", query.id]]);
+    const conditions: Condition[] = [
+      ["todo = ?", query.todoId],
+      ["agent = ?", query.agent],
+      ["ended > ?", query.since],
+      ["slots = ?", query.spent ? 1 : undefined],
+    ];
+    return this.documents("turns", conditions, query.newestFirst ? "ended DESC" : "ended", query.limit);
+  }
+
+  async totals(since: number): Promise<Map<string, Totals>> {
+    const firstWholeHour = Math.floor(since / HOUR_MS) + 1;
+    return sumByAgent([
+      ...(await this.rows("*", "hours", [["hour >= ?", firstWholeHour]])),
+      ...(await this.rows(`agent, ${TOTAL_COLUMNS.join(",")}`, "turns", [
+        ["ended > ? AND ended < ?", since, firstWholeHour * HOUR_MS],
+      ])),
+    ]);
+  }
+
+  records(kind: string | undefined, key?: string): Promise<StoredRecord[]> {
+    return this.documents(
+      "records",
+      [
+        ["kind = ?", kind],
+        ["key = ?", key],
+      ],
+      "kind, key",
+    );
+  }
+
+  live(kind: string): Promise<LiveRow[]> {
+    return this.documents("live", [["kind = ?", kind]], "key");
+  }
+
+  async write(changes: Changes): Promise<void> {
+    const { run, goalId: goal } = this;
+    const eventRows = changes.events.map((event) => {
+      const todo = "todo_id" in event ? event.todo_id : null;
+      return { goal, id: event.event_id, at: event.at, type: event.type, todo, doc: JSON.stringify(event) };
+    });
+    await insert(run, "events", eventRows);
+    if (changes.goal) await upsert(run, "goals", ["goal"], [{ goal, doc: JSON.stringify(changes.goal) }]);
+    await upsert(
+      run,
+      "todos",
+      ["goal", "id"],
+      changes.todos.map(({ after }) => todoRow(goal, after)),
+    );
+    await this.writeWaits(changes.todos);
+    await upsert(
+      run,
+      "turns",
+      ["goal", "id"],
+      changes.turns.map(({ after }) => turnRow(goal, after)),
+    );
+    const sums = TOTAL_COLUMNS.map((column) => `${column} = hours.${column} + excluded.${column}`).join(",");
+    await insert(run, "hours", hourRows(goal, changes.turns), `ON CONFLICT (goal, hour, agent) DO UPDATE SET ${sums}`);
+    await this.writeKeyed("records", changes.records);
+    await this.writeKeyed(
+      "live",
+      changes.live.map((row) => ({ ...row, after: row.value === null ? null : row })),
+    );
+  }
+
+  async indexProblems(): Promise<string[]> {
+    const problems: string[] = [];
+    const compare = (table: string, stored: SqlRow[], expected: SqlRow[]): void => {
+      const lines = (rows: SqlRow[]): string[] =>
+        rows.map(({ doc: _, ...row }) => Object.entries(row).sort().join()).sort();
+      const [have, want] = [lines(stored), lines(expected)];
+      if (have.length !== want.length || have.some((line, n) => line !== want[n]))
+        problems.push(`The ${table} index is wrong.`);
+    };
+    const goal = this.goalId;
+    const todos = await this.documents<Todo>("todos", []);
+    const turns = await this.documents<Turn>("turns", []);
+    const waits = todos.flatMap((todo) => todo.waiting_on.map((blocker) => ({ goal, blocker, todo: todo.id })));
+    compare(
+      "todos",
+      await this.rows("*", "todos", []),
+      todos.map((todo) => todoRow(goal, todo)),
+    );
+    compare("waits", await this.rows("*", "waits", []), waits);
+    compare(
+      "turns",
+      await this.rows("*", "turns", []),
+      turns.map((turn) => turnRow(goal, turn)),
+    );
+    compare(
+      "hours",
+      await this.rows("*", "hours", []),
+      hourRows(
+        goal,
+        turns.map((after) => ({ after })),
+      ),
+    );
+    return problems;
+  }
+
+  async dropProjections(): Promise<void> {
+    for (const table of PROJECTION_TABLES) await this.run(`DELETE FROM ${table} WHERE goal = ?`, [this.goalId]);
+  }
+
+  private async writeWaits(todos: Changes["todos"]): Promise<void> {
+    const added: SqlRow[] = [];
+    for (const { before, after } of todos) {
+      const [was, is] = [new Set(before?.waiting_on), new Set(after.waiting_on)];
+      for (const blocker of is) if (!was.has(blocker)) added.push({ goal: this.goalId, blocker, todo: after.id });
+      for (const blocker of was) {
+        if (!is.has(blocker))
+          await this.run("DELETE FROM waits WHERE goal = ? AND blocker = ? AND todo = ?", [
+            this.goalId,
+            blocker,
+            after.id,
+          ]);
+      }
+    }
+    await insert(this.run, "waits", added);
+  }
+
+  private async writeKeyed(table: string, rows: { kind: string; key: string; after: object | null }[]): Promise<void> {
+    const goal = this.goalId;
+    for (const { kind, key, after } of rows) {
+      if (after)
+        await upsert(this.run, table, ["goal", "kind", "key"], [{ goal, kind, key, doc: JSON.stringify(after) }]);
+      else await this.run(`DELETE FROM ${table} WHERE goal = ? AND kind = ? AND key = ?`, [goal, kind, key]);
+    }
+  }
+
+  private rows(
+    columns: string,
+    table: string,
+    conditions: Condition[],
+    order?: string,
+    limit?: number,
+  ): Promise<SqlRow[]> {
+    const given = conditions.filter((condition) => !condition.includes(undefined));
+    const where = ["goal = ?", ...given.map(([sql]) => sql)].join(" AND ");
+    const params = [this.goalId, ...given.flatMap(([, ...values]) => values as SqlValue[])];
+    const rest = `${order ? ` ORDER BY ${order}` : ""}${limit === undefined ? "" : " LIMIT ?"}`;
+    return this.run(
+      `SELECT ${columns} FROM ${table} WHERE ${where}${rest}`,
+      limit === undefined ? params : [...params, limit],
+    );
+  }
+
+  private async documents<T>(table: string, conditions: Condition[], order?: string, limit?: number): Promise<T[]> {
+    return (await this.rows("doc", table, conditions, order, limit)).map((row) => JSON.parse(String(row.doc)) as T);
+  }
+}
+
+function sumByAgent(rows: SqlRow[]): Map<string, Totals> {
+  const sums = new Map<string, Totals>();
+  for (const row of rows) {
+    const totals = { ...NO_TOTALS };
+    for (const column of TOTAL_COLUMNS) totals[column] = Number(row[column]);
+    sums.set(String(row.agent), addTotals(sums.get(String(row.agent)) ?? NO_TOTALS, totals));
+  }
+  return sums;
+}

@@ -1,0 +1,36 @@
+export type SqlValue = string | number | null;
+export type SqlRow = Record<string, SqlValue>;
+
+/** All that a database must offer inside a transaction. Parameters are written `?`. */
+export type RunSql = (sql: string, params: SqlValue[]) => Promise<SqlRow[]>;
+
+const BATCH_SIZE = 200;
+
+/** Splits a list so that no statement has too many parameters. */
+export function batches<T>(items: T[]): T[][] {
+  return Array.from({ length: Math.ceil(items.length / BATCH_SIZE) }, (_, n) =>
+    items.slice(n * BATCH_SIZE, (n + 1) * BATCH_SIZE),
+  );
+}
+
+export function placeholders(count: number): string {
+  return `(${Array(count).fill("?").join(",")})`;
+}
+
+/** Inserts rows that all have the same columns. `onConflict` is the clause for rows that exist. */
+export async function insert(run: RunSql, table: string, rows: SqlRow[], onConflict = ""): Promise<void> {
+  const columns = Object.keys(rows[0] ?? {});
+  for (const batch of batches(rows)) {
+    const values = Array(batch.length).fill(placeholders(columns.length)).join(",");
+    await run(
+      `INSERT INTO ${table} (${columns.join(",")}) VALUES ${values} ${onConflict}`,
+      batch.flatMap(Object.values),
+    );
+  }
+}
+
+export function upsert(run: RunSql, table: string, key: string[], rows: SqlRow[]): Promise<void> {
+  const others = Object.keys(rows[0] ?? {}).filter((column) => !key.includes(column));
+  const assignments = others.map((column) => `${column} = excluded.${column}`).join(",");
+  return insert(run, table, rows, `ON CONFLICT (${key.join(",")}) DO UPDATE SET ${assignments}`);
+}

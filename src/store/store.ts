@@ -1,0 +1,92 @@
+import type { LoggedEvent } from "../kernel/events.js";
+import type { Clock } from "../kernel/lease.js";
+import type { Column, Goal, Json, StoredRecord, Todo, Turn } from "../kernel/model.js";
+import type { Totals } from "../kernel/quota.js";
+
+/** Every condition that is given must hold. Each has an index, so history costs nothing. */
+export interface TodoQuery {
+  ids?: string[];
+  columns?: Column[];
+  /** Ready todos with this route key. */
+  route?: string;
+  waitingOn?: string;
+  identities?: string[];
+  /** Deferred todos that are due by this time. */
+  dueBy?: number;
+  /** `urgency` unless told. `recent` puts the latest change first. */
+  order?: "urgency" | "age" | "recent" | "due";
+  limit?: number;
+}
+
+export interface TurnQuery {
+  id?: string;
+  todoId?: string;
+  agent?: string;
+  /** Only turns that ended after this time. */
+  since?: number;
+  /** Only turns whose slot is spent and not given back. */
+  spent?: boolean;
+  newestFirst?: boolean;
+  limit?: number;
+}
+
+export interface EventQuery {
+  afterId?: number;
+  todoId?: string;
+  types?: string[];
+  since?: number;
+  newestFirst?: boolean;
+  limit?: number;
+}
+
+/** A row that says how things are right now, such as a lease or a lane's state. It has no history. */
+export interface LiveRow {
+  kind: string;
+  key: string;
+  /** `null` removes the row. */
+  value: Json;
+}
+
+export interface Changes {
+  events: LoggedEvent[];
+  goal?: Goal;
+  todos: { before?: Todo; after: Todo }[];
+  turns: { before?: Turn; after: Turn }[];
+  records: { kind: string; key: string; after: StoredRecord | null }[];
+  live: LiveRow[];
+}
+
+/** One consistent view of one goal. A writer has the goal to itself. */
+export interface Transaction {
+  clock: Clock;
+  goal(): Promise<Goal | undefined>;
+  lastEventId(): Promise<number>;
+  events(query: EventQuery): Promise<LoggedEvent[]>;
+  todos(query: TodoQuery): Promise<Todo[]>;
+  turns(query: TurnQuery): Promise<Turn[]>;
+  /** By agent, over the turns that ended after `since`. */
+  totals(since: number): Promise<Map<string, Totals>>;
+  records(kind: string | undefined, key?: string): Promise<StoredRecord[]>;
+  live(kind: string): Promise<LiveRow[]>;
+  write(changes: Changes): Promise<void>;
+  /** How the indexed columns and sums differ from the documents that they are taken from. */
+  indexProblems(): Promise<string[]>;
+  dropProjections(): Promise<void>;
+}
+
+/** `board` is what can give a lane something to do; `lanes` is what only a viewer cares about. */
+export type Topic = "board" | "lanes";
+
+export interface Store {
+  goalIds(): Promise<string[]>;
+  read<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Durable once it resolves; leaves nothing behind if `body` throws. */
+  write<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Tells every watcher, in any process, to look again. */
+  announce(topic: Topic): Promise<void>;
+  /** May call back when nothing changed. Returns the function that stops watching. */
+  watch(topics: Topic[], onChange: () => void): () => void;
+  /** Damage below the level of events, in the database's own words. */
+  integrityProblems(): Promise<string[]>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,48 @@
+import { accessSync, constants, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { hasCode } from "../kernel/errors.js";
+
+export type Env = Record<string, string | undefined>;
+
+/** Writes a file that only its owner can read, and that a reader sees whole or not at all. */
+export function writePrivateFile(
+  path: string,
+  content: string,
+  options: { mode?: number; durable?: boolean } = {},
+): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${process.pid}.new`;
+  writeFileSync(draft, content, { mode: options.mode ?? 0o600, flush: options.durable });
+  renameSync(draft, path);
+}
+
+export function readIfPresent(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return undefined;
+    throw error;
+  }
+}
+
+/** Where loopx keeps what belongs to the user and not to one project. */
+export function userStateFolder(env: Env = process.env): string {
+  return join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "loopx");
+}
+
+/** The full path of a program, found as a shell would find it. */
+export function findProgram(name: string, env: Env = process.env, cwd = process.cwd()): string | undefined {
+  const folders = name.includes("/") ? [cwd] : (env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(cwd, folder, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

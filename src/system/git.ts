@@ -1,0 +1,76 @@
+import { execFile } from "node:child_process";
+import { hasCode, refusal } from "../kernel/errors.js";
+import { tail } from "../kernel/text.js";
+import type { Env } from "./files.js";
+
+/** Set by hooks and some shells, these would point git at another repository than the one in `cwd`. */
+export const GIT_LOCATION_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+const TIMEOUT_MS = 600_000;
+
+export interface GitOptions {
+  input?: string;
+  env?: Env;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs git, and leaves the meaning of a failure to the caller. */
+export function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const unset = Object.fromEntries(GIT_LOCATION_VARIABLES.map((name) => [name, undefined]));
+  const env = {
+    ...process.env,
+    ...unset,
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_OPTIONAL_LOCKS: "0",
+    LC_ALL: "C",
+    ...options.env,
+  };
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      "git",
+      ["-C", cwd, ...args],
+      { env, maxBuffer: 1 << 28, timeout: TIMEOUT_MS },
+      (error, stdout, stderr) => {
+        if (hasCode(error, "ENOENT"))
+          reject(refusal("git_missing", "git is not installed.", "Install git, and try again."));
+        else resolve({ ok: !error, stdout: stdout.replace(/\n$/, ""), stderr: stderr.trim() });
+      },
+    );
+    child.stdin?.on("error", () => {}).end(options.input);
+  });
+}
+
+/** The output of a git command that must succeed. */
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  const { ok, stdout, stderr } = await tryGit(cwd, args, options);
+  if (ok) return stdout;
+  const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+  throw refusal(
+    "git_failed",
+    `git ${command} failed: ${tail(stderr || stdout, 1000)}`,
+    `Mend what git reports in ${cwd}, and try again.`,
+  );
+}
+
+export async function resolveCommit(cwd: string, ref: string): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
+  return ok ? stdout : undefined;
+}
+
+export async function isAncestor(cwd: string, ancestor: string, of: string): Promise<boolean> {
+  return ancestor === of || (await tryGit(cwd, ["merge-base", "--is-ancestor", ancestor, of])).ok;
+}
+
+export async function currentBranch(cwd: string): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(cwd, ["symbolic-ref", "--quiet", "HEAD"]);
+  return ok ? stdout.replace(/^refs\/heads\//, "") : undefined;
+}
+
+export function integrationBranch(goalId: string): string {
+  return `loopx/${goalId}`;
+}

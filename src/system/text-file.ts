@@ -1,0 +1,45 @@
+import { readFileSync, statSync } from "node:fs";
+import { badInput, hasCode, messageOf } from "../kernel/errors.js";
+
+export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+
+/** Reads a file that a person wrote, whatever their editor did to it. */
+export function readTextFile(path: string, shownAs = path): string {
+  let bytes: Buffer | undefined;
+  try {
+    if (statSync(path).size <= MAX_FILE_BYTES) bytes = readFileSync(path);
+  } catch (error) {
+    const cause = hasCode(error, "ENOENT")
+      ? "there is no such file"
+      : hasCode(error, "EISDIR")
+        ? "it is a folder"
+        : messageOf(error);
+    throw badInput("unreadable_file", `Cannot read ${shownAs}: ${cause}.`, "Check the path.");
+  }
+  if (!bytes) throw fileTooLarge(shownAs);
+  return decodeText(bytes, shownAs);
+}
+
+export function fileTooLarge(name: string): Error {
+  return badInput(
+    "too_long",
+    `${name} is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.`,
+    "Split it into smaller files.",
+  );
+}
+
+/** UTF-8 or UTF-16, with or without a byte order mark. Every line then ends in `\n`. */
+export function decodeText(bytes: Buffer, name: string): string {
+  const [first, second] = bytes;
+  const littleEndian = (first === 0xff && second === 0xfe) || (Boolean(first) && second === 0);
+  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && Boolean(second));
+  const encoding = littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  const wellFormed = encoding === "utf-8" && Buffer.from(bytes.toString()).equals(bytes);
+  const bad = text.search(wellFormed ? /\0/ : /\0|\ufffd/);
+  if (bad >= 0) {
+    const line = text.slice(0, bad).split("\n").length;
+    throw badInput("bad_encoding", `${name}:${line}: this is not UTF-8 or UTF-16 text.`, "Save the file as UTF-8.");
+  }
+  return text;
+}

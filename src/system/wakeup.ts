@@ -1,0 +1,38 @@
+import { timerDelay } from "./duration.js";
+
+/** Lets a loop sleep until something happens. A ring while the loop is busy is kept, so none is missed. */
+export class Wakeup {
+  private rung = false;
+  private wake?: () => void;
+
+  readonly ring = (): void => {
+    this.rung = true;
+    this.wake?.();
+  };
+
+  async wait(timeoutMs?: number, signal?: AbortSignal): Promise<void> {
+    if (!this.rung && !signal?.aborted) {
+      const timer = timeoutMs === undefined ? undefined : setTimeout(this.ring, timerDelay(timeoutMs));
+      signal?.addEventListener("abort", this.ring);
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", this.ring);
+    }
+    this.rung = false;
+    this.wake = undefined;
+  }
+}
+
+/** A signal that aborts with the first of several. `AbortSignal.any` leaks on Node 20 when one of them is long-lived. */
+export function linkedAbort(...sources: (AbortSignal | undefined)[]): { controller: AbortController; unlink(): void } {
+  const controller = new AbortController();
+  const follow = (): void => controller.abort(sources.find((source) => source?.aborted)?.reason);
+  for (const source of sources) source?.addEventListener("abort", follow);
+  if (sources.some((source) => source?.aborted)) follow();
+  const unlink = (): void => {
+    for (const source of sources) source?.removeEventListener("abort", follow);
+  };
+  return { controller, unlink };
+}
