@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { readIfPresent } from "../system/files.js";
+
+/** What a project's own files say about how to build and test it. */
+export interface Toolchain {
+  validate?: string;
+  setup?: string;
+  copy: string[];
+  allow: string[];
+}
+
+/** When one of these changes, a worktree runs `setup` again. */
+export const LOCK_FILES = [
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lock",
+  "bun.lockb",
+  "package.json",
+  "uv.lock",
+  "poetry.lock",
+  "requirements.txt",
+  "pyproject.toml",
+  "Cargo.lock",
+  "go.sum",
+  "Gemfile.lock",
+  "composer.lock",
+];
+
+const packageSchema = z.object({
+  scripts: z.optional(z.record(z.string(), z.string())),
+  dependencies: z.optional(z.record(z.string(), z.unknown())),
+  devDependencies: z.optional(z.record(z.string(), z.unknown())),
+});
+
+type Found = Omit<Toolchain, "copy">;
+type Files = { has(name: string): boolean; read(name: string): string };
+
+export function detectToolchain(root: string): Toolchain {
+  const files: Files = {
+    has: (name) => existsSync(join(root, name)),
+    read: (name) => readIfPresent(join(root, name)) ?? "",
+  };
+  const found = [node, python, rust, go, make].flatMap((detect) => detect(files) ?? []);
+  return {
+    validate: found.find(({ validate }) => validate)?.validate,
+    setup: found.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
+    copy: [".env", ".env.local", ".env.test"].filter(files.has),
+    allow: found.flatMap(({ allow }) => allow),
+  };
+}
+
+function node({ has, read }: Files): Found | undefined {
+  if (!has("package.json")) return undefined;
+  let manifest: z.infer<typeof packageSchema> = {};
+  try {
+    manifest = packageSchema.parse(JSON.parse(read("package.json")));
+  } catch {
+    // A broken package.json tells us nothing, and npm will explain it better.
+  }
+  const hasDependencies = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
+  const [tool, setup] = has("pnpm-lock.yaml")
+    ? ["pnpm", "pnpm install --frozen-lockfile"]
+    : has("yarn.lock")
+      ? ["yarn", "yarn install --frozen-lockfile"]
+      : has("bun.lock") || has("bun.lockb")
+        ? ["bun", "bun install --frozen-lockfile"]
+        : ["npm", has("package-lock.json") ? "npm ci" : hasDependencies ? "npm install --no-package-lock" : undefined];
+  const test = manifest.scripts?.test;
+  const validate =
+    test && !test.includes("no test specified") ? (tool === "bun" ? "bun run test" : `${tool} test`) : undefined;
+  return { validate, setup, allow: [`${tool} test *`, `${tool} run *`, `${tool} install *`, "node *"] };
+}
+
+function python({ has, read }: Files): Found | undefined {
+  if (!["pyproject.toml", "setup.py", "requirements.txt", "pytest.ini"].some(has)) return undefined;
+  const usesPytest =
+    has("pytest.ini") || has("conftest.py") || /pytest/.test(read("pyproject.toml") + read("requirements.txt"));
+  const tests = usesPytest || has("tests") ? "-m pytest" : "-m unittest";
+  const through = (python: string, setup?: string): Found => ({
+    validate: `${python} ${tests}`,
+    setup,
+    allow: [`${python} *`],
+  });
+  if (has("uv.lock")) return through("uv run python", "uv sync --frozen");
+  if (has("poetry.lock")) return through("poetry run python", "poetry install");
+  if (!has("requirements.txt")) return through("python3");
+  // The virtual environment ignores itself, so that it never gets into a commit.
+  const setup =
+    "python3 -m venv --system-site-packages .venv && echo '*' > .venv/.gitignore && .venv/bin/pip install -r requirements.txt";
+  return through(".venv/bin/python", setup);
+}
+
+function rust({ has }: Files): Found | undefined {
+  const allow = ["test", "build", "check", "clippy", "fmt"].map((command) => `cargo ${command} *`);
+  return has("Cargo.toml") ? { validate: "cargo test", setup: "cargo fetch", allow } : undefined;
+}
+
+function go({ has }: Files): Found | undefined {
+  const allow = ["go test *", "go build *", "go vet *", "gofmt *"];
+  return has("go.mod") ? { validate: "go test ./...", setup: "go mod download", allow } : undefined;
+}
+
+function make({ has, read }: Files): Found | undefined {
+  const target = /^(test|check)\s*:/m.exec(read("Makefile"))?.[1];
+  return has("Makefile") ? { validate: target && `make ${target}`, allow: ["make *"] } : undefined;
+}

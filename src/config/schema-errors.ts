@@ -1,0 +1,67 @@
+import type * as z from "zod/mini";
+import { badInput, type LoopxError } from "../kernel/errors.js";
+import { suggest } from "../system/suggest.js";
+
+export type KeyPath = PropertyKey[];
+
+export interface Problem {
+  path: KeyPath;
+  cause: string;
+  hint: string;
+}
+
+const TYPE_WORDS: Record<string, string> = {
+  string: 'text in quotes, like "this"',
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: 'a list, like ["a", "b"]',
+  object: "a table",
+  record: "a table",
+};
+
+/** The first thing wrong, in a user's words. A misspelt key comes first, since it explains a missing one. */
+export function firstProblem(schema: z.core.$ZodType, value: unknown, issues: z.core.$ZodIssue[]): Problem {
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
+  const { path } = issue;
+  const key = String(path.findLast((step) => typeof step === "string") ?? "the file");
+  const given = path.reduce<unknown>(
+    (inner, step) => (inner as Record<PropertyKey, unknown> | undefined)?.[step],
+    value,
+  );
+  if (issue.code === "unrecognized_keys") {
+    const [unknown = ""] = issue.keys;
+    return {
+      path: [...path, unknown],
+      cause: `unknown key "${unknown}"`,
+      hint: suggest(unknown, keysAt(schema, path)),
+    };
+  }
+  if (given === undefined) return { path, cause: `"${key}" is missing`, hint: `Add ${key} = …` };
+  const shown = (JSON.stringify(given) ?? "").slice(0, 80);
+  const cause = `${shown} is not a valid ${key}`;
+  if (issue.code === "invalid_value") return { path, cause, hint: suggest(String(given), issue.values.map(String)) };
+  if (issue.code === "invalid_type")
+    return { path, cause, hint: `Write ${TYPE_WORDS[issue.expected] ?? issue.expected}.` };
+  if (issue.code === "too_small" && issue.origin !== "number")
+    return { path, cause: `"${key}" is empty`, hint: "Fill it in, or remove it." };
+  if (issue.code === "too_small")
+    return { path, cause, hint: `It must be ${issue.inclusive ? "at least" : "above"} ${issue.minimum}.` };
+  if (issue.code === "too_big") return { path, cause, hint: `It must be at most ${issue.maximum}.` };
+  return { path, cause, hint: issue.message };
+}
+
+export function problemError(code: string, place: string, { cause, hint }: Omit<Problem, "path">): LoopxError {
+  return badInput(code, `${place}: ${cause}.`, hint);
+}
+
+function keysAt(schema: z.core.$ZodType, path: KeyPath): string[] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  const [step, ...rest] = path;
+  if ("innerType" in def) return keysAt(def.innerType, path);
+  if (def.type === "array") return keysAt(def.element, rest);
+  if (def.type === "record") return keysAt(def.valueType, rest);
+  if (def.type !== "object") return [];
+  const inner = step === undefined ? undefined : def.shape[String(step)];
+  return inner ? keysAt(inner, rest) : Object.keys(def.shape);
+}

@@ -1,0 +1,124 @@
+import { dirname, relative, resolve } from "node:path";
+import * as z from "zod/mini";
+import { messageOf } from "../kernel/errors.js";
+import { LAND_MODES, PERSON, SYSTEM } from "../kernel/model.js";
+import { isName, NAME_RULE } from "../kernel/text.js";
+import { withoutUndefined } from "../kernel/todo.js";
+import { checkoutRoot } from "../system/checkout.js";
+import { readTextFile } from "../system/text-file.js";
+import { AGENTS, EMPTY_TEAM, type Lane, newLane, type Team } from "./team.js";
+import { parseToml, type TomlSource, tomlError } from "./toml-file.js";
+
+const name = z.string().check(z.refine(isName, NAME_RULE));
+const text = z.optional(z.string());
+const texts = z.optional(z.array(z.string()));
+const flag = z.optional(z.boolean());
+const argv = z.optional(z.array(z.string()).check(z.minLength(1)));
+const seconds = z.optional(z.number().check(z.gte(1)));
+const dollars = z.number().check(z.gte(0));
+
+const laneSchema = z.strictObject({
+  id: name,
+  agent: z.enum(AGENTS),
+  count: z.optional(z.int().check(z.gte(1), z.lte(256))),
+  role: z.optional(name),
+  only_role: flag,
+  plans: flag,
+  prompt: text,
+  prompt_file: text,
+  model: text,
+  mode: z.optional(z.enum(["stream", "interactive"])),
+  workspace: z.optional(z.enum(["worktree", "shared"])),
+  capabilities: texts,
+  allow: texts,
+  network: flag,
+  timeout_seconds: seconds,
+  args: texts,
+  env: z.optional(z.record(z.string(), z.coerce.string())),
+  command: argv,
+});
+
+const teamSchema = z.strictObject({
+  goal: z.optional(name),
+  session: z.optional(z.string().check(z.minLength(1))),
+  setup: text,
+  copy: texts,
+  land: z.optional(z.enum(LAND_MODES)),
+  lease_seconds: seconds,
+  worktree_root: text,
+  notify: argv,
+  resume_after_limit: flag,
+  prices: z.optional(
+    z.record(z.string(), z.strictObject({ input: dollars, cached_input: z.optional(dollars), output: dollars })),
+  ),
+  extensions: z.optional(z.record(z.string(), z.record(z.string(), z.unknown()))),
+  lane: z.optional(z.array(laneSchema)),
+});
+
+/** Reads a team file. `prompt_file` is relative to the file; `root` is the project that the lanes work on. */
+export function readTeam(path: string, root: string): Team {
+  const shown = relative(root, path).startsWith("..") ? path : relative(root, path);
+  const source = { name: shown, text: readTextFile(path, shown), errorCode: "bad_config" };
+  const { lane: entries = [], ...settings } = parseToml(source, teamSchema);
+  const escaping = settings.copy?.find((file) => file.startsWith("/") || file.split("/").includes(".."));
+  if (escaping)
+    throw tomlError(source, {
+      path: ["copy"],
+      cause: `"${escaping}" is outside the project`,
+      hint: "Give a path within it.",
+    });
+
+  const workspace = checkoutRoot(root) ? "worktree" : "shared";
+  const lanes: Lane[] = [];
+  entries.forEach((entry, index) => {
+    for (const lane of expand(entry, { source, index, folder: dirname(path), workspace })) {
+      const taken = [PERSON, SYSTEM, ...lanes.map(({ id }) => id.toLowerCase())].includes(lane.id.toLowerCase());
+      if (taken)
+        throw tomlError(source, {
+          path: ["lane", index, "id"],
+          cause: `the id "${lane.id}" is taken`,
+          hint: "Give each lane its own id.",
+        });
+      lanes.push(lane);
+    }
+  });
+  return { ...EMPTY_TEAM, ...withoutUndefined(settings), lanes };
+}
+
+function expand(
+  entry: z.infer<typeof laneSchema>,
+  {
+    source,
+    index,
+    folder,
+    workspace,
+  }: { source: TomlSource; index: number; folder: string; workspace: Lane["workspace"] },
+): Lane[] {
+  const fail = (key: string, cause: string, hint: string): never => {
+    throw tomlError(source, { path: ["lane", index, key], cause, hint });
+  };
+  const { count, prompt_file, ...settings } = entry;
+  const lane = { ...newLane(entry.id, entry.agent, workspace), ...withoutUndefined(settings) };
+  if (lane.agent === "command" && !lane.command)
+    fail("agent", '"command" is missing', 'Add command = ["program", "{prompt_file}"]');
+  if (lane.agent !== "command" && lane.command)
+    fail("command", `a ${lane.agent} lane takes no command`, 'Use args, or agent = "command".');
+  if (lane.mode === "interactive" && lane.agent !== "codex" && lane.agent !== "claude") {
+    fail("mode", `${lane.agent} has no interactive mode`, 'Use mode = "stream".');
+  }
+  const reserved = Object.keys(lane.env).find((variable) =>
+    /^LOOPX_(AGENT_ID|LANE_ID|GOAL_ID|CLAIM_TOKEN|TODO_ID)$/.test(variable),
+  );
+  if (reserved) fail("env", `${reserved} is set by loopx`, "Remove it.");
+  if (prompt_file !== undefined) {
+    if (lane.prompt !== undefined) fail("prompt_file", "there is both a prompt and a prompt_file", "Keep one of them.");
+    try {
+      lane.prompt = readTextFile(resolve(folder, prompt_file), prompt_file);
+    } catch (error) {
+      fail("prompt_file", messageOf(error).replace(/\.$/, ""), "The path is relative to this file.");
+    }
+  }
+  return count === undefined
+    ? [lane]
+    : Array.from({ length: count }, (_, n) => ({ ...lane, id: `${lane.id}-${n + 1}` }));
+}

@@ -1,0 +1,90 @@
+import type { LandMode } from "../kernel/model.js";
+import type { Worker } from "../kernel/routing.js";
+
+export const TEAM_FILE = "loopx.toml";
+export const MODEL_AGENTS = ["codex", "claude", "gemini", "opencode"] as const;
+export const AGENTS = [...MODEL_AGENTS, "shell", "command"] as const;
+export type AgentName = (typeof AGENTS)[number];
+
+/** One lane, with `count` spelled out and every default filled in. */
+export interface Lane {
+  id: string;
+  agent: AgentName;
+  role: string;
+  only_role: boolean;
+  plans: boolean;
+  prompt?: string;
+  model?: string;
+  mode: "stream" | "interactive";
+  workspace: "worktree" | "shared";
+  capabilities: string[];
+  allow: string[];
+  network: boolean;
+  timeout_seconds: number;
+  args: string[];
+  env: Record<string, string>;
+  command?: string[];
+  /** `host`: the command speaks the JSON host protocol. */
+  protocol?: "host";
+}
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  cached_input?: number;
+  output: number;
+}
+
+/** How lanes run: the contents of `loopx.toml`. */
+export interface Team {
+  goal?: string;
+  session?: string;
+  setup?: string;
+  copy: string[];
+  land: LandMode;
+  lease_seconds: number;
+  worktree_root?: string;
+  notify?: string[];
+  resume_after_limit: boolean;
+  prices: Record<string, Price>;
+  extensions: Record<string, Record<string, unknown>>;
+  lanes: Lane[];
+}
+
+export const EMPTY_TEAM: Team = {
+  copy: [],
+  land: "branch",
+  lease_seconds: 60,
+  resume_after_limit: true,
+  prices: {},
+  extensions: {},
+  lanes: [],
+};
+
+export function newLane(id: string, agent: AgentName, workspace: Lane["workspace"]): Lane {
+  const lists = { capabilities: [], allow: [], args: [], env: {} };
+  return {
+    id,
+    agent,
+    role: id,
+    only_role: false,
+    plans: false,
+    mode: "stream",
+    workspace,
+    network: false,
+    timeout_seconds: 1800,
+    ...lists,
+  };
+}
+
+export function workerOf(lane: Lane): Worker {
+  const { id, role, only_role, capabilities } = lane;
+  return {
+    id,
+    role,
+    only_role,
+    capabilities,
+    takes: lane.agent === "shell" ? "shell" : "model",
+    lands: lane.workspace === "worktree",
+  };
+}

@@ -1,0 +1,192 @@
+import { EMPTY_TEAM, type Team } from "../config/team.js";
+import { isAgent } from "../kernel/authority.js";
+import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import { badInput, LoopxError, refusal } from "../kernel/errors.js";
+import { requireNoCycle } from "../kernel/graph.js";
+import { SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
+import { redact } from "../kernel/privacy.js";
+import { LIMITS } from "../kernel/text.js";
+import { identityOf, isFinished, label, parseTodoId, shortId, todoId, withoutUndefined } from "../kernel/todo.js";
+import { requireAssignable } from "./agents.js";
+import type { Board } from "./board.js";
+import { openGate } from "./open-gate.js";
+import type { Session } from "./session.js";
+import { specFrom, type TodoInput } from "./todo-input.js";
+
+export interface Added {
+  todo_id: string;
+  added: boolean;
+  /** It appears with the turn's validated write-back. */
+  staged?: boolean;
+}
+
+export interface AddOptions {
+  team?: Team;
+  /** A finished todo with the same text counts as a match too, so that a repeated import redoes nothing. */
+  matchFinished?: boolean;
+  /** The todo that these follow from. */
+  parent?: string;
+  /** loopx itself adds them: they appear at once, and their commands need no approval. */
+  bySystem?: boolean;
+}
+
+export async function addTodo(session: Session, input: TodoInput): Promise<Added> {
+  return (await addTodos(session, [input]))[0] as Added;
+}
+
+/** All or nothing. The results are in the order of the inputs. */
+export async function addTodos(session: Session, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
+  const team = inputs.some(({ assign }) => assign) ? await session.team() : undefined;
+  return session.write((board) => addToBoard(board, inputs, { team, ...options }));
+}
+
+export async function addToBoard(board: Board, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
+  if (inputs.length > LIMITS.batch)
+    throw badInput("too_long", `At most ${LIMITS.batch} todos can be added at once.`, "Split the file.");
+  const { actor } = board;
+  const turn =
+    actor.turn && !options.bySystem
+      ? requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token)
+      : undefined;
+  const parent = options.parent ?? turn?.id;
+  const rows = inputs.map((input) => {
+    const spec = located(input, () => specFrom(input));
+    return { input, isNew: false, spec: { ...spec, text: redact(spec.text, board.paths), parent } };
+  });
+
+  const known = new Map<string, TodoSpec>();
+  const candidates = await board.todos({ identities: rows.map(({ spec }) => identityOf(spec)), order: "age" });
+  for (const todo of candidates) {
+    // Successors are told apart by their parent.
+    const isSibling = !parent || !todo.parent || todo.parent === parent;
+    if (isSibling && (options.matchFinished || !isFinished(todo))) known.set(identityOf(todo), todo);
+  }
+  const staged = turn?.claim.staged ?? [];
+  for (const spec of staged) known.set(identityOf(spec), spec);
+  let seq = board.goal.counters.todo;
+  for (const row of rows) {
+    const match = known.get(identityOf(row.spec));
+    row.isNew = !match;
+    row.spec.id = match?.id ?? todoId(++seq);
+    if (!match) known.set(identityOf(row.spec), row.spec);
+  }
+
+  const fresh = rows.filter(({ isNew }) => isNew);
+  const keys = new Map(
+    rows.flatMap(({ input, spec }) => (input.key === undefined ? [] : [[input.key, spec.id] as const])),
+  );
+  const pending = new Set([...staged.map(({ id }) => id), ...fresh.map(({ spec }) => spec.id)]);
+  const assignees = new Set<string>();
+  for (const { input, spec } of fresh) {
+    try {
+      for (const name of input.after ?? []) {
+        const keyed = keys.get(name);
+        const id = keyed ?? parseTodoId(name);
+        const isPending = keyed ? pending.has(id) : staged.some((other) => other.id === id);
+        if (!isPending) requireAwaitable(await board.todo(id));
+        if (!spec.after.includes(id)) spec.after.push(id);
+      }
+      if (spec.assigned_to && !assignees.has(spec.assigned_to))
+        await requireAssignable(board, options.team ?? EMPTY_TEAM, spec.assigned_to);
+      if (spec.assigned_to) assignees.add(spec.assigned_to);
+    } catch (error) {
+      throw withSource(error, input);
+    }
+  }
+  const names = new Map(fresh.map(({ input, spec }) => [spec.id, input.source ?? input.key ?? label(spec.id)]));
+  located(fresh[0]?.input.source ? { source: "" } : {}, () =>
+    requireNoCycle(new Map(fresh.map(({ spec }) => [spec.id, spec.after])), (id) => names.get(id) ?? id),
+  );
+
+  const byAgent = isAgent(actor) && !options.bySystem;
+  const specs = fresh.map(({ spec }) => (byAgent ? asProposal(spec) : spec));
+  if (turn) await stage(board, turn, specs);
+  else {
+    const done = new Set(fresh.filter(({ input }) => input.done && !byAgent).map(({ spec }) => spec.id));
+    await publish(board, specs, { done, by: options.bySystem ? SYSTEM : undefined });
+  }
+  return rows.map(({ spec, isNew }) => ({
+    todo_id: spec.id,
+    added: isNew,
+    staged: (turn && pending.has(spec.id)) || undefined,
+  }));
+}
+
+/** Puts checked todos on the board, each waiting for what is unfinished. */
+export async function publish(
+  board: Board,
+  specs: TodoSpec[],
+  options: { done?: Set<string>; by?: string } = {},
+): Promise<void> {
+  const { done = new Set(), by } = options;
+  const batch = new Set(specs.map(({ id }) => id));
+  const outside = await board.todos({ ids: specs.flatMap(({ after }) => after.filter((id) => !batch.has(id))) });
+  const holding = new Set(outside.filter((todo) => stillHolds(board, todo)).map(({ id }) => id));
+  for (const spec of specs) {
+    const isDone = done.has(spec.id);
+    const waiting_on = isDone ? [] : spec.after.filter((id) => holding.has(id) || (batch.has(id) && !done.has(id)));
+    const seq = Number(shortId(spec.id));
+    await board.emit(
+      [{ type: "todo_added", todo_id: spec.id, spec, seq, waiting_on, status: isDone ? "done" : undefined }],
+      by,
+    );
+  }
+  for (const { id, proposed } of specs) {
+    if (!proposed) continue;
+    const commands = Object.entries(proposed).map(([flag, command]) => `--${flag.replace("_", "-")} ${command}`);
+    const question = `May ${label(id)} run what an agent proposed? ${commands.join("  ")}`;
+    await openGate(board, question, { blocks: [id], cause: "command" }, { by: SYSTEM });
+  }
+}
+
+export function stillHolds(board: Board, todo: Todo): boolean {
+  return !isFinished(todo) || board.goal.awaited_commits.some(({ todo_id }) => todo_id === todo.id);
+}
+
+/** Refuses a dependency that could never be met. */
+export function requireAwaitable(todo: Todo): void {
+  const never =
+    todo.status === "cancelled"
+      ? "was cancelled"
+      : todo.answer?.outcome === "rejected"
+        ? "was rejected"
+        : todo.kind === "monitor" && "is a monitor, which never finishes";
+  if (!never) return;
+  const hint = todo.superseded_by
+    ? `Wait for its successor, ${label(todo.superseded_by)}.`
+    : "Leave it out of --after.";
+  throw refusal("bad_dependency", `${label(todo.id)} ${never}, so nothing can wait for it.`, hint);
+}
+
+async function stage(board: Board, turn: ClaimedTodo, specs: TodoSpec[]): Promise<void> {
+  if (turn.claim.staged.length + specs.length > LIMITS.staged_todos) {
+    throw refusal(
+      "too_many_todos",
+      `A turn can add at most ${LIMITS.staged_todos} todos.`,
+      "Make the last one a todo to plan the rest.",
+    );
+  }
+  await board.emit(specs.map((spec) => ({ type: "todo_staged", todo_id: turn.id, spec })));
+}
+
+function asProposal({ run, validate, expect_fail, repair: _, ...spec }: TodoSpec): TodoSpec {
+  if (spec.land !== undefined || spec.base !== undefined) {
+    throw refusal("forbidden", "An agent cannot choose where work starts or lands.", "Leave out --base and --land.");
+  }
+  const proposed = withoutUndefined({ run, validate, expect_fail });
+  return Object.keys(proposed).length > 0 ? { ...spec, proposed } : spec;
+}
+
+function located<T>(input: Pick<TodoInput, "source">, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw withSource(error, input);
+  }
+}
+
+/** A mistake in a file is bad input, and says where it is. */
+function withSource(error: unknown, { source }: Pick<TodoInput, "source">): unknown {
+  if (source === undefined || !(error instanceof LoopxError)) return error;
+  return badInput(error.code, source ? `${source}: ${error.message}` : error.message, error.hint);
+}

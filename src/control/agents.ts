@@ -1,0 +1,57 @@
+import { type Team, workerOf } from "../config/team.js";
+import { refusal } from "../kernel/errors.js";
+import { PERSON, SYSTEM } from "../kernel/model.js";
+import type { Worker } from "../kernel/routing.js";
+import { suggest } from "../system/suggest.js";
+import type { Board } from "./board.js";
+import { laneRows } from "./lanes.js";
+
+const AGENT = "agent";
+
+export interface AgentProfile {
+  type?: string;
+  role?: string;
+  capabilities?: string[];
+}
+
+export function knownAgents(board: Board): Promise<Map<string, AgentProfile>> {
+  return board.records(AGENT);
+}
+
+/** Records an agent on first use, and afterwards only when its profile changes. */
+export async function registerAgent(board: Board, id: string, profile: AgentProfile = {}): Promise<void> {
+  if (id === PERSON || id === SYSTEM) return;
+  const known = await board.record<AgentProfile>(AGENT, id);
+  const next = {
+    type: profile.type ?? known?.type,
+    role: profile.role ?? known?.role,
+    capabilities: profile.capabilities ?? known?.capabilities,
+  };
+  if (JSON.stringify(next) !== JSON.stringify(known)) await board.putRecord(AGENT, id, next);
+}
+
+/** What the caller may take: its lane's settings if it is a lane, and else what it has declared. */
+export async function callerAsWorker(board: Board, team: Team, declared: string[] = []): Promise<Worker> {
+  const { id } = board.actor;
+  const lane = team.lanes.find((lane) => lane.id === id);
+  const worker = lane ? workerOf(lane) : (await laneRows(board)).get(id)?.worker;
+  if (worker) return { ...worker, lands: false, capabilities: [...worker.capabilities, ...declared] };
+  const { role = id, capabilities = [] } = (await board.record<AgentProfile>(AGENT, id)) ?? {};
+  // `turn run-once` would borrow the first lane's settings for this agent.
+  const takes = id === PERSON || team.lanes[0]?.agent === "shell" ? "both" : "model";
+  return { id, role, takes, capabilities: [...capabilities, ...declared] };
+}
+
+export async function requireAssignable(board: Board, team: Team, name: string): Promise<void> {
+  const known = new Set([
+    ...team.lanes.map(({ id }) => id),
+    ...(await laneRows(board)).keys(),
+    ...(await knownAgents(board)).keys(),
+  ]);
+  if (known.has(name) || name === PERSON || name === board.actor.id) return;
+  const hint =
+    known.size > 0
+      ? suggest(name, [...known])
+      : `Add the lane to loopx.toml, or run loopx register-agent --agent-id ${name}`;
+  throw refusal("unknown_agent", `There is no lane or agent named ${name}.`, hint);
+}

@@ -1,0 +1,25 @@
+import type { QuotaView } from "./budget.js";
+
+export function formatTokens(tokens: number): string {
+  const [size, unit] = tokens >= 999_500 ? [tokens / 1e6, "M"] : tokens >= 1000 ? [tokens / 1e3, "k"] : [tokens, ""];
+  return `${Number(size.toPrecision(3))}${unit}`;
+}
+
+/** An unknown cost is never shown as nothing, and a small one never as zero. */
+export function formatUsd(usd: number | null | undefined): string {
+  if (usd === null || usd === undefined) return "cost unknown";
+  return `$${usd > 0 && usd < 0.01 ? Number(usd.toPrecision(2)) : usd.toFixed(2)}`;
+}
+
+/** Money and tokens, against their caps. */
+export function describeSpend({ cost_usd, max_usd, tokens, max_tokens, unpriced_turns }: QuotaView): string {
+  const partial = cost_usd !== null && unpriced_turns > 0 ? "at least " : "";
+  const money = `${partial}${formatUsd(cost_usd)}${max_usd === null ? "" : ` of ${formatUsd(max_usd)}`}`;
+  return `${money} · ${formatTokens(tokens)}${max_tokens === null ? "" : ` of ${formatTokens(max_tokens)}`} tokens`;
+}
+
+export function describeQuota(quota: QuotaView): string {
+  const slots = `${quota.spent_slots} spent, ${quota.reserved_slots} held${quota.allowed_slots === null ? "" : ` of ${quota.allowed_slots} slots`}`;
+  const turns = `${quota.turns}${quota.max_turns === null ? "" : ` of ${quota.max_turns}`} turns`;
+  return `${slots} · ${turns} · ${describeSpend(quota)} · ${quota.window_hours === 0 ? "for good" : `per ${quota.window_hours}h`}`;
+}

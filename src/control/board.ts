@@ -1,0 +1,167 @@
+import type { Actor } from "../kernel/authority.js";
+import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
+import { refusal } from "../kernel/errors.js";
+import type { Event, LoggedEvent } from "../kernel/events.js";
+import { evolve } from "../kernel/evolve.js";
+import type { Clock } from "../kernel/lease.js";
+import type { Goal, Json, StoredRecord, Todo, Turn } from "../kernel/model.js";
+import { type PrivatePaths, scrub } from "../kernel/privacy.js";
+import { addTotals, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
+import { label, parseTodoId } from "../kernel/todo.js";
+import type { Changes, LiveRow, TodoQuery, Topic, Transaction } from "../store/store.js";
+import { selectTodos } from "../store/todo-query.js";
+
+/**
+ * One goal within one transaction. It loads rows as they are asked for, and holds emitted events in memory
+ * until `save`. Queries see those events, so a read can expire a lease or preview a command and write nothing.
+ */
+export class Board {
+  /** Whom to wake once this is saved. */
+  readonly topics = new Set<Topic>();
+  private readonly events: Omit<LoggedEvent, "event_id">[] = [];
+  private readonly loaded = new Map<string, Todo>();
+  private readonly changedTodos = new Map<string, Changes["todos"][number]>();
+  private readonly changedTurns = new Map<string, Changes["turns"][number]>();
+  private readonly changedRecords = new Map<string, Changes["records"][number]>();
+  private readonly changedLive = new Map<string, LiveRow>();
+
+  constructor(
+    /** For history, which the pending events do not yet belong to. */
+    readonly tx: Transaction,
+    public goal: Goal,
+    readonly actor: Actor,
+    readonly paths: PrivatePaths,
+  ) {}
+
+  get clock(): Clock {
+    return this.tx.clock;
+  }
+
+  get now(): number {
+    return this.tx.clock.now;
+  }
+
+  /** The todo that a person or agent names, as `14`, `#14` or `todo_14`. */
+  async todo(name: string): Promise<Todo> {
+    const id = parseTodoId(name);
+    const todo = await this.findTodo(id);
+    if (!todo)
+      throw refusal(
+        "unknown_todo",
+        `The goal ${this.goal.id} has no todo ${label(id)}.`,
+        "See them all with loopx todo list",
+      );
+    return todo;
+  }
+
+  async findTodo(id: string): Promise<Todo | undefined> {
+    return this.changedTodos.get(id)?.after ?? this.loaded.get(id) ?? (await this.todos({ ids: [id] }))[0];
+  }
+
+  async todos(query: TodoQuery): Promise<Todo[]> {
+    const limit = query.limit === undefined ? undefined : query.limit + this.changedTodos.size;
+    const stored = await this.tx.todos({ ...query, limit });
+    for (const todo of stored) this.loaded.set(todo.id, todo);
+    const changed = [...this.changedTodos.values()].map(({ after }) => after);
+    return selectTodos([...stored.filter(({ id }) => !this.changedTodos.has(id)), ...changed], query);
+  }
+
+  async claimed(): Promise<ClaimedTodo[]> {
+    return (await this.todos({ columns: ["claimed"] })).filter(isClaimed);
+  }
+
+  async turn(id: string): Promise<Turn | undefined> {
+    return this.changedTurns.get(id)?.after ?? (await this.tx.turns({ id }))[0];
+  }
+
+  /** By agent, over the turns that ended after `since`. */
+  async totals(since: number): Promise<Map<string, Totals>> {
+    const sums = await this.tx.totals(since);
+    for (const { before, after } of this.changedTurns.values()) {
+      if (after.ended_at <= since) continue;
+      const change = addTotals(totalsOf(after), before ? totalsOf(before) : NO_TOTALS, -1);
+      sums.set(after.agent, addTotals(sums.get(after.agent) ?? NO_TOTALS, change));
+    }
+    return sums;
+  }
+
+  /** Records of one kind, by key. The module that owns the kind knows their type. */
+  async records<T>(kind: string, key?: string): Promise<Map<string, T>> {
+    const values = new Map(
+      (await this.tx.records(kind, key)).map((record: StoredRecord) => [record.key, record.value as T]),
+    );
+    for (const changed of this.changedRecords.values()) {
+      if (changed.kind !== kind || (key !== undefined && changed.key !== key)) continue;
+      if (changed.after) values.set(changed.key, changed.after.value as T);
+      else values.delete(changed.key);
+    }
+    return values;
+  }
+
+  async record<T>(kind: string, key: string): Promise<T | undefined> {
+    return (await this.records<T>(kind, key)).get(key);
+  }
+
+  putRecord(kind: string, key: string, value: object): Promise<void> {
+    return this.emit([{ type: "record_put", kind, key, value: value as Json }]);
+  }
+
+  async live<T>(kind: string): Promise<Map<string, T>> {
+    const rows = [...(await this.tx.live(kind)), ...this.changedLive.values()].filter((row) => row.kind === kind);
+    const latest = new Map(rows.map(({ key, value }) => [key, value]));
+    return new Map([...latest].filter(([, value]) => value !== null)) as Map<string, T>;
+  }
+
+  /** `null` removes the row. With no `topic`, nobody is woken. */
+  setLive(kind: string, key: string, value: object | null, topic?: Topic): void {
+    this.changedLive.set(`${kind}\n${key}`, { kind, key, value: scrub(value, this.paths) as Json });
+    if (topic) this.topics.add(topic);
+  }
+
+  /** The only door into the log, so all text is made safe to share here. */
+  async emit(events: Event[], actor = this.actor.id): Promise<void> {
+    for (const given of events) {
+      const event = { ...scrub(given, this.paths), at: this.now, actor };
+      const todo = "todo_id" in event && event.type !== "todo_added" ? await this.findTodo(event.todo_id) : undefined;
+      const turn = "turn_id" in event ? await this.turn(event.turn_id) : undefined;
+      const next = evolve({ goal: this.goal, todo, turn }, event);
+      this.goal = next.goal;
+      if (next.todo) remember(this.changedTodos, todo, next.todo);
+      if (next.turn) remember(this.changedTurns, turn, next.turn);
+      if ("key" in event)
+        this.changedRecords.set(`${event.kind}\n${event.key}`, {
+          kind: event.kind,
+          key: event.key,
+          after: next.record ?? null,
+        });
+      this.events.push({ ...event, goal_id: this.goal.id });
+      this.topics.add("board");
+    }
+  }
+
+  get hasEvents(): boolean {
+    return this.events.length > 0;
+  }
+
+  async save(): Promise<void> {
+    const lastId = this.hasEvents ? await this.tx.lastEventId() : 0;
+    await this.tx.write({
+      events: this.events.map((event, index) => ({ event_id: lastId + index + 1, ...event }) as LoggedEvent),
+      goal: this.hasEvents ? this.goal : undefined,
+      todos: [...this.changedTodos.values()],
+      turns: [...this.changedTurns.values()],
+      records: [...this.changedRecords.values()],
+      live: [...this.changedLive.values()],
+    });
+  }
+}
+
+/** Keeps a row as it was stored beside its latest value. */
+function remember<T extends { id: string }>(
+  changes: Map<string, { before?: T; after: T }>,
+  previous: T | undefined,
+  after: T,
+): void {
+  const earlier = changes.get(after.id);
+  changes.set(after.id, { before: earlier ? earlier.before : previous, after });
+}

@@ -1,0 +1,230 @@
+import { requirePerson } from "../kernel/authority.js";
+import type { Funding } from "../kernel/claims.js";
+import { badInput, refusal } from "../kernel/errors.js";
+import type { Patch } from "../kernel/events.js";
+import type { Limits, Turn } from "../kernel/model.js";
+import {
+  addTotals,
+  type Budget,
+  leavesWindowAt,
+  maxTurns,
+  NO_TOTALS,
+  reservationsIn,
+  type Shortage,
+  shareOf,
+  shortage,
+  windowStart,
+} from "../kernel/quota.js";
+import { checkedName } from "../kernel/text.js";
+import { parseTodoId } from "../kernel/todo.js";
+import { knownAgents } from "./agents.js";
+import type { Board } from "./board.js";
+import { isUp, laneRows } from "./lanes.js";
+import { leases } from "./leases.js";
+import type { Session } from "./session.js";
+
+/** Outside runners do not say how many they are, so no more than this many are assumed to start at once. */
+const MOST_OUTSIDE_CONTENDERS = 8;
+
+export interface QuotaView {
+  allowed_slots: number | null;
+  spent_slots: number;
+  reserved_slots: number;
+  window_hours: number;
+  turns: number;
+  max_turns: number | null;
+  tokens: number;
+  max_tokens: number | null;
+  /** `null` when tokens were used and none of them has a known price. */
+  cost_usd: number | null;
+  max_usd: number | null;
+  /** Turns whose cost is unknown, and so is missing from `cost_usd`. */
+  unpriced_turns: number;
+}
+
+/** The goal's budget, or with `lane` that lane's own. */
+export async function budgetOf(board: Board, lane?: string, exceptTodo?: string): Promise<Budget> {
+  const totals = await board.totals(windowStart(board.goal, board.now));
+  const used = lane
+    ? (totals.get(lane) ?? NO_TOTALS)
+    : [...totals.values()].reduce((a, b) => addTotals(a, b), NO_TOTALS);
+  const held = reservationsIn(
+    (await board.claimed()).filter(({ id }) => id !== exceptTodo),
+    lane,
+  );
+  return { limits: lane ? laneLimits(board, lane) : board.goal.limits, used, held };
+}
+
+/** Whether an agent may start one more turn, and with what share. A shell turn uses no tokens, so it holds no share. */
+export async function fundingFor(
+  board: Board,
+  agent: string,
+  options: { usesModel: boolean; exceptTodo?: string },
+): Promise<Funding> {
+  const ofGoal = await budgetOf(board, undefined, options.exceptTodo);
+  const ofLane = Object.hasOwn(board.goal.lane_limits, agent)
+    ? await budgetOf(board, agent, options.exceptTodo)
+    : undefined;
+  const laneShortage = ofLane && shortage(ofLane);
+  const lacking = shortage(ofGoal) ?? (laneShortage && { ...laneShortage, reason: `${agent}: ${laneShortage.reason}` });
+  if (lacking) return { shortage: lacking };
+  if (!options.usesModel) return { reservation: {} };
+  const isCapped = ofGoal.limits.max_usd !== undefined || ofGoal.limits.max_tokens !== undefined;
+  return { reservation: shareOf(ofGoal, ofLane, isCapped ? await contenders(board, agent) : 1) };
+}
+
+/** When the oldest use that counts against a limit leaves the window. */
+export async function reliefTime(board: Board, limit: Shortage["limit"], agent?: string): Promise<number | undefined> {
+  const since = windowStart(board.goal, board.now);
+  const isOwn = agent !== undefined && !shortage(await budgetOf(board));
+  const [oldest] = await board.tx.turns({
+    since,
+    agent: isOwn ? agent : undefined,
+    spent: limit === "slots",
+    limit: 1,
+  });
+  return oldest && leavesWindowAt(board.goal, oldest);
+}
+
+export async function quotaView(board: Board, lane?: string): Promise<QuotaView> {
+  const { limits, used, held } = await budgetOf(board, lane);
+  const renewals = await leases(board);
+  const claims = (await board.claimed()).filter(({ claim }) => !lane || claim.agent === lane);
+  const running = claims.flatMap(({ claim }) => renewals.get(claim.token)?.usage ?? []);
+  const micro = used.micro_usd + running.reduce((sum, usage) => sum + Math.round((usage.cost_usd ?? 0) * 1e6), 0);
+  const unpriced_turns =
+    used.unpriced_turns + running.filter((usage) => usage.tokens > 0 && usage.cost_usd === undefined).length;
+  return {
+    allowed_slots: limits.slots ?? null,
+    spent_slots: used.slots,
+    reserved_slots: held.length,
+    window_hours: board.goal.window_hours,
+    turns: used.turns + held.length,
+    max_turns: maxTurns(limits) ?? null,
+    tokens: used.tokens + running.reduce((sum, usage) => sum + usage.tokens, 0),
+    max_tokens: limits.max_tokens ?? null,
+    cost_usd: micro === 0 && unpriced_turns > 0 ? null : micro / 1e6,
+    max_usd: limits.max_usd ?? null,
+    unpriced_turns,
+  };
+}
+
+export interface QuotaStatus {
+  goal_id: string;
+  quota: QuotaView;
+  /** By lane or agent: each that has limits of its own, or has used anything in the window. */
+  lanes: Record<string, QuotaView>;
+}
+
+export function quotaStatus(session: Session): Promise<QuotaStatus> {
+  return session.read(quotaStatusOf);
+}
+
+/** `null` removes a limit. */
+export function setQuota(
+  session: Session,
+  input: Patch<Limits> & { window_hours?: number; lane?: string },
+): Promise<QuotaStatus> {
+  return session.write(async (board) => {
+    requirePerson(board.actor, "change the quota");
+    const { lane, window_hours, ...changes } = input;
+    for (const [name, value] of Object.entries({ ...changes, window_hours })) {
+      const needsWhole = name !== "max_usd" && name !== "window_hours";
+      if (typeof value === "number" && !(value >= 0 && value < 1e15 && (!needsWhole || Number.isInteger(value)))) {
+        throw badInput(
+          "bad_number",
+          `${value} is not a valid ${name}.`,
+          `Give a ${needsWhole ? "whole " : ""}number, 0 or more.`,
+        );
+      }
+    }
+    if (lane !== undefined && window_hours !== undefined)
+      throw badInput("bad_usage", "All lanes share the goal's window.", "Set --window-hours without --lane.");
+    await board.emit([
+      {
+        type: "quota_changed",
+        changes,
+        window_hours,
+        lane: lane === undefined ? undefined : checkedName("lane", lane),
+      },
+    ]);
+    return quotaStatusOf(board);
+  });
+}
+
+export interface Receipt {
+  appended: boolean;
+  quota_event: {
+    turn_id: string;
+    todo_id: string;
+    agent_id: string;
+    slots: 1;
+    after: { spent_slots: number; allowed_slots: number | null };
+  };
+}
+
+/** The receipt for the caller's last validated write-back. The slot was spent then, so this never charges. */
+export function spendSlot(session: Session): Promise<Receipt> {
+  return session.write(async (board) => {
+    const [turn] = await board.tx.turns({ agent: board.actor.id, spent: true, newestFirst: true, limit: 1 });
+    if (!turn)
+      throw refusal(
+        "nothing_to_spend",
+        `${board.actor.id} has no validated write-back.`,
+        "A slot is spent by loopx todo complete.",
+      );
+    if (!turn.receipted) await board.emit([{ type: "slot_receipted", turn_id: turn.id }]);
+    return receipt(board, turn, !turn.receipted);
+  });
+}
+
+/** Gives back the slot of a turn, or of a todo's latest spend. */
+export function voidSlot(session: Session, id: string): Promise<Receipt> {
+  return session.write(async (board) => {
+    requirePerson(board.actor, "give a slot back");
+    const turns = await board.tx.turns(
+      id.startsWith("turn_") ? { id } : { todoId: parseTodoId(id), newestFirst: true },
+    );
+    const turn = turns.find(({ spent, voided }) => spent && !voided) ?? turns.find(({ spent }) => spent);
+    if (!turn)
+      throw refusal("nothing_to_void", `No slot was spent on ${id}.`, "Name a todo or turn from loopx evidence-log");
+    if (!turn.voided) await board.emit([{ type: "slot_voided", turn_id: turn.id }]);
+    return receipt(board, turn, !turn.voided);
+  });
+}
+
+async function receipt(board: Board, turn: Turn, appended: boolean): Promise<Receipt> {
+  const { spent_slots, allowed_slots } = await quotaView(board);
+  return {
+    appended,
+    quota_event: {
+      turn_id: turn.id,
+      todo_id: turn.todo_id,
+      agent_id: turn.agent,
+      slots: 1,
+      after: { spent_slots, allowed_slots },
+    },
+  };
+}
+
+async function quotaStatusOf(board: Board): Promise<QuotaStatus> {
+  const users = await board.totals(windowStart(board.goal, board.now));
+  const lanes: QuotaStatus["lanes"] = {};
+  for (const lane of [...new Set([...Object.keys(board.goal.lane_limits), ...users.keys()])].sort())
+    lanes[lane] = await quotaView(board, lane);
+  return { goal_id: board.goal.id, quota: await quotaView(board), lanes };
+}
+
+function laneLimits(board: Board, lane: string): Limits {
+  return (Object.hasOwn(board.goal.lane_limits, lane) && board.goal.lane_limits[lane]) || {};
+}
+
+/** How many could start a turn now, this agent among them. */
+async function contenders(board: Board, agent: string): Promise<number> {
+  const busy = new Set((await board.claimed()).map(({ claim }) => claim.agent));
+  const lanes = await laneRows(board);
+  const rivals = lanes.has(agent)
+    ? [...lanes.values()].filter((lane) => isUp(lane) && lane.agent !== "shell").map(({ lane_id }) => lane_id)
+    : [...(await knownAgents(board)).keys()].filter((id) => !lanes.has(id)).slice(0, MOST_OUTSIDE_CONTENDERS);
+  return 1 + rivals.filter((id) => id !== agent && !busy.has(id)).length;
+}

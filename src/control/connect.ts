@@ -1,0 +1,140 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { detectToolchain, type Toolchain } from "../config/detect.js";
+import { starterTeam } from "../config/starter-team.js";
+import { type AgentName, MODEL_AGENTS, TEAM_FILE } from "../config/team.js";
+import { requirePerson } from "../kernel/authority.js";
+import { checkedName, LIMITS } from "../kernel/text.js";
+import { createSqliteFile } from "../store/sqlite-store.js";
+import { checkoutRoot } from "../system/checkout.js";
+import { findProgram } from "../system/files.js";
+import { currentBranch, tryGit } from "../system/git.js";
+import { checkedPolicy, createGoal, setGoal } from "./goals.js";
+import { openStore } from "./open-store.js";
+import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
+import { REGISTRY_SCHEMA, writeRegistry } from "./registry.js";
+import { actorOf, loadTeam, Session, type SessionOptions } from "./session.js";
+
+/** `.loopx` ignores itself, all but the extensions that a project wants to commit. */
+const IGNORE_FILE = "/*\n!/extensions/\n";
+
+export interface ConnectInput {
+  objective?: string;
+  validate?: string;
+  /** The agents for a new `loopx.toml`; those on PATH unless told. */
+  agents?: AgentName[];
+}
+
+export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
+  project: string;
+  goal_id: string;
+  /** False when the goal was there already. */
+  created: boolean;
+  objective: string;
+  validate: string | null;
+  setup: string | null;
+  base: string | null;
+  lanes: { lane_id: string; agent: AgentName }[];
+  wrote_team_file: boolean;
+  python_project: boolean;
+}
+
+/** Makes a project and a goal, or finds them. What is given replaces what was set; nothing else changes. */
+export async function connect(options: SessionOptions, input: ConnectInput = {}): Promise<Connected> {
+  const env = options.env ?? process.env;
+  // Outside a lane, Python LoopX's scripts pass their agent's id to every command, this one too.
+  if (env.LOOPX_LANE_ID || env.LOOPX_CLAIM_TOKEN) requirePerson(actorOf(options, env), "connect a project");
+  const paths = placeToConnect(options);
+  const { settings, isPython } = readSettings(paths);
+  const named = options.goalId ?? (env.LOOPX_GOAL_ID || undefined);
+  if (named !== undefined) checkedName("goal id", named);
+  checkedPolicy(input);
+
+  const teamFile = join(paths.root, TEAM_FILE);
+  const wrote_team_file = !existsSync(teamFile);
+  const configured = await loadTeam(paths.root);
+  const toolchain = await withIgnoredCopiesOnly(detectToolchain(paths.root), paths.root);
+  const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
+  const base = checkoutRoot(paths.root) && findProgram("git", env) ? await currentBranch(paths.root) : undefined;
+  const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
+  const report = (goal_id: string, created: boolean, policy: Partial<typeof fresh>, team = configured): Connected => ({
+    project: paths.root,
+    goal_id,
+    created,
+    objective: policy.objective ?? "",
+    validate: policy.validate || null,
+    base: policy.base ?? null,
+    setup: (wrote_team_file ? toolchain.setup : team.setup) ?? null,
+    copy: wrote_team_file ? toolchain.copy : team.copy,
+    allow: wrote_team_file ? toolchain.allow : [...new Set(team.lanes.flatMap(({ allow }) => allow))],
+    lanes: team.lanes.map(({ id, agent }) => ({ lane_id: id, agent })),
+    wrote_team_file,
+    python_project: isPython,
+  });
+  if (options.dryRun && !settings) return report(named ?? configured.goal ?? goalIdFrom(paths.root), true, fresh);
+
+  const project =
+    options.dryRun && settings ? { ...paths, settings, settingsFile: paths.registry } : initProject(paths);
+  const store = await openStore(project);
+  try {
+    const goals = await store.goalIds();
+    const goalId = named ?? configured.goal ?? goals[0] ?? goalIdFrom(paths.root);
+    const session = new Session(project, store, goalId, { id: "user" }, options.dryRun);
+    const created = await createGoal(session, fresh);
+    const changes = { objective: input.objective, validate: input.validate };
+    const asCaller =
+      changes.objective !== undefined || changes.validate !== undefined
+        ? session.with({ actor: actorOf(options, env) })
+        : session;
+    const policy = created ? fresh : await setGoal(asCaller, changes);
+    if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents));
+    return report(goalId, created, policy, await loadTeam(paths.root));
+  } finally {
+    await store.close();
+  }
+}
+
+/** Makes `.loopx/` and an empty kernel. Where there are settings, a kernel that is gone is damage, and stays gone. */
+export function initProject(paths: ProjectPaths): Project {
+  const { settings: existing, settingsFile, isPython } = readSettings(paths);
+  if (existing) return { ...paths, settings: existing, settingsFile };
+  mkdirSync(paths.runtimeRoot, { recursive: true, mode: 0o700 });
+  mkdirSync(join(paths.root, ".loopx"), { recursive: true });
+  const [ignoreFile, ignored] = isPython
+    ? [join(paths.runtimeRoot, ".gitignore"), "*\n"]
+    : [join(paths.root, ".loopx", ".gitignore"), IGNORE_FILE];
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, ignored);
+  createSqliteFile(kernelFile(paths));
+  const runtime_root = paths.runtimeRoot === join(paths.root, ".loopx", "runtime") ? undefined : paths.runtimeRoot;
+  const settings = {
+    schema_version: REGISTRY_SCHEMA,
+    kernel_id: randomBytes(6).toString("hex"),
+    runtime_root,
+  } as const;
+  writeRegistry(settingsFile, settings);
+  return { ...paths, settings, settingsFile };
+}
+
+/** The project around this folder if it is in the same repository, and else the folder itself. */
+function placeToConnect(options: SessionOptions): ProjectPaths {
+  const here = locateProject(options, true);
+  const around = locateProject({ ...options, goalId: "" });
+  const repository = checkoutRoot(here.root);
+  const isSame = !options.project && repository !== undefined && repository === checkoutRoot(around.checkout);
+  return isSame ? around : here;
+}
+
+function goalIdFrom(root: string): string {
+  const words = basename(root)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ["main"];
+  return words.join("-").slice(0, LIMITS.name / 2);
+}
+
+/** A tracked file is in every worktree already. */
+async function withIgnoredCopiesOnly(toolchain: Toolchain, root: string): Promise<Toolchain> {
+  if (toolchain.copy.length === 0 || !checkoutRoot(root) || !findProgram("git")) return { ...toolchain, copy: [] };
+  const tracked = (await tryGit(root, ["ls-files", "--", ...toolchain.copy])).stdout.split("\n");
+  return { ...toolchain, copy: toolchain.copy.filter((file) => !tracked.includes(file)) };
+}

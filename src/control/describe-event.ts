@@ -1,0 +1,68 @@
+import type { LoggedEvent } from "../kernel/events.js";
+import { clip, oneLine } from "../kernel/text.js";
+import { label } from "../kernel/todo.js";
+
+/** One line for the event feed, without the time or the actor. */
+export function describeEvent(event: LoggedEvent): string {
+  return clip(oneLine(`${"todo_id" in event ? `${label(event.todo_id)} ` : ""}${words(event)}`), 240);
+}
+
+function words(event: LoggedEvent): string {
+  const fields = (changes: object): string =>
+    Object.entries(changes)
+      .map(([key, value]) => `${key} = ${value ?? "none"}`)
+      .join(", ");
+  switch (event.type) {
+    case "goal_created":
+      return `created the goal: ${event.policy.objective}`;
+    case "goal_changed":
+      return `set ${fields(event.changes)}`;
+    case "quota_changed":
+      return `set the quota${event.lane ? ` of ${event.lane}` : ""}: ${fields({ ...event.changes, ...(event.window_hours !== undefined && { window_hours: event.window_hours }) })}`;
+    case "todo_added":
+      return `${event.spec.kind === "gate" ? "asks" : "added"}: ${event.spec.text}`;
+    case "todo_staged":
+      return `staged ${label(event.spec.id)}: ${event.spec.text}`;
+    case "todo_edited":
+      return `edited: ${Object.keys(event.changes).join(", ")}`;
+    case "note_added":
+      return `note: ${event.text}`;
+    case "hold_added":
+      return `waits for ${label(event.on)}`;
+    case "hold_lifted":
+      return `no longer waits for ${label(event.on)}`;
+    case "result_reported":
+      return `reported ${event.report.kind}: ${event.report.evidence}`;
+    case "validation_failed":
+      return `failed validation: ${event.validation.commands.at(-1)}`;
+    case "queue_changed":
+      return event.entry?.stack
+        ? `rebased onto ${event.entry.stack.onto.slice(0, 7)}`
+        : event.entry
+          ? "joined the landing queue"
+          : "left the landing queue";
+    case "landing_recorded":
+      return `is landing as ${event.landing.new.slice(0, 7)}`;
+    case "turn_ended":
+      return `turn ended: ${event.turn.ending.replace("_", " ")}${event.turn.spent ? ", slot spent" : ""}${event.turn.reason ? `. ${event.turn.reason}` : ""}`;
+    case "work_saved":
+      return `work saved at ${event.saved.ref}`;
+    case "work_accepted": {
+      const { validation, commit } = event.result;
+      const check = validation ? `passed ${validation.commands.join(" and ")}` : "unchecked";
+      return `${check}${commit ? `, ${event.landed ? "landed" : "commit"} ${commit.slice(0, 7)}` : ""}: ${event.evidence}`;
+    }
+    case "review_changed":
+      return `review: ${event.review?.state.replace("_", " ") ?? "closed"}`;
+    case "todo_blocked":
+      return `blocked: ${event.reason}`;
+    case "gate_answered":
+      return `${event.outcome}${event.note ? `: ${event.note}` : ""}`;
+    case "record_put":
+      return `recorded ${event.kind.replaceAll("_", " ")} ${event.key}`;
+    case "record_removed":
+      return `removed ${event.kind.replaceAll("_", " ")} ${event.key}`;
+    default:
+      return `${event.type.replace(/^todo_/, "").replaceAll("_", " ")}${"turn_id" in event ? ` for ${event.turn_id}` : ""}`;
+  }
+}

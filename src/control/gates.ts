@@ -1,0 +1,92 @@
+import { isAgent } from "../kernel/authority.js";
+import { isClaimed, requireHolder } from "../kernel/claims.js";
+import { type Answer, decideAnswer } from "../kernel/gates.js";
+import { decideCancel } from "../kernel/graph.js";
+import { type GateCause, type Priority, SYSTEM } from "../kernel/model.js";
+import { bounded, checkedName } from "../kernel/text.js";
+import { parseTodoId } from "../kernel/todo.js";
+import type { Board } from "./board.js";
+import { openGate } from "./open-gate.js";
+import type { Session } from "./session.js";
+import { emitStopping, endTurn } from "./turn-end.js";
+import { type TodoView, todoView } from "./views.js";
+
+export interface GateInput {
+  question: string;
+  detail?: string;
+  priority?: Priority;
+  blocks?: string[];
+  blocksAgent?: string;
+  global?: boolean;
+}
+
+export interface GateAdded {
+  gate_id: string;
+  todo_id: string;
+  added: boolean;
+  blocks: string[];
+}
+
+export function addGate(session: Session, input: GateInput): Promise<GateAdded> {
+  return session.write(async (board) => {
+    const { actor } = board;
+    if (actor.turn) requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token);
+    const blocks = [
+      ...new Set([...(input.blocks ?? []), ...(actor.turn ? [actor.turn.todo_id] : [])].map(parseTodoId)),
+    ];
+    const scope = {
+      blocks,
+      blocks_agent: input.blocksAgent && checkedName("agent id", input.blocksAgent),
+      global: input.global || undefined,
+    };
+    const extras = { detail: input.detail && bounded("detail", input.detail), priority: input.priority };
+    const { gate, added } = await openGate(board, bounded("text", input.question), scope, extras);
+    for (const todo of await board.todos({ ids: blocks })) {
+      // A runner ends its own turn. An agent without one is freed here, so that it can move on.
+      const asksForItself =
+        isAgent(actor) && !actor.turn && isClaimed(todo) && todo.claim.agent === actor.id && !todo.claim.supervised;
+      if (asksForItself) await endTurn(board, todo, { ending: "asked", reason: input.question.slice(0, 300) });
+    }
+    return { gate_id: gate.id, todo_id: gate.id, added, blocks };
+  });
+}
+
+export interface GateAnswered {
+  gate_id: string;
+  outcome: Answer["outcome"];
+  changed: boolean;
+  held_todo_ids: string[];
+}
+
+export function answerGate(session: Session, id: string, answer: Answer): Promise<GateAnswered> {
+  return session.write(async (board) => {
+    const gate = await board.todo(id);
+    const held = await board.todos({ waitingOn: gate.id });
+    const note = answer.note?.trim() ? bounded("note", answer.note) : undefined;
+    const events = decideAnswer(board.goal, gate, held, board.actor, { outcome: answer.outcome, note });
+    await emitStopping(board, events);
+    return {
+      gate_id: gate.id,
+      outcome: answer.outcome,
+      changed: events.length > 0,
+      held_todo_ids: held.map((todo) => todo.id),
+    };
+  });
+}
+
+export function listGates(
+  session: Session,
+  options: { all?: boolean } = {},
+): Promise<{ gates: (TodoView & { gate_id: string })[] }> {
+  return session.read(async (board) => {
+    const gates = await board.todos({ columns: options.all ? ["asking", "answered"] : ["asking"], order: "age" });
+    return { gates: gates.map((gate) => ({ gate_id: gate.id, ...todoView(board, gate) })) };
+  });
+}
+
+/** Withdraws the gates that loopx opened for a cause that has gone. */
+export async function withdrawGates(board: Board, cause: GateCause): Promise<void> {
+  for (const hold of board.goal.holds.filter((hold) => hold.cause === cause)) {
+    await board.emit(decideCancel(await board.todo(hold.gate_id), []), SYSTEM);
+  }
+}

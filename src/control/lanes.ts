@@ -1,0 +1,130 @@
+import { hostname } from "node:os";
+import { type AgentName, type Team, workerOf } from "../config/team.js";
+import { refusal } from "../kernel/errors.js";
+import { restoreHome } from "../kernel/privacy.js";
+import type { Worker } from "../kernel/routing.js";
+import { isRunning, type ProcessId } from "../system/process-table.js";
+import { suggest } from "../system/suggest.js";
+import type { Board } from "./board.js";
+
+export const HEARTBEAT_MS = 30_000;
+/** How long a lane may take from its pane being made to its runner's first word. */
+const START_MS = 30_000;
+
+export type LaneState =
+  | "starting"
+  | "idle"
+  | "working"
+  | "validating"
+  | "landing"
+  | "needs_you"
+  | "cooling_down"
+  | "paused"
+  | "stopped"
+  | "dead";
+
+/** What a lane says of itself. */
+export interface LaneRow {
+  lane_id: string;
+  agent: AgentName;
+  worker: Worker;
+  /** Its place in the team, from 0. */
+  index: number;
+  host: string;
+  workspace: string;
+  state: LaneState;
+  since: number;
+  beat_at: number;
+  reason?: string;
+  /** It cannot start its agent or set up its workspace, and waits for a person to mend that. */
+  broken?: boolean;
+  /** When a cooldown ends. */
+  until?: number;
+  todo_id?: string;
+  /** The files that its running turn has changed so far. */
+  changed_paths?: string[];
+  session?: string;
+  pane_id?: string;
+  runner?: ProcessId;
+}
+
+/** What a person wants of a lane. `drain` stops it once its turn has ended. */
+export interface LaneOrder {
+  paused?: boolean;
+  stop?: "now" | "drain";
+}
+
+export function laneRows(board: Board): Promise<Map<string, LaneRow>> {
+  return board.live("lane");
+}
+
+export function putLane(board: Board, row: LaneRow): void {
+  board.setLive("lane", row.lane_id, row, "lanes");
+}
+
+export function removeLane(board: Board, laneId: string): void {
+  board.setLive("lane", laneId, null, "lanes");
+  board.setLive("order", laneId, null);
+}
+
+export function beat(board: Board, row: LaneRow): void {
+  board.setLive("lane", row.lane_id, { ...row, beat_at: board.now });
+}
+
+export async function orderOf(board: Board, laneId: string): Promise<LaneOrder> {
+  return (await board.live<LaneOrder>("order")).get(laneId) ?? {};
+}
+
+export async function giveOrder(board: Board, laneId: string, order: LaneOrder): Promise<void> {
+  board.setLive("order", laneId, { ...(await orderOf(board, laneId)), ...order }, "board");
+}
+
+export function isLocal(lane: Pick<LaneRow, "host">): boolean {
+  return lane.host === hostname();
+}
+
+export function isUp(lane: Pick<LaneRow, "state">): boolean {
+  return lane.state !== "stopped" && lane.state !== "dead";
+}
+
+/** Every lane that has been started, in team order. One whose runner is gone is dead, whatever it last said. */
+export async function listLanes(board: Board): Promise<LaneRow[]> {
+  const rows = [...(await laneRows(board)).values()].sort((a, b) => a.host.localeCompare(b.host) || a.index - b.index);
+  return rows.map((row) => {
+    const lane = { ...row, workspace: restoreHome(row.workspace, board.paths.home) };
+    const silence = board.now - row.beat_at;
+    const alive = !row.runner ? silence < START_MS : isLocal(row) ? isRunning(row.runner) : silence < 3 * HEARTBEAT_MS;
+    return alive || !isUp(row) ? lane : { ...lane, state: "dead", reason: "Its runner is gone." };
+  });
+}
+
+export async function requireLane(board: Board, laneId: string): Promise<LaneRow> {
+  const lanes = await listLanes(board);
+  const lane = lanes.find(({ lane_id }) => lane_id === laneId);
+  if (lane) return lane;
+  const hint =
+    lanes.length > 0
+      ? suggest(
+          laneId,
+          lanes.map(({ lane_id }) => lane_id),
+        )
+      : "Start the team with loopx up";
+  throw refusal("unknown_lane", `No lane named ${laneId} has been started.`, hint);
+}
+
+/** Who could take work: the running lanes, or before any runs, the configured ones. */
+export function teamWorkers(lanes: LaneRow[], team: Team): Worker[] {
+  const running = lanes.filter(isUp);
+  return running.length > 0 ? running.map(({ worker }) => worker) : team.lanes.map(workerOf);
+}
+
+/** Pairs of working lanes that have changed the same files. */
+export function overlaps(lanes: LaneRow[]): { lanes: [string, string]; paths: string[] }[] {
+  const busy = lanes.filter((lane) => isUp(lane) && lane.changed_paths?.length);
+  return busy.flatMap((a, index) =>
+    busy.slice(index + 1).flatMap((b) => {
+      const paths = (a.changed_paths ?? []).filter((path) => b.changed_paths?.includes(path));
+      return paths.length > 0 ? [{ lanes: [a.lane_id, b.lane_id] as [string, string], paths }] : [];
+    }),
+  );
+}

@@ -1,0 +1,102 @@
+import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import { LoopxError } from "../kernel/errors.js";
+import type { Lease } from "../kernel/lease.js";
+import type { Claim, Usage } from "../kernel/model.js";
+import { Wakeup } from "../system/wakeup.js";
+import type { Board } from "./board.js";
+import type { Session } from "./session.js";
+
+const UNLEASED_CHECK_MS = 60_000;
+const RETRY_MS = 1000;
+
+/** By claim token. */
+export function leases(board: Board): Promise<Map<string, Lease>> {
+  return board.live("lease");
+}
+
+export function dropLease(board: Board, claim: Claim): void {
+  board.setLive("lease", claim.token, null);
+}
+
+export async function renewLease(
+  board: Board,
+  claim: Claim,
+  changes: { ttlSeconds?: number; usage?: Usage } = {},
+): Promise<Lease> {
+  const before = (await leases(board)).get(claim.token);
+  const ttl_seconds = changes.ttlSeconds ?? before?.ttl_seconds ?? claim.ttl_seconds ?? 0;
+  const lease: Lease = {
+    ttl_seconds,
+    expires_at: Math.round(board.now + ttl_seconds * 1000),
+    renewed_ticks: claim.supervised ? board.clock.ticks : undefined,
+    usage: changes.usage ?? before?.usage,
+  };
+  board.setLive("lease", claim.token, lease, changes.usage ? "lanes" : undefined);
+  return lease;
+}
+
+/** Keeps a claim alive while an agent or a validator runs, and says at once when it is lost. */
+export class ClaimKeeper {
+  private readonly lostController = new AbortController();
+  private readonly wakeup = new Wakeup();
+  private readonly running: Promise<void>;
+  private stopped = false;
+  private usage?: Usage;
+
+  constructor(
+    private readonly session: Session,
+    private readonly todo: ClaimedTodo,
+  ) {
+    this.running = this.keep();
+  }
+
+  /** Aborts when the claim is cancelled, released or expired. Its reason says which. */
+  get lost(): AbortSignal {
+    return this.lostController.signal;
+  }
+
+  /** Stores what the turn has used so far, so that it is charged even if this process is killed. */
+  reportUsage(usage: Usage): void {
+    this.usage = usage;
+    this.wakeup.ring();
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    this.wakeup.ring();
+    await this.running;
+  }
+
+  private async keep(): Promise<void> {
+    const { session, todo } = this;
+    const ttlMs = todo.claim.ttl_seconds === undefined ? undefined : todo.claim.ttl_seconds * 1000;
+    const period = ttlMs === undefined ? UNLEASED_CHECK_MS : ttlMs / 3;
+    const held = async (board: Board): Promise<Claim> =>
+      requireHolder(await board.todo(todo.id), session.actor, todo.claim.token).claim;
+    const unwatch = session.store.watch(["board"], this.wakeup.ring);
+    // A store that cannot be reached may not even fail, so this does not wait for an answer.
+    const cutOff =
+      ttlMs === undefined ? undefined : setTimeout(() => this.lostController.abort("The lease ran out."), ttlMs);
+    // A claim that was taken by hand may have little time left.
+    let renewAt = todo.claim.supervised ? performance.now() + period : 0;
+    while (!this.lost.aborted) {
+      await this.wakeup.wait(renewAt - performance.now());
+      const { usage } = this;
+      if (this.stopped && !usage) break;
+      try {
+        if (usage || performance.now() >= renewAt - 1) {
+          await session.write(async (board) => renewLease(board, await held(board), { usage }));
+          cutOff?.refresh();
+          renewAt = performance.now() + period;
+          if (this.usage === usage) this.usage = undefined;
+        } else await session.read(held);
+      } catch (error) {
+        if (error instanceof LoopxError && error.code === "stale_claim") this.lostController.abort(error.message);
+        renewAt = performance.now() + Math.min(period, RETRY_MS);
+      }
+      if (this.stopped) break;
+    }
+    clearTimeout(cutOff);
+    unwatch();
+  }
+}

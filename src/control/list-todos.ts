@@ -1,0 +1,68 @@
+import { EMPTY_TEAM, type Team } from "../config/team.js";
+import { badInput } from "../kernel/errors.js";
+import type { Column } from "../kernel/model.js";
+import { isForPerson } from "../kernel/todo.js";
+import { suggest } from "../system/suggest.js";
+import type { Board } from "./board.js";
+import { listLanes, teamWorkers } from "./lanes.js";
+import type { Session } from "./session.js";
+import { type Surroundings, type TodoView, type TurnView, todoView, turnView } from "./views.js";
+
+const FILTERS: Record<string, Column[]> = {
+  open: ["ready", "claimed", "waiting", "asking"],
+  blocked: ["blocked"],
+  deferred: ["deferred"],
+  done: ["done", "answered"],
+  cancelled: ["cancelled", "answered"],
+  ready: ["ready"],
+  claimed: ["claimed"],
+};
+
+/** For views, which should open even while `loopx.toml` has a mistake. */
+export function teamOrNone(session: Session): Promise<Team> {
+  return session.team().catch(() => EMPTY_TEAM);
+}
+
+export async function surroundings(board: Board, team: Team): Promise<Surroundings> {
+  return { workers: teamWorkers(await listLanes(board), team), claimed: await board.claimed() };
+}
+
+/** Oldest first. */
+export async function listTodos(
+  session: Session,
+  filter: { status?: string; role?: string; limit?: number } = {},
+): Promise<{ todos: TodoView[] }> {
+  const { status, role, limit } = filter;
+  if (status !== undefined && !Object.hasOwn(FILTERS, status)) {
+    throw badInput("bad_status", `${JSON.stringify(status)} is not a status.`, suggest(status, Object.keys(FILTERS)));
+  }
+  const team = await teamOrNone(session);
+  return session.read(async (board) => {
+    const around = await surroundings(board, team);
+    const todos = await board.todos({ columns: status === undefined ? undefined : FILTERS[status], order: "age" });
+    const shown = todos.filter((todo) => {
+      const hasStatus = (status !== "done" && status !== "cancelled") || todo.status === status;
+      return todo.kind !== "sync" && hasStatus && (role === undefined || isForPerson(todo) === (role === "user"));
+    });
+    return { todos: shown.slice(0, limit).map((todo) => todoView(board, todo, around)) };
+  });
+}
+
+export interface TodoDetail {
+  todo: TodoView;
+  turns: TurnView[];
+  /** The todos that wait for this one. */
+  holds: string[];
+}
+
+export async function showTodo(session: Session, id: string): Promise<TodoDetail> {
+  const team = await teamOrNone(session);
+  return session.read(async (board) => {
+    const todo = await board.todo(id);
+    return {
+      todo: todoView(board, todo, await surroundings(board, team)),
+      turns: (await board.tx.turns({ todoId: todo.id })).map(turnView),
+      holds: (await board.todos({ waitingOn: todo.id })).map((waiter) => waiter.id),
+    };
+  });
+}

@@ -1,0 +1,153 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { EMPTY_TEAM, TEAM_FILE, type Team } from "../config/team.js";
+import type { Actor } from "../kernel/authority.js";
+import { badInput, refusal } from "../kernel/errors.js";
+import { PERSON, SYSTEM } from "../kernel/model.js";
+import type { PrivatePaths } from "../kernel/privacy.js";
+import { checkedName } from "../kernel/text.js";
+import type { Store, Transaction } from "../store/store.js";
+import type { Env } from "../system/files.js";
+import { suggest } from "../system/suggest.js";
+import { registerAgent } from "./agents.js";
+import { Board } from "./board.js";
+import { openStore } from "./open-store.js";
+import { findProject, type Project, type ProjectOptions } from "./project.js";
+import { sweep } from "./turn-end.js";
+
+export interface SessionOptions extends ProjectOptions {
+  agentId?: string;
+  /** Run each use case to its end, and save nothing. */
+  dryRun?: boolean;
+}
+
+/** Who acts, on which goal of which project. Every use case takes one. */
+export class Session {
+  constructor(
+    readonly project: Project,
+    readonly store: Store,
+    readonly goalId: string,
+    readonly actor: Actor,
+    readonly dryRun = false,
+  ) {}
+
+  get privatePaths(): PrivatePaths {
+    return { home: homedir(), project: this.project.root };
+  }
+
+  read<T>(body: (board: Board) => Promise<T>): Promise<T> {
+    return this.store.read(this.goalId, async (tx) => body(await this.openBoard(tx)));
+  }
+
+  /** The only writer: load, decide, append, in one transaction. `body` must not open another. */
+  async write<T>(body: (board: Board) => Promise<T>): Promise<T> {
+    if (this.dryRun) return this.read(body);
+    const { board, result } = await this.store.write(this.goalId, async (tx) => {
+      const board = await this.openBoard(tx);
+      const result = await body(board);
+      if (board.hasEvents) await registerAgent(board, this.actor.id);
+      await board.save();
+      return { board, result };
+    });
+    for (const topic of board.topics) await this.store.announce(topic);
+    return result;
+  }
+
+  /** The same store, for another goal or actor. */
+  with(changes: { goalId?: string; actor?: Actor; dryRun?: boolean }): Session {
+    return new Session(
+      this.project,
+      this.store,
+      changes.goalId ?? this.goalId,
+      changes.actor ?? this.actor,
+      changes.dryRun ?? this.dryRun,
+    );
+  }
+
+  /** `loopx.toml` as it is now. */
+  team(): Promise<Team> {
+    return loadTeam(this.project.root);
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
+  }
+
+  private async openBoard(tx: Transaction): Promise<Board> {
+    const goal = await tx.goal();
+    if (!goal)
+      throw refusal("kernel_damaged", `The kernel has lost the goal ${this.goalId}.`, "Run loopx state rebuild");
+    const board = new Board(tx, goal, this.actor, this.privatePaths);
+    await sweep(board);
+    return board;
+  }
+}
+
+/** With `anyGoal`, a project with several goals opens on its first instead of asking for one. */
+export async function openSession(options: SessionOptions = {}, { anyGoal = false } = {}): Promise<Session> {
+  const env = options.env ?? process.env;
+  const actor = actorOf(options, env);
+  const project = findProject(options);
+  const store = await openStore(project);
+  try {
+    const goalId = await pickGoal(
+      await store.goalIds(),
+      options.goalId ?? (env.LOOPX_GOAL_ID || undefined),
+      project,
+      anyGoal,
+    );
+    return new Session(project, store, goalId, actor, options.dryRun);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** Inside a lane or a turn the identity is fixed. */
+export function actorOf(options: SessionOptions, env: Env): Actor {
+  const { LOOPX_AGENT_ID, LOOPX_LANE_ID, LOOPX_GOAL_ID, LOOPX_TODO_ID: todo_id, LOOPX_CLAIM_TOKEN: token } = env;
+  const turn = todo_id && token ? { todo_id, token } : undefined;
+  const fixed = LOOPX_LANE_ID || (turn && LOOPX_AGENT_ID);
+  if (
+    fixed &&
+    ((options.agentId ?? fixed) !== fixed || (LOOPX_GOAL_ID && (options.goalId ?? LOOPX_GOAL_ID) !== LOOPX_GOAL_ID))
+  ) {
+    throw refusal(
+      "forbidden",
+      `This is the lane of ${fixed}, and no flag changes its agent or goal.`,
+      "Leave out --agent-id and --goal-id.",
+    );
+  }
+  const id = checkedName("agent id", fixed || (options.agentId ?? (LOOPX_AGENT_ID || PERSON)));
+  if (id === SYSTEM) throw badInput("bad_name", `The agent id ${SYSTEM} is taken.`, "Choose another.");
+  return { id, turn };
+}
+
+export async function loadTeam(root: string): Promise<Team> {
+  const path = join(root, TEAM_FILE);
+  return existsSync(path) ? (await import("../config/team-file.js")).readTeam(path, root) : EMPTY_TEAM;
+}
+
+async function pickGoal(
+  goals: string[],
+  named: string | undefined,
+  project: Project,
+  anyGoal: boolean,
+): Promise<string> {
+  const [first] = goals;
+  if (first === undefined)
+    throw refusal("no_goal", "This project has no goal.", 'Add one with loopx connect --objective "…"');
+  const wanted =
+    named ?? (goals.length === 1 ? first : ((await loadTeam(project.root)).goal ?? (anyGoal ? first : undefined)));
+  if (wanted === undefined) {
+    throw badInput(
+      "goal_required",
+      `This project has several goals: ${goals.join(", ")}.`,
+      `Name one with --goal-id, or set goal in ${TEAM_FILE}.`,
+    );
+  }
+  if (!goals.includes(wanted))
+    throw refusal("unknown_goal", `This project has no goal ${wanted}.`, suggest(wanted, goals));
+  return wanted;
+}

@@ -1,0 +1,231 @@
+import { isAgent } from "../kernel/authority.js";
+import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import { decideFailedCheck } from "../kernel/endings.js";
+import { badInput, refusal } from "../kernel/errors.js";
+import type { Report, Todo, Validation } from "../kernel/model.js";
+import { bounded } from "../kernel/text.js";
+import { isForPerson, label, shortId } from "../kernel/todo.js";
+import { checkoutRoot } from "../system/checkout.js";
+import { integrationBranch, isAncestor, resolveCommit } from "../system/git.js";
+import { type Acceptance, acceptWork } from "./accept.js";
+import { addToBoard } from "./add-todos.js";
+import type { Board } from "./board.js";
+import { type Check, checksFor, runChecks } from "./checks.js";
+import { ownTodo, targetTodo } from "./claims.js";
+import { answerGate } from "./gates.js";
+import { ClaimKeeper } from "./leases.js";
+import type { Session } from "./session.js";
+import type { TodoInput } from "./todo-input.js";
+import { afterTurn, reportedUsage } from "./turn-end.js";
+
+export interface WriteBackInput {
+  id?: string;
+  token?: string;
+  /** `progress` spends and releases, and leaves the todo open. With no kind, the claim's pending result is written back. */
+  kind?: Report["kind"];
+  evidence?: string;
+  noChange?: string;
+  successors?: TodoInput[];
+  /** For a todo that is a gate. */
+  outcome?: "approved" | "rejected";
+  signal?: AbortSignal;
+}
+
+export interface WrittenBack {
+  todo_id: string;
+  completed: boolean;
+  changed: boolean;
+  /** Inside a turn: the report is recorded, and the runner will validate it. */
+  reported?: boolean;
+  /** False when no validator is set. */
+  checked: boolean;
+  validation: { passed: boolean | null; exit_code: number | null; output_tail: string };
+  successor_todo_ids: string[];
+}
+
+const NOT_RUN = { passed: null, exit_code: null, output_tail: "" };
+
+/** Validates, then completes and spends. Inside a turn it only records the agent's report. */
+export async function writeBack(session: Session, input: WriteBackInput): Promise<WrittenBack> {
+  const team = input.successors?.some(({ assign }) => assign) ? await session.team() : undefined;
+  const addSuccessors = async (board: Board, parent: string): Promise<string[]> =>
+    input.successors?.length
+      ? (await addToBoard(board, input.successors, { team, parent })).map(({ todo_id }) => todo_id)
+      : [];
+
+  // A preview first, so that a mistake in the request is found before a long validator runs.
+  const plan = await session.read(async (board) => {
+    const todo = await targetTodo(board, input.id);
+    if (isForPerson(todo) || isRepeat(board, todo, input.token)) return { todo };
+    const held = await writableTodo(board, todo.id, input.token);
+    const report = reportOf(held, input);
+    await addSuccessors(board, todo.id);
+    const hasDependents = !isAgent(board.actor) && (await board.todos({ waitingOn: todo.id })).length > 0;
+    return { todo, held, report, hasDependents, policy: board.goal.policy };
+  });
+  const { todo, held, report, policy } = plan;
+  const unchecked = { todo_id: todo.id, checked: false, validation: NOT_RUN };
+  if (isForPerson(todo)) {
+    if (todo.kind === "gate" && !input.outcome && !isAgent(session.actor)) {
+      throw badInput(
+        "answer_required",
+        `${label(todo.id)} is a gate.`,
+        `Answer it: loopx gate approve ${shortId(todo.id)}, or reject.`,
+      );
+    }
+    const { changed } = await answerGate(session, todo.id, {
+      outcome: input.outcome ?? "approved",
+      note: input.evidence,
+    });
+    return { ...unchecked, completed: true, changed, successor_todo_ids: [] };
+  }
+  if (!held)
+    return {
+      ...outcomeOf(todo.id, todo.result?.validation),
+      completed: true,
+      changed: false,
+      successor_todo_ids: todo.result?.successors ?? [],
+    };
+
+  if (session.actor.turn) {
+    return session.write(async (board) => {
+      await writableTodo(board, todo.id, held.claim.token);
+      const successor_todo_ids = await addSuccessors(board, todo.id);
+      await board.emit([{ type: "result_reported", todo_id: todo.id, report }]);
+      return { ...unchecked, completed: false, changed: true, reported: true, successor_todo_ids };
+    });
+  }
+
+  const checks = session.dryRun ? [] : checksFor(policy, todo);
+  const validation =
+    checks.length > 0
+      ? await validate(session, held, checks, policy.validate_timeout_seconds, input.signal)
+      : undefined;
+  const commit = plan.hasDependents ? await personsCommit(session) : {};
+  const result = await session.write(async (board): Promise<WrittenBack | Todo> => {
+    const current = await writableTodo(board, todo.id, held.claim.token);
+    if (validation && !validation.passed) {
+      await board.emit(
+        decideFailedCheck(board.goal, current, validation, {
+          now: board.now,
+          usage: await reportedUsage(board, current),
+        }),
+      );
+      const after = await board.todo(todo.id);
+      if (!after.claim) await afterTurn(board, current);
+      return after;
+    }
+    const successors = await addSuccessors(board, todo.id);
+    const successor_todo_ids = await acceptWork(board, current, { report, validation, successors, ...commit });
+    return { ...outcomeOf(todo.id, validation), completed: report.kind === "done", changed: true, successor_todo_ids };
+  });
+  if ("completed" in result) return result;
+  const hint = result.claim
+    ? "The claim is still yours: mend it, and write back again."
+    : `That was its last attempt. A person can run loopx todo retry ${shortId(todo.id)}`;
+  const message = `Validation of ${label(todo.id)} failed: ${validation?.commands.at(-1)}`;
+  throw refusal("validation_failed", message, hint, {
+    ...outcomeOf(todo.id, validation),
+    completed: false,
+    changed: false,
+  });
+}
+
+/** The caller's claim, if nothing holds its todo. */
+export async function writableTodo(board: Board, id: string, token: string | undefined): Promise<ClaimedTodo> {
+  const todo = await ownTodo(board, id, token);
+  if (todo.waiting_on.length === 0) return todo;
+  const holds = todo.waiting_on.map(label).join(", ");
+  throw refusal(
+    "not_ready",
+    `${label(todo.id)} waits for ${holds}.`,
+    "Stop here; it comes back to the board once that is settled.",
+  );
+}
+
+/** The same write-back again, as after a crash between the commit and the reply. */
+function isRepeat(board: Board, todo: Todo, token: string | undefined): boolean {
+  const given = board.actor.turn?.token ?? token;
+  return (
+    todo.status === "done" && todo.result?.by === board.actor.id && (given === undefined || given === todo.result.token)
+  );
+}
+
+function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInput): Report {
+  if (todo.kind === "review" && !todo.claim.verdict) {
+    throw refusal(
+      "verdict_required",
+      `${label(todo.id)} is a review.`,
+      `Give the verdict: loopx todo review ${shortId(todo.reviews ?? todo.id)} --approve, or --request-changes "…"`,
+    );
+  }
+  if (kind === undefined) {
+    if (todo.claim.report) return todo.claim.report;
+    throw refusal(
+      "no_result",
+      `No result waits on ${label(todo.id)}.`,
+      'Run loopx codex-cli run first, or give --evidence "what was done".',
+    );
+  }
+  const said = evidence ?? noChange;
+  if (said === undefined)
+    throw badInput(
+      "evidence_required",
+      "A write-back needs evidence.",
+      'Add --evidence "what was done, and how you know".',
+    );
+  return {
+    kind,
+    evidence: bounded("evidence", said),
+    no_change: noChange === undefined ? undefined : bounded("note", noChange),
+  };
+}
+
+function outcomeOf(
+  todo_id: string,
+  validation: Validation | undefined,
+): Pick<WrittenBack, "todo_id" | "checked" | "validation"> {
+  return { todo_id, checked: validation !== undefined, validation: validation ?? NOT_RUN };
+}
+
+async function validate(
+  session: Session,
+  todo: ClaimedTodo,
+  checks: Check[],
+  timeoutSeconds: number,
+  signal?: AbortSignal,
+): Promise<Validation> {
+  const keeper = new ClaimKeeper(session, todo);
+  const stop = signal ? AbortSignal.any([signal, keeper.lost]) : keeper.lost;
+  try {
+    const env = {
+      ...process.env,
+      LOOPX_GOAL_ID: session.goalId,
+      LOOPX_AGENT_ID: session.actor.id,
+      LOOPX_TODO_ID: todo.id,
+    };
+    const validation = await runChecks(checks, {
+      cwd: session.project.checkout,
+      env,
+      timeoutSeconds,
+      paths: session.privatePaths,
+      signal: stop,
+    });
+    if (!stop.aborted) return validation;
+    await session.read(async (board) => requireHolder(await board.todo(todo.id), board.actor, todo.claim.token));
+    throw refusal("interrupted", "Validation was interrupted.", "The claim is still yours: write back again.");
+  } finally {
+    await keeper.stop();
+  }
+}
+
+/** Lanes start from the integration branch, so what depends on a person's work waits until their commit is there. */
+async function personsCommit(session: Session): Promise<Pick<Acceptance, "commit" | "awaitsCommit">> {
+  const { checkout } = session.project;
+  if (!checkoutRoot(checkout)) return {};
+  const [commit, tip] = await Promise.all([
+    resolveCommit(checkout, "HEAD"),
+    resolveCommit(checkout, `refs/heads/${integrationBranch(session.goalId)}`),
+  ]);
+  return commit && tip && !(await isAncestor(checkout, commit, tip)) ? { commit, awaitsCommit: true } : {};
+}
