@@ -1,0 +1,86 @@
+import type { Lane, Price } from "../config/team.js";
+import type { Report, Todo, Usage } from "../kernel/model.js";
+import type { Env } from "../system/files.js";
+
+/** One run of an agent on one todo. */
+export interface AgentRequest {
+  lane: Lane;
+  goalId: string;
+  todo: Pick<Todo, "id" | "text" | "priority" | "run">;
+  /** The claim's token, which names the turn. */
+  turnKey: string;
+  prompt: string;
+  /** A private file that holds `prompt`. */
+  promptFile: string;
+  cwd: string;
+  /** Complete: the lane's and the turn's variables, and `loopx` on PATH. */
+  env: Env;
+  /** The kernel's folder, which the agent's `loopx` must be able to write. */
+  stateFolder: string;
+  /** A private folder for this lane's own files. */
+  laneFolder: string;
+  /** The validators, which the agent may run beside `lane.allow`. */
+  checks: string[];
+  prices: Record<string, Price>;
+  /** What this run may still use. An adapter passes it on where its CLI takes a cap. */
+  budget: { usd?: number; tokens?: number };
+  /** Go on in this conversation instead of starting one. */
+  resume?: string;
+  timeoutMs: number;
+  /** Aborts on stop, cancel, a lost claim or a budget cap. */
+  signal: AbortSignal;
+  onActivity(activity: Activity): void;
+  /** All that this run has used so far, as often as the CLI tells. */
+  onUsage(usage: Usage): void;
+  /** The run waits for a person, with the reason; `undefined` when it no longer does. */
+  onAttention(reason: string | undefined): void;
+}
+
+/** What a pane shows of an agent's work. `output` is a raw chunk; the others are whole. */
+export interface Activity {
+  kind: "message" | "command" | "edit" | "tool" | "output" | "notice";
+  text: string;
+}
+
+export type AgentEnding =
+  /** It ended by itself, with no error. That does not mean that the work is done. */
+  | { kind: "finished" }
+  | { kind: "failed"; reason: string; output?: string }
+  | { kind: "timeout" }
+  /** `signal` aborted. */
+  | { kind: "interrupted" }
+  /** The CLI stopped at `budget`. */
+  | { kind: "capped" }
+  /** A usage limit or an outage, which is no fault of the todo's. */
+  | { kind: "provider"; trouble: "limit" | "outage"; reason: string; resetAt?: number }
+  /** Nothing will work until a person acts: no program, no login, no credit. */
+  | { kind: "unusable"; reason: string }
+  /** A host's typed result: try later, or ask a person. */
+  | { kind: "wait"; reason: string }
+  | { kind: "question"; question: string };
+
+export interface AgentResult {
+  ending: AgentEnding;
+  /** This run alone, even when it resumed a conversation. Absent when it reported none. */
+  usage?: Usage;
+  /** What `resume` takes. */
+  conversation?: string;
+  /** For agents whose exit is their report. A model reports with `loopx todo complete` instead. */
+  report?: Report;
+  /** A host gave a typed result. That explains a turn that changed nothing, and shows that a failed one did start. */
+  typed?: boolean;
+  /** The last thing that a model said. */
+  lastMessage?: string;
+}
+
+/** All that loopx knows about one kind of agent. */
+export interface Adapter {
+  /** The program that must be on PATH, and how to get it. */
+  program(lane: Lane): { name: string; install: string } | undefined;
+  /** Lanes with the same provider cool down together. */
+  provider(lane: Lane): string;
+  /** Whether this lane's turns will have a cost that the money cap can see. */
+  seesCost(lane: Lane, prices: Record<string, Price>): boolean;
+  /** Resolves however the run ends, with no process left. */
+  run(request: AgentRequest): Promise<AgentResult>;
+}

@@ -1,0 +1,36 @@
+import { basename } from "node:path";
+import { runProcess } from "../system/process.js";
+import type { Adapter } from "./adapter.js";
+import { endingOf, evidenceOf } from "./exit-status.js";
+
+/** Runs any program. It gets the prompt where its arguments ask for it, and else on stdin. */
+export const command: Adapter = {
+  program: ({ command = [] }) => ({ name: command[0] ?? "", install: "Install it, or mend the lane's command." }),
+  provider: ({ command = [] }) => basename(command[0] ?? ""),
+  seesCost: () => false,
+  async run({ lane, prompt, promptFile, cwd, env, timeoutMs, signal, onActivity }) {
+    const template = lane.command ?? [];
+    const placeholder = /\{prompt(_file)?\}/g;
+    const argv = [
+      ...template.map((arg) => arg.replace(placeholder, (_, isFile) => (isFile ? promptFile : prompt))),
+      ...lane.args,
+    ];
+    const input = template.some((arg) => arg.match(placeholder)) ? undefined : prompt;
+    const show = (text: string): void => onActivity({ kind: "output", text });
+    const result = await runProcess({ argv, cwd, env, input, timeoutMs, signal, onStdout: show, onStderr: show });
+    const name = basename(template[0] ?? "");
+    if (result.cutShort === "not_started" && result.output.includes("E2BIG")) {
+      return {
+        ending: {
+          kind: "unusable",
+          reason: "The prompt is too long for an argument. Use {prompt_file} in the lane's command.",
+        },
+      };
+    }
+    const ending = endingOf(name, result);
+    return {
+      ending,
+      report: ending.kind === "finished" ? { kind: "done", evidence: evidenceOf(name, result) } : undefined,
+    };
+  },
+};

@@ -1,0 +1,142 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { openSession, type Session, type SessionOptions } from "../control/session.js";
+import { badInput } from "../kernel/errors.js";
+import { FORMATS, type Format, formatIn, printResult } from "./output.js";
+import { translatePythonOptions } from "./python-spellings.js";
+
+/** What a run leaves for the outermost layer. */
+export interface Outcome {
+  exitCode: number;
+  format?: Format;
+}
+
+export interface Invocation<Options> {
+  /** The command's own flags, by their camel-case names. */
+  options: Options;
+  args: (string | undefined)[];
+  /** Where and as whom to act, from the global flags. */
+  globals: SessionOptions & { execute?: boolean };
+  format: Format;
+  /** Opens the project. It is closed when the command ends. */
+  session(settings?: { anyGoal?: boolean }): Promise<Session>;
+  /** Aborts on SIGINT, SIGTERM or SIGHUP, which from then on no longer end the process by themselves. */
+  interrupted(): AbortSignal;
+  setExitCode(code: number): void;
+}
+
+const outcomes = new WeakMap<Command, Outcome>();
+
+export function bindOutcome(program: Command, outcome: Outcome): void {
+  outcomes.set(program, outcome);
+}
+
+/**
+ * Gives a command its work and its text form. The result is printed as text, JSON or Markdown.
+ * A command that prints for itself returns nothing.
+ */
+export function action<Options, Result extends object>(
+  command: Command,
+  run: (invocation: Invocation<Options>) => Promise<Result | undefined>,
+  text: (result: Result) => string = () => "",
+): Command {
+  return command.action(async () => {
+    const chain = lineage(command);
+    const outcome = outcomes.get(chain[0] as Command) ?? { exitCode: 0 };
+    const all: Record<string, unknown> = Object.assign({}, ...chain.map((each) => each.opts()));
+    const args: (string | undefined)[] = command.registeredArguments.at(-1)?.variadic
+      ? command.args
+      : command.processedArgs;
+    const format = all.json ? "json" : ((all.format as Format | undefined) ?? formatIn([], process.env));
+    outcome.format = format;
+    translatePythonOptions(command, all, args);
+    const { project, registry, runtimeRoot, goalId, agentId, dryRun, execute } = all as Invocation<Options>["globals"];
+    const globals = { project, registry, runtimeRoot, goalId, agentId, dryRun, execute };
+    let opened: Promise<Session> | undefined;
+    try {
+      const result = await run({
+        options: all as Options,
+        args,
+        globals,
+        format,
+        session: (settings) => {
+          opened ??= openSession(globals, settings);
+          return opened;
+        },
+        interrupted,
+        setExitCode: (code) => {
+          outcome.exitCode = code;
+        },
+      });
+      if (result)
+        printResult({ ok: outcome.exitCode === 0, ...result, ...(dryRun && { dry_run: true }) }, format, () =>
+          text(result),
+        );
+    } finally {
+      await opened?.then(
+        (session) => session.close(),
+        () => {},
+      );
+    }
+  });
+}
+
+export function addGlobalOptions(command: Command, { hidden }: { hidden: boolean }): void {
+  const options = [
+    new Option("--project <dir>", "the project's folder"),
+    new Option("--registry <file>", "the project's registry.json"),
+    new Option("--runtime-root <dir>", "the folder that holds the kernel"),
+    new Option("--goal-id <id>", "the goal, if the project has several"),
+    new Option("--agent-id <id>", "act as this agent instead of as the person"),
+    new Option("--format <format>", "how to print the result").choices(FORMATS),
+    new Option("--json", "the same as --format json"),
+    new Option("--dry-run", "show what would happen, and change nothing"),
+    new Option("--execute", "act, for the few Python LoopX spellings that preview without it"),
+  ];
+  for (const option of options)
+    if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.hideHelp(hidden));
+}
+
+export function lineage(command: Command): Command[] {
+  return command.parent ? [...lineage(command.parent), command] : [command];
+}
+
+/** Parses a flag that repeats. */
+export function each(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function number(value: string): number {
+  if (!/^\d+(\.\d+)?$|^\.\d+$/.test(value.trim())) throw new InvalidArgumentError("Give a number, 0 or more.");
+  return Number(value);
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d{1,15}$/.test(value.trim())) throw new InvalidArgumentError("Give a whole number, 0 or more.");
+  return Number(value);
+}
+
+/** Lets a command take its todo as an argument or as `--todo-id`. */
+export function withTodoId(command: Command, what = "the todo: 14, #14 or todo_14"): Command {
+  return command.argument("[id]", what).addOption(new Option("--todo-id <id>", "the same as the argument"));
+}
+
+export function todoIdIn({ args, options }: Invocation<{ todoId?: string }>): string | undefined {
+  return args[0] ?? options.todoId;
+}
+
+export function requiredTodoId(invocation: Invocation<{ todoId?: string }>): string {
+  const id = todoIdIn(invocation);
+  if (id === undefined)
+    throw badInput(
+      "todo_required",
+      "Name a todo.",
+      "Write its id as 14 or todo_14; a shell takes a bare #14 for a comment.",
+    );
+  return id;
+}
+
+function interrupted(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => controller.abort(signal));
+  return controller.signal;
+}

@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+
+export const GROUPS = ["Every day", "Lanes", "The board", "Your own runner", "Workflows", "Upkeep"] as const;
+
+export interface CatalogEntry {
+  group: (typeof GROUPS)[number];
+  summary: string;
+  /** Loads the command's flags and code. Only the command that runs is loaded, which keeps each one fast. */
+  load(): Promise<(command: Command) => void>;
+}
+
+/** Every top-level command, in the order of `--help`. */
+export const CATALOG: Record<string, CatalogEntry> = {
+  connect: {
+    group: "Every day",
+    summary: "Set up this project and its goal",
+    load: async () => (await import("./commands/connect.js")).connectCommand,
+  },
+  todo: {
+    group: "Every day",
+    summary: "Add, import, claim and complete todos",
+    load: async () => (await import("./commands/todo.js")).todoCommand,
+  },
+  status: {
+    group: "Every day",
+    summary: "See what runs, what waits and what it costs",
+    load: async () => (await import("./commands/status.js")).statusCommand,
+  },
+  gate: {
+    group: "Every day",
+    summary: "Ask and answer questions that hold work",
+    load: async () => (await import("./commands/gate.js")).gateCommand,
+  },
+
+  goal: {
+    group: "The board",
+    summary: "Add, pause and set the policy of goals",
+    load: async () => (await import("./commands/goal.js")).goalCommand,
+  },
+  quota: {
+    group: "The board",
+    summary: "Set limits, see spending, and ask should-run",
+    load: async () => (await import("./commands/quota.js")).quotaCommand,
+  },
+  events: {
+    group: "The board",
+    summary: "Read or follow the audit trail",
+    load: async () => (await import("./commands/events.js")).eventsCommand,
+  },
+  "evidence-log": {
+    group: "The board",
+    summary: "List what was accepted, and on what evidence",
+    load: async () => (await import("./commands/events.js")).evidenceLogCommand,
+  },
+
+  state: {
+    group: "Upkeep",
+    summary: "Verify, rebuild and export the kernel",
+    load: async () => (await import("./commands/state.js")).stateCommand,
+  },
+};

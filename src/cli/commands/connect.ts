@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import { type Connected, type ConnectInput, connect } from "../../control/connect.js";
+import { action, type Invocation } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+export function connectCommand(command: Command): void {
+  command
+    .option("--objective <text>", "what the goal is for")
+    .option("--validate <command>", "the check that all work must pass; derived from the project unless given");
+  action(
+    command,
+    ({ globals, options: { objective, validate } }: Invocation<ConnectInput>) =>
+      connect(globals, { objective, validate }),
+    connectedText,
+  );
+}
+
+function connectedText(result: Connected): string {
+  const settings = [
+    ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
+    ["validate", result.validate ?? 'none, so work is unchecked; set one with loopx goal set --validate "…"'],
+    ["setup", result.setup],
+    ["copy", result.copy.join(", ")],
+    ["allow", result.allow.join(", ")],
+    [
+      "lanes",
+      result.lanes.map(({ lane_id, agent }) => (lane_id === agent ? agent : `${lane_id} (${agent})`)).join(", "),
+    ],
+  ];
+  return lines(
+    section(
+      `${result.created ? "Connected" : "Already connected"}: the goal ${result.goal_id} in ${result.project}`,
+      table(settings.filter(([, value]) => value)),
+    )?.trimStart(),
+    result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
+    result.python_project && "\nThis is a Python LoopX project too. Bring its goals over with loopx import",
+    '\nNext: loopx todo add "…", then loopx up',
+  );
+}

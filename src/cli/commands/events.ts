@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import { evidenceLog, listEvents, streamEvents } from "../../control/audit.js";
+import { describeEvent } from "../../control/describe-event.js";
+import type { LoggedEvent } from "../../kernel/events.js";
+import { label, parseTodoId } from "../../kernel/todo.js";
+import { action, type Invocation, wholeNumber } from "../action.js";
+import { printJson, say, table } from "../output.js";
+
+const SHOWN_AS_TEXT = 100;
+
+interface LogOptions {
+  todoId?: string;
+  limit?: number;
+  follow?: boolean;
+}
+
+export function eventsCommand(command: Command): void {
+  action(
+    withFilters(command).option("--follow", "keep printing new events; with --json, one on each line"),
+    async ({ session, options, format, interrupted }: Invocation<LogOptions>) => {
+      const { todoId, limit = format === "json" ? undefined : SHOWN_AS_TEXT } = options;
+      const events = await listEvents(await session(), { todoId, limit });
+      if (!options.follow) return { events };
+      const print = (event: LoggedEvent): void => (format === "json" ? printJson(event) : say(eventLine(event)));
+      const last = events.at(-1) ?? (await listEvents(await session(), { limit: 1 }))[0];
+      const readerLeft = new AbortController();
+      process.stdout.once("error", () => readerLeft.abort());
+      const follow = AbortSignal.any([interrupted(), readerLeft.signal]);
+      events.forEach(print);
+      for await (const page of streamEvents(await session(), {
+        todoId: todoId && parseTodoId(todoId),
+        afterId: last?.event_id,
+        follow,
+      }))
+        page.forEach(print);
+      return undefined;
+    },
+    ({ events }) => events.map(eventLine).join("\n"),
+  );
+}
+
+export function evidenceLogCommand(command: Command): void {
+  action(
+    withFilters(command),
+    async ({ session, options: { todoId, limit } }: Invocation<LogOptions>) => ({
+      evidence: await evidenceLog(await session(), { todoId, limit }),
+    }),
+    ({ evidence }) =>
+      table(
+        evidence.map((entry) => {
+          const check = entry.validation ? `passed ${entry.validation.commands.join(" and ")}` : "unchecked";
+          return [
+            entry.at,
+            label(entry.todo_id),
+            entry.agent_id,
+            entry.commit?.slice(0, 7),
+            `${entry.evidence} (${check})`,
+          ];
+        }),
+      ) || "No work has been accepted yet.",
+  );
+}
+
+export function eventLine(event: LoggedEvent): string {
+  return `${new Date(event.at).toISOString().slice(0, 19)}Z  ${event.actor.padEnd(10)}  ${describeEvent(event)}`;
+}
+
+function withFilters(command: Command): Command {
+  return command.option("--todo-id <id>", "only this todo's").option("--limit <n>", "only the latest", wholeNumber);
+}

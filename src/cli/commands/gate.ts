@@ -1,0 +1,66 @@
+import { type Command, Option } from "commander";
+import { addGate, answerGate, listGates } from "../../control/gates.js";
+import type { TodoView } from "../../control/views.js";
+import { oneLine } from "../../kernel/text.js";
+import { label, shortId } from "../../kernel/todo.js";
+import { action, each, type Invocation, requiredTodoId, withTodoId } from "../action.js";
+import { lines } from "../output.js";
+
+interface AddOptions {
+  detail?: string;
+  blocks?: string[];
+  blocksAgent?: string;
+  global?: boolean;
+}
+
+export function gateCommand(gate: Command): void {
+  action(
+    gate
+      .command("add")
+      .description("Ask a person. Inside a turn it holds that turn's todo")
+      .argument("<question>")
+      .option("--detail <text>", "what the person needs to know")
+      .option("--blocks <id>", "hold this todo; repeats", each)
+      .option("--blocks-agent <agent>", "hold this agent")
+      .option("--global", "hold the whole goal"),
+    async ({ session, args, options: { detail, blocks, blocksAgent, global } }: Invocation<AddOptions>) =>
+      addGate(await session(), { question: args[0] ?? "", detail, blocks, blocksAgent, global }),
+    ({ gate_id, added, blocks }) =>
+      `${added ? "Opened" : "Already open:"} gate ${label(gate_id)}${blocks.length > 0 ? `, which holds ${blocks.map(label).join(", ")}` : ""}.`,
+  );
+
+  action(
+    gate.command("list").description("List what waits for a person").option("--all", "answered ones too"),
+    async ({ session, options }: Invocation<{ all?: boolean }>) => listGates(await session(), options),
+    ({ gates }) => gates.map(gateText).join("\n") || "No gate is open.",
+  );
+
+  for (const [name, outcome, description] of [
+    ["approve", "approved", "Say yes, and free what the gate holds"],
+    ["reject", "rejected", "Say no, and leave what it holds blocked"],
+  ] as const) {
+    action(
+      withTodoId(gate.command(name).description(description), "the gate")
+        .addOption(new Option("--gate-id <id>").hideHelp())
+        .option("--note <text>", "reaches the agent's next prompt"),
+      async (call: Invocation<{ todoId?: string; gateId?: string; note?: string }>) =>
+        answerGate(await call.session(), call.options.gateId ?? requiredTodoId(call), {
+          outcome,
+          note: call.options.note,
+        }),
+      ({ gate_id, changed }) => `Gate ${label(gate_id)} ${changed ? "is" : "was already"} ${outcome}.`,
+    );
+  }
+}
+
+function gateText({ todo_id, text, detail, gate, answer, status }: TodoView): string {
+  const held = [...(gate?.blocks.map(label) ?? []), gate?.blocks_agent, gate?.global && "the whole goal"].filter(
+    Boolean,
+  );
+  const state = status === "open" ? `loopx gate approve ${shortId(todo_id)}, or reject` : (answer?.outcome ?? status);
+  return lines(
+    `${label(todo_id)} ${oneLine(text)}`,
+    detail?.replace(/^/gm, "    "),
+    `    holds ${held.join(", ") || "nothing"} · ${state}`,
+  );
+}

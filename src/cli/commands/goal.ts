@@ -1,0 +1,132 @@
+import type { Command } from "commander";
+import {
+  createGoal,
+  type GoalView,
+  goalView,
+  listGoals,
+  type PolicyInput,
+  setGoal,
+  setPaused,
+} from "../../control/goals.js";
+import { openSession } from "../../control/session.js";
+import { badInput } from "../../kernel/errors.js";
+import { action, each, type Invocation, wholeNumber } from "../action.js";
+import { section, table } from "../output.js";
+
+interface PolicyOptions extends Pick<PolicyInput, "objective" | "validate" | "review" | "protect" | "base"> {
+  validateTimeoutSeconds?: number;
+  finalCheck?: string;
+  maxAttempts?: number;
+}
+
+export function goalCommand(goal: Command): void {
+  action(
+    withPolicy(
+      goal.command("add").description("Add another goal to this project").argument("[id]", "its id, or use --goal-id"),
+    ),
+    async ({ args, globals, options }: Invocation<PolicyOptions>) => {
+      const goalId = args[0] ?? globals.goalId;
+      if (!goalId) throw badInput("goal_required", "Name the new goal.", 'loopx goal add docs --objective "…"');
+      const first = await openSession(
+        { ...globals, goalId: undefined, env: { ...process.env, LOOPX_GOAL_ID: undefined } },
+        { anyGoal: true },
+      );
+      try {
+        const { base } = await first.read(async (board) => board.goal.policy);
+        const added = await createGoal(first.with({ goalId }), { ...policyFrom(options), base: options.base ?? base });
+        return { added, goal_id: goalId };
+      } finally {
+        await first.close();
+      }
+    },
+    ({ added, goal_id }) =>
+      added
+        ? `Added the goal ${goal_id}. Commands now need --goal-id.`
+        : `The goal ${goal_id} exists. Change it with loopx goal set.`,
+  );
+
+  action(
+    goal.command("list").description("List this project's goals"),
+    async ({ session }) => listGoals(await session({ anyGoal: true })),
+    ({ goals }) =>
+      table(
+        goals.map((each) => [
+          each.goal_id,
+          each.paused ? "paused" : "active",
+          `${each.counts.open} open`,
+          `${each.counts.done} done`,
+          each.objective,
+        ]),
+      ),
+  );
+
+  action(
+    withPolicy(
+      goal.command("set").description('Change the goal\'s policy, or with no flag show it. "" clears a setting'),
+    ),
+    async ({ session, options }: Invocation<PolicyOptions>) => {
+      const policy = policyFrom(options);
+      const isQuery = Object.values(policy).every((value) => value === undefined);
+      return isQuery
+        ? (await session()).read(async (board) => ({ ...goalView(board), changed: false }))
+        : setGoal(await session(), policy);
+    },
+    policyText,
+  );
+
+  for (const [name, description] of [
+    ["pause", "Start no more turns; running ones finish"],
+    ["resume", "Let turns start again"],
+  ] as const) {
+    action(
+      goal.command(name).description(description).argument("[id]", "the goal, or use --goal-id"),
+      async ({ args, globals, session }) => {
+        globals.goalId = args[0] ?? globals.goalId;
+        return setPaused(await session(), name === "pause");
+      },
+      ({ goal_id, paused }) => `The goal ${goal_id} is ${paused ? "paused" : "active"}.`,
+    );
+  }
+}
+
+function withPolicy(command: Command): Command {
+  return command
+    .option("--objective <text>", "what the goal is for")
+    .option("--validate <command>", "the check that all work must pass")
+    .option("--validate-timeout-seconds <n>", "the deadline of a validator or setup (1800)", wholeNumber)
+    .option("--final-check <command>", "the check that says when the whole goal is finished")
+    .option("--review <role>", "work lands only once a lane of this role approves it")
+    .option("--protect <glob>", "paths that no lane may change; repeats", each)
+    .option("--max-attempts <n>", "failed turns before a todo is blocked (3)", wholeNumber)
+    .option("--base <branch>", "the branch that lanes follow");
+}
+
+function policyFrom(options: PolicyOptions): PolicyInput {
+  const { objective, validate, review, protect, base } = options;
+  return {
+    objective,
+    validate,
+    review,
+    protect,
+    base,
+    validate_timeout_seconds: options.validateTimeoutSeconds,
+    final_check: options.finalCheck,
+    max_attempts: options.maxAttempts,
+  };
+}
+
+function policyText(goal: GoalView): string {
+  const rows = [
+    ["objective", goal.objective],
+    [
+      "validate",
+      goal.validate ? `${goal.validate} (within ${goal.validate_timeout_seconds}s)` : "none, so work is unchecked",
+    ],
+    ["final check", goal.final_check],
+    ["review", goal.review],
+    ["protect", goal.protect.join(", ")],
+    ["max attempts", goal.max_attempts],
+    ["base", goal.base],
+  ];
+  return section(goal.goal_id, table(rows.filter(([, value]) => value)))?.trimStart() ?? "";
+}

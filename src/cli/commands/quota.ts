@@ -1,0 +1,111 @@
+import type { Command } from "commander";
+import { describeQuota } from "../../control/amounts.js";
+import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
+import { acknowledgeHint, type Packet, shouldRun } from "../../control/should-run.js";
+import { oneLine } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { action, each, type Invocation, number, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+type Cap = number | "none";
+
+interface SetOptions {
+  slots?: Cap;
+  maxTurns?: Cap;
+  maxUsd?: Cap;
+  maxTokens?: Cap;
+  windowHours?: number;
+  lane?: string;
+}
+
+export function quotaCommand(quota: Command): void {
+  const orNone =
+    (parse: (value: string) => number) =>
+    (value: string): Cap =>
+      value === "none" ? value : parse(value);
+  action(
+    quota
+      .command("set")
+      .description('Set limits over a sliding window. "none" removes one')
+      .option("--slots <n>", "validated turns (100)", orNone(wholeNumber))
+      .option("--max-turns <n>", "turns started (three times the slots)", orNone(wholeNumber))
+      .option("--max-usd <dollars>", "money", orNone(number))
+      .option("--max-tokens <n>", "uncached input, cache writes and output", orNone(wholeNumber))
+      .option("--window-hours <hours>", "the window (24); 0 means for good", number)
+      .option("--lane <lane>", "limit this lane alone, within the goal's limits"),
+    async ({ session, options }: Invocation<SetOptions>) => {
+      const cap = (value: Cap | undefined): number | null | undefined => (value === "none" ? null : value);
+      const { slots, maxTurns, maxUsd, maxTokens, windowHours, lane } = options;
+      return setQuota(await session(), {
+        slots: cap(slots),
+        max_turns: cap(maxTurns),
+        max_usd: cap(maxUsd),
+        max_tokens: cap(maxTokens),
+        window_hours: windowHours,
+        lane,
+      });
+    },
+    quotaText,
+  );
+
+  action(
+    quota.command("status").description("Show what is spent, held and allowed"),
+    async ({ session }) => quotaStatus(await session()),
+    quotaText,
+  );
+
+  action(
+    quota
+      .command("should-run")
+      .description("Ask whether to run a turn now. Exits 0 for yes and no")
+      .option("--available-capability <name>", "what this agent can use; repeats", each),
+    async ({ session, options }: Invocation<{ availableCapability?: string[] }>) =>
+      shouldRun(await session(), options.availableCapability),
+    packetText,
+  );
+
+  action(
+    quota
+      .command("scheduler-ack")
+      .description("Say that a scheduler hint was applied")
+      .requiredOption("--hint-id <id>", "scheduler_hint.id from should-run"),
+    async ({ session, options }: Invocation<{ hintId: string }>) => acknowledgeHint(await session(), options.hintId),
+    ({ hint_id, already_applied }) => `${hint_id} ${already_applied ? "was acknowledged before" : "is acknowledged"}.`,
+  );
+
+  action(
+    quota
+      .command("spend-slot")
+      .description("Get the receipt for your last validated write-back. It never charges twice"),
+    async ({ session }) => spendSlot(await session()),
+    (receipt) => receiptText(receipt, "One slot was spent on"),
+  );
+
+  action(
+    withTodoId(quota.command("void-slot").description("Give a slot back"), "the todo, or the turn, that spent it"),
+    async (call: Invocation<{ todoId?: string }>) => voidSlot(await call.session(), requiredTodoId(call)),
+    (receipt) => receiptText(receipt, "The slot is back from"),
+  );
+}
+
+function quotaText({ quota, lanes }: QuotaStatus): string {
+  return lines(
+    describeQuota(quota),
+    section("By lane", table(Object.entries(lanes).map(([lane, own]) => [lane, describeQuota(own)]))),
+  );
+}
+
+function receiptText({ quota_event: { todo_id, after } }: Receipt, what: string): string {
+  return `${what} ${label(todo_id)}: ${after.spent_slots}${after.allowed_slots === null ? "" : ` of ${after.allowed_slots}`} spent.`;
+}
+
+function packetText(packet: Packet): string {
+  const { selected_todo: todo, scheduler_hint: hint } = packet;
+  return lines(
+    `${packet.should_run ? "Yes" : "No"} (${packet.state}). ${packet.reason}`,
+    todo && `${label(todo.todo_id)} ${todo.priority} ${oneLine(todo.text)}`,
+    describeQuota(packet.quota),
+    packet.should_run ? `Run: ${packet.command}` : hint.action !== "stop" && `Ask again in ${hint.next_wake_seconds}s.`,
+    section("Needs a person", table(packet.user_actions.map((each) => [each.command, each.text]))),
+  );
+}

@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { describeQuota } from "../../control/amounts.js";
+import { type Status, status } from "../../control/status.js";
+import { oneLine } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { action } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+export function statusCommand(command: Command): void {
+  action(command, async ({ session }) => status(await session()), statusText);
+}
+
+export function statusText(status: Status): string {
+  const { open, claimed, blocked, deferred, done } = status.counts;
+  const next = status.next_todo;
+  const overview = [
+    ["Todos", `${open} open (${claimed} claimed) · ${blocked} blocked · ${deferred} deferred · ${done} done`],
+    ["Quota", describeQuota(status.quota)],
+    ["Check", status.validate ?? "none, so work is unchecked"],
+    [
+      "Next",
+      next
+        ? `${label(next.todo_id)} ${next.priority} ${next.text}`
+        : open + blocked + deferred > 0
+          ? "nothing is ready"
+          : 'add a todo: loopx todo add "…"',
+    ],
+  ];
+  return lines(
+    `${status.goal_id}${status.paused ? " (paused)" : ""}${status.objective && ` · ${oneLine(status.objective)}`}`,
+    table(overview),
+    section(
+      "Needs you",
+      status.gates.map((gate) => `${label(gate.todo_id)} ${oneLine(gate.text)}\n   → ${gate.command}`).join("\n"),
+    ),
+    section("Claims", table(status.claims.map((claim) => [label(claim.todo_id), claim.claimed_by, claim.text]))),
+    section(
+      "Lanes",
+      table(
+        status.lanes.map((lane) => [
+          lane.lane_id,
+          lane.agent,
+          lane.state,
+          lane.todo_id && label(lane.todo_id),
+          lane.reason,
+        ]),
+      ),
+    ),
+    section(
+      "Overlapping edits",
+      table(status.overlaps.map((pair) => [pair.lanes.join(" and "), pair.paths.join(", ")])),
+    ),
+    section("Waiting", table(status.waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
+  );
+}

@@ -1,0 +1,148 @@
+import type { Command } from "commander";
+import { type ClaimView, claimTodo, releaseClaim, renewClaim } from "../../control/claims.js";
+import { reviewTodo } from "../../control/review.js";
+import type { TodoInput } from "../../control/todo-input.js";
+import { type WrittenBack, writeBack } from "../../control/write-back.js";
+import { badInput } from "../../kernel/errors.js";
+import { clip, oneLine } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { action, each, type Invocation, number, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
+import { lines } from "../output.js";
+
+export interface ClaimOptions {
+  todoId?: string;
+  claimToken?: string;
+  ttlSeconds?: number;
+}
+
+interface CompleteOptions extends ClaimOptions {
+  evidence?: string;
+  /** Commander reads `--no-change` as the negation of `change`: the reason, or `true` when the flag is absent. */
+  change?: string | true;
+  followUp?: boolean;
+  nextAgentTodo?: string[];
+  nextForRole?: string;
+  nextAssign?: string;
+  nextExcluded?: string[];
+  nextUserTodo?: string;
+  outcome?: "approved" | "rejected";
+}
+
+export function withClaimToken(command: Command): Command {
+  return command.option("--claim-token <token>", "refuse unless this is still the claim's token");
+}
+
+export function addClaimCommands(todo: Command): void {
+  action(
+    withTodoId(todo.command("claim").description("Claim a todo, or the next one that is ready"))
+      .option("--ttl-seconds <n>", "how long an agent's claim lasts without renewal (2700)", number)
+      .option("--available-capability <name>", "what this agent can use; repeats", each),
+    async (call: Invocation<ClaimOptions & { availableCapability?: string[] }>) =>
+      claimTodo(await call.session(), {
+        id: todoIdIn(call),
+        ttlSeconds: call.options.ttlSeconds,
+        capabilities: call.options.availableCapability,
+      }),
+    claimText,
+  );
+
+  action(
+    withClaimToken(
+      withTodoId(
+        todo.command("complete").description("Validate, then complete and spend. Inside a turn, report to the runner"),
+      ),
+    )
+      .option("--evidence <text>", "what was done, and how you know")
+      .option("--no-change <reason>", "why nothing had to change")
+      .option("--next-agent-todo <text>", "add a successor; repeats", each)
+      .option("--next-for-role <role>", "the role that takes the successor")
+      .option("--no-follow-up", "say that no successor is needed"),
+    async (call: Invocation<CompleteOptions>) => {
+      const { evidence, claimToken: token, change, outcome } = call.options;
+      const noChange = typeof change === "string" ? change : undefined;
+      const successors = successorsIn(call.options);
+      return writeBack(await call.session(), {
+        id: todoIdIn(call),
+        kind: "done",
+        token,
+        evidence,
+        noChange,
+        successors,
+        outcome,
+        signal: call.interrupted(),
+      });
+    },
+    writtenBackText,
+  );
+
+  action(
+    withClaimToken(withTodoId(todo.command("renew").description("Extend your claim"))).option(
+      "--ttl-seconds <n>",
+      "from now",
+      number,
+    ),
+    async (call: Invocation<ClaimOptions>) =>
+      renewClaim(await call.session(), {
+        id: todoIdIn(call),
+        token: call.options.claimToken,
+        ttlSeconds: call.options.ttlSeconds,
+      }),
+    claimText,
+  );
+
+  action(
+    withClaimToken(withTodoId(todo.command("release").description("Give a claim and its slot back"))),
+    async (call: Invocation<ClaimOptions>) =>
+      releaseClaim(await call.session(), { id: todoIdIn(call), token: call.options.claimToken }),
+    ({ todo_id, changed }) => `${label(todo_id)} ${changed ? "is released" : "was not claimed"}.`,
+  );
+
+  action(
+    withTodoId(todo.command("review").description("Give the verdict on work that waits to land"))
+      .option("--approve", "let it land")
+      .option("--request-changes <text>", "send it back to its author"),
+    async (call: Invocation<{ todoId?: string; approve?: boolean; requestChanges?: string }>) => {
+      const { approve = false, requestChanges: note } = call.options;
+      if (approve === (note !== undefined))
+        throw badInput("bad_usage", "Give one verdict.", 'Use --approve or --request-changes "…".');
+      return reviewTodo(await call.session(), requiredTodoId(call), { approve, note });
+    },
+    ({ todo_id, verdict, applied }) =>
+      `${label(todo_id)}: ${verdict.replace("_", " ")}.${applied ? "" : " End your turn now."}`,
+  );
+}
+
+export function writtenBackText(result: WrittenBack): string {
+  const name = label(result.todo_id);
+  if (result.reported) return `Reported ${name}. End your turn now; the runner validates it.`;
+  const state = !result.changed
+    ? "was done already"
+    : result.completed
+      ? "is done"
+      : "has made progress, and is open again";
+  return lines(
+    `${name} ${state} (${result.checked ? "validated" : "unchecked"}).`,
+    result.successor_todo_ids.length > 0 && `Next: ${result.successor_todo_ids.map(label).join(", ")}`,
+  );
+}
+
+function claimText({ todo_id, text, claimed_by, claim_token, expires_at }: ClaimView): string {
+  return `${claimed_by} holds ${label(todo_id)} ${clip(oneLine(text), 200)}\nToken ${claim_token}${expires_at ? `, until ${expires_at}` : ""}`;
+}
+
+function successorsIn(options: CompleteOptions): TodoInput[] {
+  const {
+    nextAgentTodo = [],
+    nextUserTodo,
+    nextForRole: for_role,
+    nextAssign: assign,
+    nextExcluded: excluded_agents,
+  } = options;
+  if (nextAgentTodo.length === 0 && (for_role ?? assign ?? excluded_agents)) {
+    throw badInput("bad_usage", "There is no successor for those flags to describe.", 'Add --next-agent-todo "…".');
+  }
+  if (options.followUp === false && nextAgentTodo.length > 0)
+    throw badInput("bad_usage", "--no-follow-up contradicts --next-agent-todo.", "Keep one of them.");
+  const reminders: TodoInput[] = nextUserTodo === undefined ? [] : [{ text: nextUserTodo, kind: "reminder" }];
+  return [...nextAgentTodo.map((text) => ({ text, for_role, assign, excluded_agents })), ...reminders];
+}

@@ -1,0 +1,132 @@
+import type { Command } from "commander";
+import { releaseClaim } from "../../control/claims.js";
+import {
+  cancelTodo,
+  editTodo,
+  retryTodo,
+  supersedeTodo,
+  type TodoChanged,
+  type TodoChanges,
+} from "../../control/edit-todos.js";
+import { type WrittenBack, writeBack } from "../../control/write-back.js";
+import { badInput } from "../../kernel/errors.js";
+import { label } from "../../kernel/todo.js";
+import { action, each, type Invocation, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
+import { type ClaimOptions, withClaimToken, writtenBackText } from "./todo-claim.js";
+
+interface UpdateOptions extends ClaimOptions, Omit<TodoChanges, "for_role"> {
+  evidence?: string;
+  forRole?: string;
+  release?: string;
+}
+
+export function addEditCommands(todo: Command): void {
+  action(
+    withClaimToken(
+      withTodoId(
+        todo
+          .command("update")
+          .description("Edit a todo, or write back progress. Bare, write back the result of codex-cli run"),
+      ),
+    )
+      .option("--evidence <text>", "validated progress: spends a slot, and leaves the todo open")
+      .option("--text <text>", "new text")
+      .option("--detail <text>", "new detail")
+      .option("--note <text>", "add a note, which reaches the next attempt")
+      .option("--priority <P0..P4>", "new priority")
+      .option("--after <id>", 'wait for these todos instead; repeats; "" for none', each)
+      .option("--assign <lane>", 'hand it to this lane; "" for any')
+      .option("--for-role <role>", 'hand it to this role; "" for any')
+      .option("--run <command>", "what a shell lane executes")
+      .option("--validate <command>", "the todo's own check")
+      .option("--status <status>", "open, blocked, deferred or cancelled"),
+    update,
+    (result) => ("completed" in result ? writtenBackText(result) : changedText(result, "is updated")),
+  );
+
+  action(
+    withTodoId(todo.command("retry").description("Reopen a blocked todo with fresh attempts")).option(
+      "--note <text>",
+      "reaches the next attempt",
+    ),
+    async (call: Invocation<{ todoId?: string; note?: string }>) =>
+      retryTodo(await call.session(), requiredTodoId(call), call.options.note),
+    (result) => changedText(result, "is open again"),
+  );
+
+  action(
+    withTodoId(todo.command("cancel").description("Cancel a todo, stop its turn, and block what waits for it")).option(
+      "--note <text>",
+      "why",
+    ),
+    async (call: Invocation<{ todoId?: string; note?: string }>) =>
+      cancelTodo(await call.session(), requiredTodoId(call), call.options.note),
+    (result) => changedText(result, "is cancelled"),
+  );
+
+  action(
+    withTodoId(todo.command("supersede").description("Cancel a todo, and move what waits for it to a successor"))
+      .argument("[successor]", "an existing todo's id, or the text of a new one")
+      .option("--by <id>", "the successor, if it exists")
+      .option("--text <text>", "the successor, if it is new"),
+    async (call: Invocation<{ todoId?: string; by?: string; text?: string }>) => {
+      const given = call.args[1];
+      const isId = given !== undefined && /^(#?\d+|todo_\w+)$/.test(given);
+      const [id, text] = [call.options.by ?? (isId ? given : undefined), call.options.text ?? given];
+      const successor = id !== undefined ? { id } : text !== undefined ? { text } : undefined;
+      if (!successor) throw badInput("bad_usage", "Name the successor.", 'Use --by ID, or --text "…" for a new todo.');
+      const result = await supersedeTodo(await call.session(), requiredTodoId(call), successor);
+      return { ...result, successor_todo_ids: [result.successor_todo_id] };
+    },
+    (result) => changedText(result, `is superseded by ${label(result.successor_todo_id)}`),
+  );
+}
+
+async function update(
+  call: Invocation<UpdateOptions>,
+): Promise<WrittenBack | Pick<TodoChanged, "todo_id" | "changed">> {
+  const {
+    text,
+    detail,
+    note,
+    priority,
+    after,
+    assign,
+    forRole,
+    run,
+    validate,
+    status,
+    evidence,
+    claimToken: token,
+    release,
+  } = call.options;
+  const changes: TodoChanges = {
+    text,
+    detail,
+    note,
+    priority,
+    after,
+    assign,
+    for_role: forRole,
+    run,
+    validate,
+    status,
+  };
+  const [session, id] = [await call.session(), todoIdIn(call)];
+  const edited = Object.values(changes).some((value) => value !== undefined)
+    ? await editTodo(session, id, changes, token)
+    : undefined;
+  if (release) return releaseClaim(session, { id, token });
+  if (edited && evidence === undefined) return edited;
+  return writeBack(session, {
+    id,
+    token,
+    evidence,
+    kind: evidence === undefined ? undefined : "progress",
+    signal: call.interrupted(),
+  });
+}
+
+function changedText({ todo_id, changed }: Pick<TodoChanged, "todo_id" | "changed">, what: string): string {
+  return `${label(todo_id)} ${changed ? what : "needed no change"}.`;
+}

@@ -1,0 +1,113 @@
+import type { Command } from "commander";
+import { formatTokens, formatUsd } from "../../control/amounts.js";
+import { listTodos, showTodo, type TodoDetail } from "../../control/list-todos.js";
+import type { TodoView } from "../../control/views.js";
+import { clip, plural } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { action, type Invocation, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+const LISTED_AS_TEXT = 200;
+
+export function addReadCommands(todo: Command): void {
+  action(
+    todo
+      .command("list")
+      .description("List todos, oldest first")
+      .option("--status <status>", "open, blocked, deferred, done or cancelled; or ready or claimed")
+      .option("--limit <n>", "at most this many", wholeNumber),
+    async ({
+      session,
+      options: { status, limit, role },
+    }: Invocation<{ status?: string; limit?: number; role?: string }>) =>
+      listTodos(await session(), { status, limit, role }),
+    listText,
+  );
+
+  action(
+    withTodoId(todo.command("show").description("Show a todo with its turns, evidence and commit")),
+    async (call: Invocation<{ todoId?: string }>) => {
+      const detail = await showTodo(await call.session(), requiredTodoId(call));
+      return { ...detail.todo, ...detail };
+    },
+    detailText,
+  );
+}
+
+function stateOf(todo: TodoView): string {
+  if (todo.claimed_by) return "claimed";
+  if (todo.status === "open") return todo.role === "user" ? "for you" : todo.ready ? "ready" : "waiting";
+  return todo.answer?.outcome ?? todo.status;
+}
+
+function listText({ todos }: { todos: TodoView[] }): string {
+  if (todos.length === 0) return 'No todos here. Add one with loopx todo add "…"';
+  const unfinished = todos.filter(({ status }) => status !== "done" && status !== "cancelled");
+  const shown = (todos.length > LISTED_AS_TEXT && unfinished.length > 0 ? unfinished : todos).slice(0, LISTED_AS_TEXT);
+  const remark = (todo: TodoView): string | null =>
+    todo.role === "user"
+      ? null
+      : todo.status === "done" && !todo.checked
+        ? "unchecked"
+        : (todo.claimed_by ?? todo.waiting_reason);
+  const row = (todo: TodoView): string[] => [
+    label(todo.todo_id),
+    todo.priority,
+    stateOf(todo),
+    `${clip(todo.text, 120)}${remark(todo) ? ` (${clip(remark(todo) ?? "", 100)})` : ""}`,
+  ];
+  return lines(
+    table(shown.map(row)),
+    shown.length < todos.length &&
+      `… and ${plural(todos.length - shown.length, "more todo")}. Use --status, or --json for all.`,
+  );
+}
+
+function detailText({ todo, turns, holds }: TodoDetail): string {
+  const facts = [
+    ["waiting", todo.waiting_reason],
+    ["claimed by", todo.claimed_by],
+    ["assigned to", todo.assigned_to],
+    ["for role", todo.for_role],
+    ["after", todo.after.map(label).join(", ")],
+    ["holds", holds.map(label).join(", ")],
+    ["write scope", todo.write_scopes.join(", ")],
+    ["run", todo.run],
+    ["validate", todo.validate],
+    ["expect fail", todo.expect_fail],
+    ["failed attempts", todo.attempts],
+    ["review", todo.review],
+    ["saved work", todo.saved_ref],
+    ["done by", todo.completed_by],
+    [
+      "check",
+      todo.checked === null || todo.role === "user"
+        ? null
+        : todo.validation
+          ? `passed: ${todo.validation.commands.join(" and ")}`
+          : "unchecked",
+    ],
+    ["commit", todo.commit && `${todo.commit.slice(0, 12)}${todo.branch ? ` on ${todo.branch}` : ""}`],
+    ["pull request", todo.pull_request],
+    ["successors", todo.successor_todo_ids.map(label).join(", ")],
+    ["superseded by", todo.superseded_by && label(todo.superseded_by)],
+    ["answer", todo.answer?.note],
+    ["added", `by ${todo.created_by} at ${todo.created_at}`],
+  ];
+  const turnRows = turns.map(({ ended_at, agent, ending, usage, reason }) => [
+    ended_at,
+    agent,
+    ending,
+    usage && `${formatTokens(usage.tokens)} tokens, ${formatUsd(usage.cost_usd)}`,
+    reason,
+  ]);
+  return lines(
+    `${label(todo.todo_id)} ${todo.priority} ${stateOf(todo)}: ${todo.text}`,
+    table(facts.filter(([, value]) => value)).replace(/^/gm, "  "),
+    section("Detail", todo.detail),
+    section("Evidence", todo.evidence),
+    section("Notes", todo.notes.map(({ by, text }) => `${by}: ${text}`).join("\n")),
+    section("Last failure", todo.last_failure && lines(todo.last_failure.reason, todo.last_failure.output)),
+    section("Turns", table(turnRows)),
+  );
+}

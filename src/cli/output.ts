@@ -1,0 +1,94 @@
+import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
+import { oneLine, printable } from "../kernel/text.js";
+import type { Env } from "../system/files.js";
+
+export const FORMATS = ["text", "json", "markdown"] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** The format that a command line asks for, even one that cannot be parsed. */
+export function formatIn(args: string[], env: Env): Format {
+  const flagged = args.flatMap((arg, index) =>
+    arg === "--json" ? "json" : arg === "--format" ? (args[index + 1] ?? []) : (/^--format=(.*)/.exec(arg)?.[1] ?? []),
+  );
+  const wanted = flagged.at(-1) ?? (/^(1|true)$/.test(env.LOOPX_JSON ?? "") ? "json" : env.LOOPX_FORMAT);
+  return FORMATS.find((format) => format === wanted) ?? "text";
+}
+
+/** Prints text for a person. Whatever it quotes cannot drive the terminal. */
+export function say(text: string, stream: NodeJS.WritableStream = process.stdout): void {
+  if (text) stream.write(`${printable(text)}\n`);
+}
+
+export function printJson(value: object): void {
+  // JSON leaves these raw, and a terminal would act on them.
+  const json = JSON.stringify(value).replace(
+    /[\u007f-\u009f]/g,
+    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
+  );
+  process.stdout.write(`${json}\n`);
+}
+
+export function printResult(result: object, format: Format, text: () => string): void {
+  if (format === "json") printJson(result);
+  else if (format === "markdown") say(markdownOf(result).join("\n"));
+  else say("dry_run" in result ? `${text()}\n(A dry run: nothing was changed.)` : text());
+}
+
+export function printFailure(thrown: unknown, format: Format): number {
+  const error = asLoopxError(thrown);
+  if (format === "json")
+    printJson({ ok: false, error_code: error.code, error: error.message, hint: error.hint, ...error.details });
+  else {
+    const output = (error.details.validation as { output_tail?: string } | undefined)?.output_tail;
+    say([`loopx: ${error.message}`, output, error.hint].filter(Boolean).join("\n"), process.stderr);
+  }
+  if (process.env.LOOPX_DEBUG && thrown instanceof Error) say(thrown.stack ?? "", process.stderr);
+  return error.kind === "usage" ? 2 : 1;
+}
+
+/** Lines up columns. The last may be any text; the others are short and plain. */
+export function table(rows: (string | number | null | undefined)[][]): string {
+  const cells = rows.map((row) => row.map((cell) => oneLine(String(cell ?? ""))));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const line = (row: string[]): string =>
+    row.flatMap((cell, column) => (widths[column] ? cell.padEnd(widths[column]) : [])).join("  ");
+  return cells.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** A heading with indented lines under it, or nothing if there are none. */
+export function section(title: string, body: string | null | undefined): string | undefined {
+  return body ? `\n${title}\n${body.replace(/^/gm, "  ")}` : undefined;
+}
+
+export function lines(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+export function markdownText(text: string): string {
+  return oneLine(text).replace(/[\\`*[\]<>&|~]|(?<!\w)_|_(?!\w)/g, "\\$&");
+}
+
+function markdownOf(value: object, indent = ""): string[] {
+  return Object.entries(value).flatMap(([key, item]: [string, unknown]) => {
+    const name = Array.isArray(value) ? `${Number(key) + 1}.` : `- **${markdownText(key)}**:`;
+    if (item === null || item === undefined || (Array.isArray(item) && item.length === 0)) return [];
+    return typeof item === "object"
+      ? [`${indent}${name}`, ...markdownOf(item, `${indent}    `)]
+      : [`${indent}${name} ${markdownText(String(item))}`];
+  });
+}
+
+function asLoopxError(error: unknown): LoopxError {
+  if (error instanceof LoopxError) return error;
+  const cause = messageOf(error);
+  if (hasCode(error, "ENOSPC", "EDQUOT"))
+    return refusal("disk_full", `The disk is full: ${cause}`, "Free some space, and try again.");
+  if (hasCode(error, "EACCES", "EPERM", "EROFS")) return refusal("not_permitted", cause, "Check who may write there.");
+  return refusal(
+    "internal_error",
+    `Something unexpected went wrong: ${cause}`,
+    "Run it again with LOOPX_DEBUG=1 to see where, and please report it.",
+  );
+}

@@ -1,0 +1,1 @@
+export { LoopxError } from "./kernel/errors.js";
