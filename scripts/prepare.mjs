@@ -1,4 +1,5 @@
 // Gets a fresh clone ready for `npm start` and `npm test`: tmux and git, the packages, and the build.
+// Its arguments are more folders whose packages to install.
 import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -35,7 +36,8 @@ if (missing.length > 0) {
 }
 
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
-  if (!run(["npm", "ci", "--include=dev"])) fail("npm ci failed; its output is above.");
+for (const folder of [".", ...process.argv.slice(2)]) {
+  if (changedAt(`${folder}/node_modules/.package-lock.json`) >= changedAt(`${folder}/package-lock.json`)) continue;
+  if (!run(["npm", "ci", "--include=dev", "--prefix", folder])) fail("npm ci failed; its output is above.");
 }
 if (!run([process.execPath, "scripts/build.mjs"])) fail("The build failed; its output is above.");
