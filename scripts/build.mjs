@@ -9,7 +9,7 @@ const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 rmSync(join(root, "dist"), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { loopx: "src/cli/main.ts", index: "src/index.ts" },
+  entryPoints: { loopx: "src/cli/main.ts", index: "src/index.ts", "provider-host": "src/extensions/host.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -19,7 +19,7 @@ await build({
   target: "node20.19",
   minifySyntax: true,
   minifyWhitespace: true,
-  external: ["@photostructure/sqlite", "node-pty"],
+  external: ["@photostructure/sqlite", "node-pty", "esbuild"],
   define: { "process.env.NODE_ENV": '"production"', LOOPX_VERSION: JSON.stringify(manifest.version) },
   // Bundled CommonJS packages call require for Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },

@@ -43,7 +43,10 @@ export async function* streamEvents(
 
 export interface EvidenceEntry extends Omit<Result, "at" | "by" | "token"> {
   at: string;
+  /** For a call outside any turn, the capability. */
   todo_id: string;
+  capability?: string;
+  provider_id?: string;
   agent_id: string;
   turn_id?: string;
   evidence: string;
@@ -54,7 +57,13 @@ export async function evidenceLog(
   session: Session,
   query: { todoId?: string; limit?: number } = {},
 ): Promise<EvidenceEntry[]> {
-  return (await listEvents(session, { ...query, types: ["work_accepted"] })).flatMap((event) => {
+  const events = await listEvents(session, { ...query, types: ["work_accepted", "call_succeeded"] });
+  return events.flatMap((event): EvidenceEntry[] => {
+    if (event.type === "call_succeeded") {
+      const { capability, provider_id, evidence, during = capability } = event;
+      const entry = { at: new Date(event.at).toISOString(), todo_id: during, agent_id: event.actor };
+      return [{ ...entry, capability, provider_id, turn_id: event.turn?.id, evidence, checked: false, successors: [] }];
+    }
     if (event.type !== "work_accepted") return [];
     const { at, by, token, ...result } = event.result;
     const entry = {

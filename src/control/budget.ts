@@ -19,6 +19,7 @@ import { checkedName } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
 import { knownAgents } from "./agents.js";
 import type { Board } from "./board.js";
+import { callReservations } from "./calls.js";
 import { isUp, laneRows } from "./lanes.js";
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
@@ -52,6 +53,7 @@ export async function budgetOf(board: Board, lane?: string, exceptTodo?: string)
     (await board.claimed()).filter(({ id }) => id !== exceptTodo),
     lane,
   );
+  held.push(...(await callReservations(board, lane)));
   return { limits: lane ? laneLimits(board, lane) : board.goal.limits, used, held };
 }
 

@@ -58,6 +58,12 @@ function words(event: LoggedEvent): string {
       return `blocked: ${event.reason}`;
     case "gate_answered":
       return `${event.outcome}${event.note ? `: ${event.note}` : ""}`;
+    case "call_started":
+      return `calls ${event.capability} of ${event.provider_id} with ${event.input}`;
+    case "call_succeeded":
+      return `${event.capability} of ${event.provider_id} answered${event.turn ? ", slot spent" : ""}: ${event.evidence}`;
+    case "call_failed":
+      return `${event.capability} of ${event.provider_id} failed: ${event.reason}`;
     case "record_put":
       return `recorded ${event.kind.replaceAll("_", " ")} ${event.key}`;
     case "record_removed":

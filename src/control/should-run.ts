@@ -83,10 +83,16 @@ export async function assess(board: Board, worker: Worker, accept?: (todo: Todo)
   };
 }
 
-export async function shouldRun(session: Session, capabilities: string[] = []): Promise<Packet> {
+/** `extend` adds keys for all that the caller can use. The faces call `shouldRunPacket`, which adds the extensions. */
+export async function shouldRun(
+  session: Session,
+  capabilities: string[] = [],
+  extend: (packet: Packet, available: string[]) => Promise<Packet> = async (packet) => packet,
+): Promise<Packet> {
   const team = await session.team();
   return session.read(async (board) => {
-    const assessment = await assess(board, await callerAsWorker(board, team, capabilities));
+    const worker = await callerAsWorker(board, team, capabilities);
+    const assessment = await assess(board, worker);
     const { should_run, state, reason, todo } = assessment;
     // Slots that running turns hold can come back at any moment, so then the window says little.
     const quota = await quotaView(board);
@@ -99,7 +105,7 @@ export async function shouldRun(session: Session, capabilities: string[] = []): 
       dueAt: assessment.dueAt,
     });
     const user_actions = await userActions(board, 3, 90);
-    return {
+    const packet: Packet = {
       goal_id: board.goal.id,
       agent_id: board.actor.id,
       should_run,
@@ -124,6 +130,7 @@ export async function shouldRun(session: Session, capabilities: string[] = []): 
       ),
       scheduler_hint: { ...hint, ack_command: plainCommand(session, "quota", "scheduler-ack", "--hint-id", hint.id) },
     };
+    return extend(packet, worker.capabilities);
   });
 }
 

@@ -85,7 +85,14 @@ export type RecordEvent = { kind: string; key: string } & (
   | { type: "record_removed" }
 );
 
-export type Event = GoalEvent | TodoEvent | LedgerEvent | RecordEvent;
+/** A call to a capability. `during` is the todo whose turn made it; `turn` is the slot that it spent, if it needed its own. */
+export type CallEvent = { call_id: string; capability: string; provider_id: string; during?: string } & (
+  | { type: "call_started"; input: string }
+  | { type: "call_succeeded"; evidence: string; turn?: Turn }
+  | { type: "call_failed"; reason: string }
+);
+
+export type Event = GoalEvent | TodoEvent | LedgerEvent | RecordEvent | CallEvent;
 
 /** An event with when it happened and who caused it. */
 export type Stamped<E extends Event = Event> = E & { at: number; actor: string };

@@ -54,6 +54,7 @@ export function evolve(rows: Rows, event: Stamped): Rows {
     const { kind, key, at } = event;
     return { goal: rows.goal, record: event.type === "record_put" ? { kind, key, value: event.value, at } : null };
   }
+  if ("call_id" in event) return { goal: rows.goal, turn: event.type === "call_succeeded" ? event.turn : undefined };
   if ("turn_id" in event) return { goal: rows.goal, turn: evolveTurn(rows.turn, event) };
   const goal = { ...rows.goal, revision: rows.goal.revision + 1 };
   if (!("todo_id" in event)) return { goal: patched(goal, goalChanges(goal, event)) };

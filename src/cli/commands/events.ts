@@ -51,7 +51,7 @@ export function evidenceLogCommand(command: Command): void {
           const check = entry.validation ? `passed ${entry.validation.commands.join(" and ")}` : "unchecked";
           return [
             entry.at,
-            label(entry.todo_id),
+            entry.capability ?? label(entry.todo_id),
             entry.agent_id,
             entry.commit?.slice(0, 7),
             `${entry.evidence} (${check})`,

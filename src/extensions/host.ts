@@ -1,0 +1,65 @@
+// Runs inside the sandbox, compiled into one file with a provider's module. It imports nothing else of loopx.
+import type { Provider, ProviderRequest } from "./protocol.js";
+
+export const CHECK_FLAG = "--check";
+export const OFFLINE_FLAG = "--offline";
+
+type Exported = Provider<unknown> | (new () => { run: Provider<unknown> });
+
+/** Answers the one request on stdin. With `--check`, it only loads the module. */
+export async function serve(load: () => Promise<{ default?: unknown }>): Promise<void> {
+  // Only the answer goes to stdout, so a provider is free to log.
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  let hasAnswered = false;
+  const answer = (json: string, exitCode: number): void => {
+    if (!hasAnswered) write(json, () => process.exit(exitCode));
+    hasAnswered = true;
+  };
+  const fail = (thrown: unknown): void => {
+    const { message = String(thrown), hint } = Object(thrown) as { message?: string; hint?: string };
+    answer(JSON.stringify({ error: message, hint }), 1);
+  };
+  process.on("uncaughtException", fail);
+  process.on("beforeExit", () => fail(new Error("it waits for a promise that nothing will settle")));
+  if (process.argv.includes(OFFLINE_FLAG)) refuseNetwork();
+  try {
+    const run = providerIn((await load()).default);
+    if (process.argv.includes(CHECK_FLAG)) return answer("{}", 0);
+    const chunks: Buffer[] = [];
+    for await (const chunk of process.stdin) chunks.push(chunk);
+    const { input, envelope } = JSON.parse(Buffer.concat(chunks).toString()) as ProviderRequest;
+    answer(JSON.stringify(await run(input, envelope)) ?? "", 0);
+  } catch (error) {
+    fail(error);
+  }
+}
+
+function providerIn(exported: unknown): Provider<unknown> {
+  if (typeof exported === "function") {
+    const given = exported as Exported;
+    if (!/^class\b/.test(String(given))) return given as Provider<unknown>;
+    const instance = new (given as Exclude<Exported, Provider<unknown>>)();
+    if (typeof instance.run === "function") return instance.run.bind(instance);
+  }
+  throw new Error("its default export is neither a function (input, envelope) nor a class with run(input, envelope)");
+}
+
+/** For machines with no sandbox of their own. It stops a mistake, and not code that sets out to get round it. */
+function refuseNetwork(): void {
+  const refuse = (): never => {
+    throw Object.assign(new Error("The network is closed: the manifest does not ask for it."), { code: "EACCES" });
+  };
+  const [net, dgram, dns] = [
+    process.getBuiltinModule("node:net"),
+    process.getBuiltinModule("node:dgram"),
+    process.getBuiltinModule("node:dns"),
+  ];
+  net.Socket.prototype.connect = refuse;
+  net.Server.prototype.listen = refuse;
+  dgram.Socket.prototype.bind = refuse;
+  for (const owner of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype]) {
+    const queries = Object.keys(owner).filter((name) => /^(lookup|resolve|reverse)/.test(name));
+    for (const name of queries) Object.assign(owner, { [name]: refuse });
+  }
+}
