@@ -1,11 +1,11 @@
 import { EMPTY_TEAM, type Team } from "../config/team.js";
-import { isAgent } from "../kernel/authority.js";
+import { isAgent, requirePerson } from "../kernel/authority.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import { badInput, LoopxError, refusal } from "../kernel/errors.js";
 import { requireNoCycle } from "../kernel/graph.js";
-import { SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
+import { type Status, SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
 import { redact } from "../kernel/privacy.js";
-import { LIMITS } from "../kernel/text.js";
+import { LIMITS, requireBatchSize } from "../kernel/text.js";
 import { identityOf, isFinished, label, parseTodoId, shortId, todoId, withoutUndefined } from "../kernel/todo.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
@@ -41,8 +41,7 @@ export async function addTodos(session: Session, inputs: TodoInput[], options: A
 }
 
 export async function addToBoard(board: Board, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
-  if (inputs.length > LIMITS.batch)
-    throw badInput("too_long", `At most ${LIMITS.batch} todos can be added at once.`, "Split the file.");
+  requireBatchSize(inputs.length);
   const { actor } = board;
   const turn =
     actor.turn && !options.bySystem
@@ -75,17 +74,23 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
   const keys = new Map(
     rows.flatMap(({ input, spec }) => (input.key === undefined ? [] : [[input.key, spec.id] as const])),
   );
-  const pending = new Set([...staged.map(({ id }) => id), ...fresh.map(({ spec }) => spec.id)]);
+  const pending = new Map([...staged, ...fresh.map(({ spec }) => spec)].map((spec) => [spec.id, spec]));
+  const statuses = new Map(fresh.map(({ input, spec }) => [spec.id, input.status]));
+  const byAgent = isAgent(actor) && !options.bySystem;
   const assignees = new Set<string>();
   for (const { input, spec } of fresh) {
     try {
+      const after = new Set<string>();
       for (const name of input.after ?? []) {
         const keyed = keys.get(name);
         const id = keyed ?? parseTodoId(name);
         const isPending = keyed ? pending.has(id) : staged.some((other) => other.id === id);
-        if (!isPending) requireAwaitable(await board.todo(id));
-        if (!spec.after.includes(id)) spec.after.push(id);
+        const planned = isPending ? pending.get(id) : undefined;
+        requireAwaitable(planned ? { ...planned, status: statuses.get(id) ?? "open" } : await board.todo(id));
+        after.add(id);
       }
+      spec.after = [...after];
+      if (byAgent && input.status) requirePerson(actor, `add a todo that is ${input.status}`);
       if (spec.assigned_to && !assignees.has(spec.assigned_to))
         await requireAssignable(board, options.team ?? EMPTY_TEAM, spec.assigned_to);
       if (spec.assigned_to) assignees.add(spec.assigned_to);
@@ -98,13 +103,9 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
     requireNoCycle(new Map(fresh.map(({ spec }) => [spec.id, spec.after])), (id) => names.get(id) ?? id),
   );
 
-  const byAgent = isAgent(actor) && !options.bySystem;
   const specs = fresh.map(({ spec }) => (byAgent ? asProposal(spec) : spec));
   if (turn) await stage(board, turn, specs);
-  else {
-    const done = new Set(fresh.filter(({ input }) => input.done && !byAgent).map(({ spec }) => spec.id));
-    await publish(board, specs, { done, by: options.bySystem ? SYSTEM : undefined });
-  }
+  else await publish(board, specs, { statuses, by: options.bySystem ? SYSTEM : undefined });
   return rows.map(({ spec, isNew }) => ({
     todo_id: spec.id,
     added: isNew,
@@ -116,18 +117,20 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
 export async function publish(
   board: Board,
   specs: TodoSpec[],
-  options: { done?: Set<string>; by?: string } = {},
+  options: { statuses?: Map<string, Status | undefined>; by?: string } = {},
 ): Promise<void> {
-  const { done = new Set(), by } = options;
+  const { statuses, by } = options;
+  const isOver = (id: string): boolean => isFinished({ status: statuses?.get(id) ?? "open" });
   const batch = new Set(specs.map(({ id }) => id));
   const outside = await board.todos({ ids: specs.flatMap(({ after }) => after.filter((id) => !batch.has(id))) });
   const holding = new Set(outside.filter((todo) => stillHolds(board, todo)).map(({ id }) => id));
   for (const spec of specs) {
-    const isDone = done.has(spec.id);
-    const waiting_on = isDone ? [] : spec.after.filter((id) => holding.has(id) || (batch.has(id) && !done.has(id)));
+    const waiting_on = isOver(spec.id)
+      ? []
+      : spec.after.filter((id) => holding.has(id) || (batch.has(id) && !isOver(id)));
     const seq = Number(shortId(spec.id));
     await board.emit(
-      [{ type: "todo_added", todo_id: spec.id, spec, seq, waiting_on, status: isDone ? "done" : undefined }],
+      [{ type: "todo_added", todo_id: spec.id, spec, seq, waiting_on, status: statuses?.get(spec.id) }],
       by,
     );
   }
@@ -144,7 +147,7 @@ export function stillHolds(board: Board, todo: Todo): boolean {
 }
 
 /** Refuses a dependency that could never be met. */
-export function requireAwaitable(todo: Todo): void {
+export function requireAwaitable(todo: Pick<Todo, "id" | "kind" | "status" | "answer" | "superseded_by">): void {
   const never =
     todo.status === "cancelled"
       ? "was cancelled"

@@ -101,7 +101,15 @@ export async function supersedeTodo(
     if (isFinished(todo) || isForPerson(todo))
       throw refusal("already_finished", `${label(todo.id)} is not unfinished agent work.`, "Add a new todo.");
     const after = todo.after.filter((dependency) => todo.waiting_on.includes(dependency));
-    const inherited = { ...todo, kind: undefined, detail: undefined, run: undefined, assign: todo.assigned_to, after };
+    const inherited = {
+      ...todo,
+      kind: undefined,
+      status: undefined,
+      detail: undefined,
+      run: undefined,
+      assign: todo.assigned_to,
+      after,
+    };
     const name =
       "id" in by ? by.id : ((await addToBoard(board, [{ ...inherited, text: by.text }], { team }))[0]?.todo_id ?? "");
     const successor = await board.todo(name);

@@ -24,8 +24,8 @@ export interface TodoInput
   kind?: "reminder" | "review" | "plan";
   /** A name that others in the batch can wait for. */
   key?: string;
-  /** It was finished before it reached the board. */
-  done?: boolean;
+  /** It was finished, dropped or put off before it reached the board. */
+  status?: "done" | "cancelled" | "deferred";
   /** Where it stands in a file, such as `plan.md:3`, for errors. */
   source?: string;
 }

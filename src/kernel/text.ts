@@ -24,6 +24,11 @@ export function bounded(kind: "text" | "detail" | "evidence" | "note" | "command
   return value;
 }
 
+export function requireBatchSize(todos: number): void {
+  if (todos > LIMITS.batch)
+    throw badInput("too_long", `At most ${LIMITS.batch} todos can be added at once, not ${todos}.`, "Split the file.");
+}
+
 /** Ids go into git refs, paths, tmux and unquoted commands, so they hold nothing that any of those would read. */
 export function isName(name: string): boolean {
   return name.length <= LIMITS.name && /^[A-Za-z0-9][\w.-]*$/.test(name) && !/\.\.|\.$|\.lock$/.test(name);

@@ -43,7 +43,7 @@ export function isForPerson(todo: Pick<TodoSpec, "kind">): boolean {
   return todo.kind === "gate" || todo.kind === "reminder";
 }
 
-export function isFinished(todo: Todo): boolean {
+export function isFinished(todo: Pick<Todo, "status">): boolean {
   return todo.status === "done" || todo.status === "cancelled";
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { badInput, hasCode, messageOf } from "../kernel/errors.js";
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -7,7 +7,7 @@ export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 export function readTextFile(path: string, shownAs = path): string {
   let bytes: Buffer | undefined;
   try {
-    if (statSync(path).size <= MAX_FILE_BYTES) bytes = readFileSync(path);
+    bytes = readBounded(path);
   } catch (error) {
     const cause = hasCode(error, "ENOENT")
       ? "there is no such file"
@@ -18,6 +18,36 @@ export function readTextFile(path: string, shownAs = path): string {
   }
   if (!bytes) throw fileTooLarge(shownAs);
   return decodeText(bytes, shownAs);
+}
+
+export async function readTextStream(stream: AsyncIterable<Buffer>, name: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_FILE_BYTES) throw fileTooLarge(name);
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks), name);
+}
+
+/** Nothing if it is too large. A pipe or a device tells no size, so the bytes are counted too. */
+function readBounded(path: string): Buffer | undefined {
+  const file = openSync(path, "r");
+  try {
+    if (fstatSync(file).size > MAX_FILE_BYTES) return undefined;
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= MAX_FILE_BYTES; ) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const read = readSync(file, chunk);
+      if (read === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, read));
+      size += read;
+    }
+    return undefined;
+  } finally {
+    closeSync(file);
+  }
 }
 
 export function fileTooLarge(name: string): Error {

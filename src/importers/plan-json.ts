@@ -1,0 +1,61 @@
+import { evaluate, parse, type ValueNode } from "@humanwhocodes/momoa";
+import { messageOf } from "../kernel/errors.js";
+import { badPlan, knownField, type PlanRow } from "./plan-row.js";
+
+const LIST_NAMES = /^(todos|tasks|items)$/i;
+const SHAPE = 'Write a list like [{"text": "…"}], or one such object on each line.';
+
+/** A list of todos, an object that holds one under `todos`, or JSON Lines. */
+export function readJson(file: string, text: string): PlanRow[] {
+  const lines = text.split("\n");
+  const filled = lines.flatMap((content, index) => (content.trim() ? [{ content, line: index + 1 }] : []));
+  const isJsonLines = filled.length > 1 && /^\s*[{"].*[}"],?\s*$/.test(filled[0]?.content ?? "") && isWhole(filled[0]);
+  if (isJsonLines) return filled.map(({ content, line }) => rowOf(file, line, valueOfLine(file, content, line)));
+  return itemsOf(syntaxTree(file, text, 1)).map((node) => rowOf(file, node.loc.start.line, evaluate(node)));
+}
+
+function isWhole(first: { content: string } | undefined): boolean {
+  try {
+    JSON.parse(first?.content.replace(/,\s*$/, "") ?? "");
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function valueOfLine(file: string, content: string, line: number): unknown {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return evaluate(syntaxTree(file, content.replace(/,\s*$/, ""), line));
+  }
+}
+
+function syntaxTree(file: string, text: string, firstLine: number): ValueNode {
+  try {
+    return parse(text, { mode: "jsonc", allowTrailingCommas: true }).body;
+  } catch (error) {
+    const line = firstLine - 1 + ((error as { line?: number }).line ?? 1);
+    const cause = messageOf(error).replace(/\.? \(\d+:\d+\)$/, "");
+    const hint = /[“”]/.test(cause) ? 'Use straight quotes: "text".' : SHAPE;
+    throw badPlan(`${file}:${line}`, `this is not valid JSON: ${cause}.`, hint);
+  }
+}
+
+function itemsOf(root: ValueNode): ValueNode[] {
+  if (root.type === "Array") return root.elements.map(({ value }) => value);
+  const list =
+    root.type === "Object" &&
+    root.members.find(({ name, value }) => value.type === "Array" && "value" in name && LIST_NAMES.test(name.value));
+  return list ? itemsOf(list.value) : [root];
+}
+
+function rowOf(file: string, line: number, value: unknown): PlanRow {
+  if (typeof value === "string") return { line, values: { text: value } };
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw badPlan(`${file}:${line}`, `${JSON.stringify(value).slice(0, 80)} is not a todo.`, SHAPE);
+  const nested = Object.keys(value).find((name) => !knownField(name) && /^(children|sub_?tasks)$/i.test(name));
+  if (nested)
+    throw badPlan(`${file}:${line}`, `todos cannot be nested under "${nested}".`, 'Link them with "key" and "after".');
+  return { line, values: value as Record<string, unknown> };
+}

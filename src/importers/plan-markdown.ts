@@ -1,0 +1,122 @@
+import MarkdownIt from "markdown-it";
+import { badPlan, knownField, type PlanRow } from "./plan-row.js";
+import { type Cells, headerScore, rowsUnderHeader } from "./plan-table.js";
+
+const BULLET = String.raw`(?:[-*+•–]|\d{1,9}[.)])`;
+const TASK = new RegExp(
+  String.raw`^(?:> ?)*(?:${BULLET}\s*)?(?:\[\s*([xX✓✔/~-]?)\s*\](?![(:[])|([☐☑☒✅]))\s*(.*)$`,
+  "s",
+);
+const LIST_ITEM = new RegExp(String.raw`^${BULLET}\s+(?![-*\s]+$)(.*)$`, "s");
+const FLAG = /^--([a-z-]+)[\s=]+(\S.*)$/;
+const LISTS = ["after", "excluded_agents", "required_capabilities", "write_scopes"];
+
+interface Item extends PlanRow {
+  values: Record<string, string>;
+  children: Item[];
+  indent: number;
+  detail: string[];
+}
+
+/** What Markdown says of each line. */
+interface Outline {
+  code: Set<number>;
+  hidden: Set<number>;
+  headings: Map<number, string>;
+  tables: Cells[][];
+}
+
+export function hasChecklist(text: string): boolean {
+  return text.split("\n").some((line) => TASK.test(line.trim()));
+}
+
+/** Checkboxes are the todos. A file with none gives the rows of its tables, or else its list items. */
+export function readMarkdown(file: string, text: string): PlanRow[] {
+  const frontMatter = /^---\n[\w-]+:[\s\S]*?\n---\n/.exec(text)?.[0] ?? "";
+  const lines = (frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length)).split("\n");
+  const outline = outlineOf(file, lines);
+  const tasks = itemsOf(lines, outline, (content) => {
+    const [, mark, symbol, rest] = TASK.exec(content) ?? [];
+    if (rest === undefined) return undefined;
+    const status = /[xX✓✔☑☒✅]/.test(mark ?? symbol ?? "") ? "done" : mark === "-" ? "deferred" : "open";
+    return { text: rest, status };
+  });
+  if (tasks.length > 0) return tasks;
+  const tables = outline.tables.filter(([header]) => headerScore(header?.cells ?? []) > 0);
+  if (tables.length > 0) return tables.flatMap((table) => rowsUnderHeader(file, table));
+  return itemsOf(lines, outline, (content) => {
+    const rest = LIST_ITEM.exec(content)?.[1];
+    return rest === undefined ? undefined : { text: rest };
+  });
+}
+
+/**
+ * People indent by two, four or eight spaces or by tabs, and mean "nested" by all of them, where Markdown would see
+ * code or a new list. So the parser gets the lines without their indentation, and nesting is read from that alone.
+ */
+function outlineOf(file: string, lines: string[]): Outline {
+  const parser = new MarkdownIt({ html: true }).disable(["inline", "list"]);
+  const tokens = parser.parse(lines.map((line) => line.trim()).join("\n"), {});
+  const outline: Outline = { code: new Set(), hidden: new Set(), headings: new Map(), tables: [] };
+  tokens.forEach(({ type, map, markup, content }, index) => {
+    const [start = 0, end = 0] = map ?? [];
+    const isComment = type === "html_block" && content.startsWith("<!--") && /(-->\s*$)|^(?![\s\S]*-->)/.test(content);
+    if (type === "fence" || isComment) {
+      const last = lines[end - 1] ?? "";
+      const isClosed = isComment ? last.includes("-->") : end - start > 1 && last.includes(markup);
+      if (!isClosed && lines.slice(start, end).some((line) => TASK.test(line.trim()))) {
+        const what = isComment ? "comment" : "code block";
+        throw badPlan(`${file}:${start + 1}`, `this ${what} never ends, and hides the todos after it.`, "Close it.");
+      }
+      for (let line = start; line < end; line++) (isComment ? outline.hidden : outline.code).add(line);
+    }
+    if (type === "heading_open" && markup.startsWith("#"))
+      outline.headings.set(start, tokens[index + 1]?.content ?? "");
+    if (type === "table_open") outline.tables.push([]);
+    const table = outline.tables.at(-1);
+    if (type === "tr_open") table?.push({ line: start + 1, cells: [] });
+    if (type === "th_open" || type === "td_open") table?.at(-1)?.cells.push(tokens[index + 1]?.content ?? "");
+  });
+  return outline;
+}
+
+function itemsOf(lines: string[], outline: Outline, parse: (content: string) => Item["values"] | undefined): Item[] {
+  const items: Item[] = [];
+  const open: Item[] = [];
+  let heading: string | undefined;
+  lines.forEach((raw, index) => {
+    if (outline.hidden.has(index)) return;
+    const line = raw.replace(/^\s+/, (space) => space.replaceAll("\t", "    ").replace(/\s/g, " "));
+    const content = line.trim();
+    const indent = line.length - line.trimStart().length;
+    if (content) while (indent <= (open.at(-1)?.indent ?? -1)) open.pop();
+    const parent = open.at(-1);
+    const isCode = outline.code.has(index);
+    const values = isCode ? undefined : parse(content);
+    if (values?.text) {
+      const context = parent?.values.text ?? heading;
+      const item = { line: index + 1, values, children: [], context, indent, detail: [] };
+      parent?.children.push(item);
+      items.push(item);
+      open.push(item);
+    } else if (!parent) heading = outline.headings.get(index) ?? heading;
+    else if (!values && (isCode || !takeFlag(parent, content))) parent.detail.push(line.trimEnd());
+  });
+  for (const { values, detail } of items) if (detail.some(Boolean)) values.detail = dedent(detail);
+  return items;
+}
+
+/** An indented line such as `--after lexer` sets that field. */
+function takeFlag({ values }: Item, content: string): boolean {
+  const [, name = "", value = ""] = FLAG.exec(content.replace(/^`(.*)`$/, "$1")) ?? [];
+  const field = knownField(name)?.field;
+  if (!field || field === "text" || field === "detail") return false;
+  const plain = value.replace(/^(["'`])((?:(?!\1).)*)\1$/, "$2");
+  values[field] = LISTS.includes(field) && values[field] ? `${values[field]}\n${plain}` : plain;
+  return true;
+}
+
+function dedent(lines: string[]): string {
+  const margin = lines.reduce((least, line) => (line ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return lines.map((line) => line.slice(margin)).join("\n");
+}

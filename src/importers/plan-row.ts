@@ -1,0 +1,162 @@
+import { distance } from "fastest-levenshtein";
+import type { TodoInput } from "../control/todo-input.js";
+import { badInput, LoopxError } from "../kernel/errors.js";
+import { parseSeconds } from "../system/duration.js";
+
+/** One todo as a file has it, before its fields are understood. */
+export interface PlanRow {
+  line: number;
+  /** By the names that the file uses. */
+  values: Record<string, unknown>;
+  /** The rows that are nested in it. */
+  children?: PlanRow[];
+  /** The item or heading that it stands under, which tells it from another with the same text. */
+  context?: string;
+}
+
+/** Each field with the names that people give it. Where a file has several of them, the first counts. */
+const FIELD_NAMES = {
+  text: ["text", "title", "task", "todo", "summary", "name", "task_name"],
+  detail: ["detail", "details", "description", "body", "notes", "note"],
+  key: ["key", "id", "todo_id"],
+  priority: ["priority", "prio"],
+  after: ["after", "depends_on", "depends", "dependencies", "blocked_by"],
+  status: ["status", "state", "done", "completed"],
+  assign: ["assign", "assigned_to", "lane"],
+  for_role: ["for_role"],
+  role: ["role"],
+  excluded_agents: ["excluded_agents", "excluded_agent"],
+  required_capabilities: ["required_capabilities", "required_capability"],
+  write_scopes: ["write_scopes", "write_scope", "required_write_scopes", "required_write_scope"],
+  validate: ["validate", "validation_command"],
+  run: ["run"],
+  expect_fail: ["expect_fail"],
+  cadence: ["cadence"],
+  cadence_seconds: ["cadence_seconds"],
+  base: ["base"],
+  land: ["land"],
+} as const;
+type Field = keyof typeof FIELD_NAMES;
+
+const squeeze = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const KNOWN = new Map(
+  Object.entries(FIELD_NAMES).flatMap(([field, names]) =>
+    names.map((name, rank) => [squeeze(name), { field: field as Field, name, rank }] as const),
+  ),
+);
+
+const STATES: [RegExp, Pick<TodoInput, "status">][] = [
+  [/^(open|to ?-?do|new|ready|pending|backlog|doing|in[ _-]?progress|not started|false|no|n|0)$/, {}],
+  [/^(done|completed?|closed|finished|resolved|true|yes|y|x|1|✓|✔|✅)$/, { status: "done" }],
+  [/^(deferred|blocked|on hold|later)$/, { status: "deferred" }],
+  [/^(cancell?ed|won't do|wontfix|dropped)$/, { status: "cancelled" }],
+];
+
+export function knownField(name: string): { field: Field; rank: number } | undefined {
+  return KNOWN.get(squeeze(name));
+}
+
+/** Understands rows, and remembers the names in them that mean nothing to loopx. */
+export class RowReader {
+  readonly ignored = new Set<string>();
+  private readonly layouts = new Map<string, Map<Field, string>>();
+
+  constructor(private readonly file: string) {}
+
+  read({ line, values }: PlanRow): TodoInput {
+    const source = `${this.file}:${line}`;
+    try {
+      const layout = this.layoutOf(Object.keys(values));
+      return { ...inputFrom((field) => values[layout.get(field) ?? "\0"]), source };
+    } catch (error) {
+      throw error instanceof LoopxError ? badInput(error.code, `${source}: ${error.message}`, error.hint) : error;
+    }
+  }
+
+  /** Which of these names holds each field. */
+  private layoutOf(names: string[]): Map<Field, string> {
+    const known = this.layouts.get(names.join("\n"));
+    if (known) return known;
+    const layout = new Map<Field, string>();
+    for (const name of names.toSorted((a, b) => (knownField(a)?.rank ?? 0) - (knownField(b)?.rank ?? 0))) {
+      const field = knownField(name)?.field;
+      if (field && !layout.has(field)) layout.set(field, name);
+      else this.ignored.add(name);
+    }
+    for (const name of names) refuseMisspelling(name, layout);
+    const description = layout.get("detail");
+    if (!layout.has("text") && description && squeeze(description) === "description") {
+      layout.set("text", description);
+      layout.delete("detail");
+    }
+    this.layouts.set(names.join("\n"), layout);
+    return layout;
+  }
+}
+
+export function badPlan(place: string, cause: string, hint: string): LoopxError {
+  return badInput("bad_plan", `${place}: ${cause}`, hint);
+}
+
+/** Spreadsheets have columns of their own, which are passed over. One that is nearly a field would lose data that way. */
+function refuseMisspelling(name: string, layout: Map<Field, string>): void {
+  const given = squeeze(name);
+  if (KNOWN.has(given) || given.length > 40) return;
+  const letters = (word: string): string => [...word].sort().join("");
+  for (const [spelling, { field, name: meant, rank }] of KNOWN) {
+    const slips = spelling.length >= 8 ? 2 : Number(spelling.length >= 5);
+    const isNear = distance(given, spelling) <= slips || letters(given) === letters(spelling);
+    if (rank === 0 && isNear && !layout.has(field))
+      throw badInput("bad_plan", `"${name}" is not a field of a todo.`, `Did you mean "${meant}"?`);
+  }
+}
+
+function inputFrom(given: (field: Field) => unknown): TodoInput {
+  const word = (field: Field, value = given(field)): string | undefined => {
+    if (value === undefined || value === null) return undefined;
+    if (typeof value === "object" || (typeof value !== "string" && field === "text")) {
+      const shown = JSON.stringify(value).slice(0, 80);
+      throw badInput("bad_plan", `${shown} is not a valid ${field}.`, 'Write it as text, like "this".');
+    }
+    return String(value).trim() || undefined;
+  };
+  const list = (field: Field, separators: RegExp): string[] => {
+    const value = given(field);
+    const items = Array.isArray(value) ? value : (word(field)?.split(separators) ?? []);
+    return items.flatMap((item) => word(field, item) ?? []);
+  };
+  const text = word("text");
+  if (text === undefined) throw badInput("bad_plan", "This todo has no text.", 'Say what to do under "text".');
+  const role = word("role");
+  const isRoleOfTodo = /^(agent|user)$/i.test(role ?? "");
+  const cadence = word("cadence");
+  const seconds = word("cadence_seconds");
+  return {
+    text,
+    detail: word("detail"),
+    key: word("key"),
+    priority: word("priority"),
+    after: list("after", /[,;|\n]/),
+    assign: word("assign"),
+    kind: role?.toLowerCase() === "user" ? "reminder" : undefined,
+    for_role: word("for_role") ?? (isRoleOfTodo ? undefined : role),
+    excluded_agents: list("excluded_agents", /[,;|\s]/),
+    required_capabilities: list("required_capabilities", /[,;|\s]/),
+    // A comma between braces belongs to the glob.
+    write_scopes: list("write_scopes", /[;\n]|,(?![^{]{0,200}\})/),
+    validate: word("validate"),
+    run: word("run"),
+    expect_fail: word("expect_fail"),
+    cadence_seconds: cadence ? parseSeconds(cadence) : seconds ? Number(seconds) : undefined,
+    base: word("base"),
+    land: word("land"),
+    ...stateFrom(word("status") ?? "open"),
+  };
+}
+
+function stateFrom(given: string): Pick<TodoInput, "status"> {
+  const state = STATES.find(([pattern]) => pattern.test(given.toLowerCase()))?.[1];
+  if (state) return state;
+  const message = `${JSON.stringify(given.slice(0, 80))} is not a status.`;
+  throw badInput("bad_status", message, "Use open, done, deferred or cancelled.");
+}

@@ -1,0 +1,131 @@
+import { extname } from "node:path";
+import { addTodos } from "../control/add-todos.js";
+import type { Session } from "../control/session.js";
+import type { TodoInput } from "../control/todo-input.js";
+import { clip, requireBatchSize } from "../kernel/text.js";
+import { suggest } from "../system/suggest.js";
+import { readJson } from "./plan-json.js";
+import { hasChecklist, readMarkdown } from "./plan-markdown.js";
+import { badPlan, type PlanRow, RowReader } from "./plan-row.js";
+import { findHeader, readTable } from "./plan-table.js";
+
+export interface Plan {
+  /** The file as errors name it. Its extension says the format; without a known one, the text does. */
+  name: string;
+  text: string;
+  /** Each todo waits for the one before it. */
+  sequential?: boolean;
+}
+
+export interface PlanImported {
+  added: number;
+  /** Rows that were on the board already, finished or not. */
+  existing: number;
+  /** Those of the new todos. */
+  todo_ids: string[];
+  /** Columns or keys that are not fields of a todo. */
+  ignored_fields: string[];
+}
+
+type Keyed = TodoInput & { key: string; after: string[] };
+type Reader = (file: string, text: string) => PlanRow[];
+
+const READERS: [RegExp, Reader][] = [
+  [/^\.(md|markdown)$/, readMarkdown],
+  [/^\.(csv|tsv)$/, readTable],
+  [/^\.(jsonc?|jsonl|ndjson)$/, readJson],
+];
+
+/** All or nothing, and safe to repeat. */
+export async function importPlan(session: Session, plan: Plan): Promise<PlanImported> {
+  const { todos, ignored } = readPlan(plan);
+  const results = await addTodos(session, todos, { matchFinished: true });
+  const todo_ids = results.filter(({ added }) => added).map(({ todo_id }) => todo_id);
+  return { added: todo_ids.length, existing: results.length - todo_ids.length, todo_ids, ignored_fields: ignored };
+}
+
+export function readPlan({ name, text, sequential }: Plan): { todos: TodoInput[]; ignored: string[] } {
+  const rows = text.trim() ? readerFor(name, text)(name, text) : [];
+  if (rows.length === 0)
+    throw badPlan(`${name}:1`, "there are no todos in it.", 'Write "- [ ] what to do" on each line, or CSV or JSON.');
+  requireBatchSize(rows.length);
+  const reader = new RowReader(name);
+  const todos = new Map<PlanRow, Keyed>();
+  const byText = new Map<string, { row: PlanRow; todo: Keyed }>();
+  for (const [index, row] of rows.entries()) {
+    const input = reader.read(row);
+    // No file can hold a NUL, so these keys clash with none of its own.
+    const todo = { ...input, key: input.key ?? `\0${index}`, after: input.after ?? [] };
+    const namesake = byText.get(todo.text);
+    if (namesake && row.context && row.context !== namesake.row.context) todo.text += ` (${clip(row.context, 200)})`;
+    const twin = byText.get(todo.text);
+    if (twin) requireSame(twin.todo, todo);
+    else byText.set(todo.text, { row, todo });
+    todos.set(row, twin?.todo ?? todo);
+  }
+  const distinct = [...new Set(todos.values())];
+  resolveKeys(distinct);
+  for (const [row, todo] of todos) {
+    const nested = row.children?.flatMap((child) => todos.get(child) ?? []) ?? [];
+    todo.after = [...todo.after, ...nested.filter(canBeAwaited).map(({ key }) => key)];
+  }
+  if (sequential) chain([...new Set(nestedFirst(rows).flatMap((row) => todos.get(row) ?? []))]);
+  return { todos: distinct, ignored: [...reader.ignored] };
+}
+
+function readerFor(name: string, text: string): Reader {
+  const named = READERS.find(([pattern]) => pattern.test(extname(name).toLowerCase()))?.[1];
+  if (named) return named;
+  if (/^\s*(\{|\[\s*[{"]|\[\s*\]\s*$)/.test(text)) return readJson;
+  const isList = hasChecklist(text) || /^\s*\|[\s:|-]+\|\s*$/m.test(text);
+  const header = findHeader(text);
+  const isTable = header && (header.score >= 2 ? header.delimiter !== "|" || !isList : !/^\s*(\W|\d+[.)] )/.test(text));
+  return isTable && (!isList || header.score >= 2) ? readTable : readMarkdown;
+}
+
+/** Todos with one text are one todo, so a second row that says anything else would be lost. */
+function requireSame(first: Keyed, second: Keyed): void {
+  const fields = ({ key, source: _, ...rest }: Keyed): string => JSON.stringify([key[0] === "\0" || key, rest]);
+  if (fields(first) === fields(second)) return;
+  throw badPlan(String(second.source), `this todo has the same text as ${first.source}.`, "Give each its own text.");
+}
+
+/** Checks the keys, and spells each name in `after` as the key that it means. Ids are left for the board to check. */
+function resolveKeys(todos: Keyed[]): void {
+  const keys = new Map<string, Keyed>();
+  for (const todo of todos) {
+    const rival = keys.get(todo.key.toLowerCase());
+    if (rival) throw badPlan(String(todo.source), `${rival.source} has the key "${todo.key}" too.`, "Change one.");
+    keys.set(todo.key.toLowerCase(), todo);
+  }
+  for (const todo of todos) {
+    const names = todo.after.flatMap((name) => (keys.has(name.toLowerCase()) ? name : name.split(/\s+/)));
+    todo.after = names.map((name) => {
+      const key = keys.get(name.toLowerCase())?.key ?? (/^(#|todo_)\w+$|^\d+$/.test(name) ? name : undefined);
+      if (key !== undefined) return key;
+      const given = todos.map(({ key }) => key).filter((key) => key[0] !== "\0");
+      const hint = given.length > 0 ? suggest(name, given) : 'Give that row a "key", or name a todo by its id.';
+      throw badPlan(String(todo.source), `no row has the key "${clip(name, 80)}".`, hint);
+    });
+  }
+}
+
+function canBeAwaited(todo: Keyed): boolean {
+  return todo.cadence_seconds === undefined && todo.status !== "cancelled";
+}
+
+/** File order, but a parent comes after its nested items, since it waits for them. */
+function nestedFirst(rows: PlanRow[]): PlanRow[] {
+  const nested = new Set(rows.flatMap(({ children = [] }) => children));
+  const walk = (row: PlanRow): PlanRow[] => [...(row.children ?? []).flatMap(walk), row];
+  return rows.filter((row) => !nested.has(row)).flatMap(walk);
+}
+
+function chain(todos: Keyed[]): void {
+  let previous: Keyed | undefined;
+  for (const todo of todos) {
+    if (previous) todo.after.push(previous.key);
+    // A ticked row holds nothing, so the chain passes over it.
+    if (canBeAwaited(todo) && todo.status !== "done") previous = todo;
+  }
+}
