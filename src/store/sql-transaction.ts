@@ -6,7 +6,7 @@ import { HOUR_MS, hashOf, hourRows, TOTAL_COLUMNS, todoRow, turnRow } from "./ro
 import { PROJECTION_TABLES } from "./schema.js";
 import { batches, insert, placeholders, type RunSql, type SqlRow, type SqlValue, upsert } from "./sql.js";
 import type { Changes, EventQuery, LiveRow, TodoQuery, Transaction, TurnQuery } from "./store.js";
-import { selectTodos, TODO_ORDERS } from "./todo-query.js";
+import { orderOf, selectTodos } from "./todo-query.js";
 
 /** A condition and its parameters. It is left out when a parameter is undefined. */
 type Condition = [sql: string, ...params: (SqlValue | undefined)[]];
@@ -54,13 +54,18 @@ export class SqlTransaction implements Transaction {
       for (const batch of batches([...new Set(keys)]))
         found.push(await this.documents("todos", [among(column, batch)]));
     } else {
+      const order = orderOf(query);
+      const orderBy = order.columns.map((column) => (order.descending ? `${column} DESC` : column)).join();
+      const isBeyond = `(${order.columns.join()}) ${order.descending ? "<" : ">"} ${placeholders(order.columns.length)}`;
       for (const place of columns ?? [undefined]) {
         const conditions: Condition[] = [
           ["place = ?", place],
           ["route = ?", query.route],
           ["due <= ?", query.dueBy],
+          [isBeyond, ...(query.beyond ? order.values(query.beyond) : [undefined])],
+          ["LOWER(doc) LIKE ?", query.containing ? `%${query.containing.toLowerCase()}%` : undefined],
         ];
-        found.push(await this.documents("todos", conditions, TODO_ORDERS[query.order ?? "urgency"].sql, limit));
+        found.push(await this.documents("todos", conditions, orderBy, limit));
       }
     }
     return selectTodos(found.flat(), query);

@@ -15,6 +15,12 @@ export interface TodoQuery {
   dueBy?: number;
   /** `urgency` unless told. `recent` puts the latest change first. */
   order?: "urgency" | "age" | "recent" | "due";
+  /** Runs through the order from its end. */
+  backwards?: boolean;
+  /** Only what comes after this todo in that direction, so that a page deep in the board costs what the first does. */
+  beyond?: Todo;
+  /** A word that the stored todo has anywhere, in either case. ASCII letters and digits only; it has no index. */
+  containing?: string;
   limit?: number;
 }
 
