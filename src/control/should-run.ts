@@ -136,13 +136,7 @@ export async function shouldRun(
 
 /** What waits for a person, each with the command that settles it. */
 export async function userActions(board: Board, limit: number, textBytes: number): Promise<UserAction[]> {
-  const rejected = board.goal.holds.filter((hold) => hold.rejected).map(({ gate_id }) => gate_id);
-  const todos = [
-    ...(await board.todos({ columns: ["asking"], limit })),
-    ...(await board.todos({ ids: rejected })),
-    ...(await board.todos({ columns: ["blocked"], limit })),
-  ];
-  return todos.slice(0, limit).map((todo) => {
+  return (await todosForPerson(board, limit)).map((todo) => {
     const kind = todo.kind === "gate" || todo.kind === "reminder" ? todo.kind : "blocked";
     const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
     const text = kind === "blocked" ? `${clip(todo.text, textBytes / 2)}: ${todo.blocked_reason}` : todo.text;
@@ -182,4 +176,14 @@ export function plainCommand({ project, goalId, actor }: Session, ...args: strin
   if (project.registry !== `${project.root}/.loopx/registry.json`) place.push("--registry", word(project.registry));
   if (project.runtimeRoot !== `${project.root}/.loopx/runtime`) place.push("--runtime-root", word(project.runtimeRoot));
   return [...program, ...args, ...place, "--goal-id", goalId, "--agent-id", actor.id].join(" ");
+}
+
+/** Open gates, rejected gates that still hold work, and blocked todos. */
+export async function todosForPerson(board: Board, limit: number): Promise<Todo[]> {
+  const rejected = board.goal.holds.filter((hold) => hold.rejected).map(({ gate_id }) => gate_id);
+  return [
+    ...(await board.todos({ columns: ["asking"], limit })),
+    ...(await board.todos({ ids: rejected })),
+    ...(await board.todos({ columns: ["blocked"], limit })),
+  ].slice(0, limit);
 }

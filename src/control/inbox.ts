@@ -1,0 +1,63 @@
+import type { Todo } from "../kernel/model.js";
+import { restoreHome } from "../kernel/privacy.js";
+import { shortage } from "../kernel/quota.js";
+import { isForPerson } from "../kernel/todo.js";
+import type { Board } from "./board.js";
+import { budgetOf } from "./budget.js";
+import type { LaneRow } from "./lanes.js";
+import { todosForPerson } from "./should-run.js";
+
+const SHOWN = { todos: 50, held: 5 };
+
+/** Something that only a person can move on. */
+export interface InboxItem {
+  kind: "gate" | "reminder" | "blocked" | "lane" | "quota";
+  /** A todo's id, a lane's, or `quota`. */
+  id: string;
+  text: string;
+  /** Who asks, or what went wrong. */
+  cause?: string;
+  detail?: string;
+  /** What waits for the answer. */
+  holds: { todo_id?: string; text: string }[];
+}
+
+export interface Inbox {
+  count: number;
+  items: InboxItem[];
+}
+
+export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
+  const { counts, holds } = board.goal;
+  const todos: InboxItem[] = [];
+  for (const todo of await todosForPerson(board, SHOWN.todos)) todos.push(await todoItem(board, todo));
+  const others = lanes
+    .filter(({ state }) => state === "needs_you" || state === "dead")
+    .map(({ lane_id, state, reason }): InboxItem => {
+      const text = `${lane_id} ${state === "dead" ? "has died" : "needs you"}`;
+      return { kind: "lane", id: lane_id, text, detail: reason, holds: [] };
+    });
+  // What running turns hold may come back, so only what is used up needs a person.
+  const lacking = counts.ready > 0 && shortage({ ...(await budgetOf(board)), held: [] });
+  if (lacking) {
+    const held = [{ text: "every ready todo" }];
+    others.push({ kind: "quota", id: "quota", text: "The quota is used up", cause: lacking.reason, holds: held });
+  }
+  const count = counts.asking + counts.blocked + holds.filter((hold) => hold.rejected).length + others.length;
+  return { count, items: [...todos, ...others] };
+}
+
+async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {
+  const { id, text, gate } = todo;
+  const waiters = await board.todos({ waitingOn: id, limit: SHOWN.held });
+  const holds = [
+    ...(gate?.global ? [{ text: "the whole goal" }] : []),
+    ...(gate?.blocks_agent ? [{ text: `the lane ${gate.blocks_agent}` }] : []),
+    ...waiters.map((waiter) => ({ todo_id: waiter.id, text: waiter.text })),
+  ];
+  if (!isForPerson(todo))
+    return { kind: "blocked", id, text, holds, cause: todo.blocked_reason, detail: todo.last_failure?.output };
+  const cause = todo.answer ? "You rejected this, and it still holds work." : `From ${todo.created_by}`;
+  const detail = todo.detail && restoreHome(todo.detail, board.paths.home);
+  return { kind: todo.kind === "gate" ? "gate" : "reminder", id, text, holds, cause, detail };
+}
