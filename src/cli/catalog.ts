@@ -53,6 +53,17 @@ export const CATALOG: Record<string, CatalogEntry> = {
     load: async () => (await import("./commands/events.js")).evidenceLogCommand,
   },
 
+  "agent-onboard": {
+    group: "Your own runner",
+    summary: "Register an agent, and get its instruction and commands",
+    load: async () => (await import("./commands/agent-onboard.js")).agentOnboardCommand,
+  },
+
+  import: {
+    group: "Upkeep",
+    summary: "Bring over a Python LoopX project",
+    load: async () => (await import("./commands/import.js")).importCommand,
+  },
   state: {
     group: "Upkeep",
     summary: "Verify, rebuild and export the kernel",

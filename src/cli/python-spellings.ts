@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
-import * as z from "zod/mini";
 import { badInput } from "../kernel/errors.js";
-import { shellLine } from "../system/shell.js";
+import { parseArgvJson, shellLine } from "../system/shell.js";
 
 // Every spelling of Python LoopX's CLI that we accept, and what it means here. None of them shows in --help.
 
@@ -124,14 +123,6 @@ export function translatePythonOptions(command: Command, options: Options, args:
   for (const [flags, meaning] of Object.entries(spellingsOf(command))) {
     const values = command.getOptionValue(new Option(flags).attributeName()) as string[] | undefined;
     if (values) meaning({ value: values.at(-1) ?? "", values, options, args });
-  }
-}
-
-export function parseArgvJson(flag: string, json: string): string[] {
-  try {
-    return z.array(z.string()).check(z.minLength(1)).parse(JSON.parse(json));
-  } catch {
-    throw badInput("bad_usage", `${flag} is not a JSON list of strings.`, `Write it like '["program", "argument"]'.`);
   }
 }
 

@@ -19,8 +19,8 @@ export function knownAgents(board: Board): Promise<Map<string, AgentProfile>> {
 }
 
 /** Records an agent on first use, and afterwards only when its profile changes. */
-export async function registerAgent(board: Board, id: string, profile: AgentProfile = {}): Promise<void> {
-  if (id === PERSON || id === SYSTEM) return;
+export async function registerAgent(board: Board, id: string, profile: AgentProfile = {}): Promise<AgentProfile> {
+  if (id === PERSON || id === SYSTEM) return {};
   const known = await board.record<AgentProfile>(AGENT, id);
   const next = {
     type: profile.type ?? known?.type,
@@ -28,6 +28,7 @@ export async function registerAgent(board: Board, id: string, profile: AgentProf
     capabilities: profile.capabilities ?? known?.capabilities,
   };
   if (JSON.stringify(next) !== JSON.stringify(known)) await board.putRecord(AGENT, id, next);
+  return next;
 }
 
 /** What the caller may take: its lane's settings if it is a lane, and else what it has declared. */

@@ -8,12 +8,12 @@ import { requirePerson } from "../kernel/authority.js";
 import { checkedName, LIMITS } from "../kernel/text.js";
 import { createSqliteFile } from "../store/sqlite-store.js";
 import { checkoutRoot } from "../system/checkout.js";
-import { findProgram } from "../system/files.js";
+import { type Env, findProgram } from "../system/files.js";
 import { currentBranch, tryGit } from "../system/git.js";
 import { checkedPolicy, createGoal, setGoal } from "./goals.js";
 import { openStore } from "./open-store.js";
 import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
-import { REGISTRY_SCHEMA, writeRegistry } from "./registry.js";
+import { pythonGoalIds, REGISTRY_SCHEMA, writeRegistry } from "./registry.js";
 import { actorOf, loadTeam, Session, type SessionOptions } from "./session.js";
 
 /** `.loopx` ignores itself, all but the extensions that a project wants to commit. */
@@ -56,7 +56,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const configured = await loadTeam(paths.root);
   const toolchain = await withIgnoredCopiesOnly(detectToolchain(paths.root), paths.root);
   const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
-  const base = checkoutRoot(paths.root) && findProgram("git", env) ? await currentBranch(paths.root) : undefined;
+  const base = await baseBranchOf(paths.root, env);
   const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
   const report = (goal_id: string, created: boolean, policy: Partial<typeof fresh>, team = configured): Connected => ({
     project: paths.root,
@@ -72,14 +72,16 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     wrote_team_file,
     python_project: isPython,
   });
-  if (options.dryRun && !settings) return report(named ?? configured.goal ?? goalIdFrom(paths.root), true, fresh);
+  // Taking the id of Python LoopX's goal lets a later import fill this one, instead of adding a second.
+  const newId = pythonGoalIds(paths.registry)[0] ?? goalIdFrom(paths.root);
+  if (options.dryRun && !settings) return report(named ?? configured.goal ?? newId, true, fresh);
 
   const project =
     options.dryRun && settings ? { ...paths, settings, settingsFile: paths.registry } : initProject(paths);
   const store = await openStore(project);
   try {
     const goals = await store.goalIds();
-    const goalId = named ?? configured.goal ?? goals[0] ?? goalIdFrom(paths.root);
+    const goalId = named ?? configured.goal ?? goals[0] ?? newId;
     const session = new Session(project, store, goalId, { id: "user" }, options.dryRun);
     const created = await createGoal(session, fresh);
     const changes = { objective: input.objective, validate: input.validate };
@@ -93,6 +95,11 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   } finally {
     await store.close();
   }
+}
+
+/** The branch that a new goal's lanes follow. */
+export async function baseBranchOf(root: string, env: Env = process.env): Promise<string | undefined> {
+  return checkoutRoot(root) && findProgram("git", env) ? currentBranch(root) : undefined;
 }
 
 /** Makes `.loopx/` and an empty kernel. Where there are settings, a kernel that is gone is damage, and stays gone. */

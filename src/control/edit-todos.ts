@@ -68,7 +68,7 @@ export async function editTodo(
     if (changes.note !== undefined)
       await board.emit([{ type: "note_added", todo_id: todo.id, text: bounded("note", changes.note) }]);
     if (changes.status !== undefined && changes.status !== todo.status)
-      await setStatus(board, await board.todo(todo.id), changes.status, changes.note);
+      await setStatus(board, await board.todo(todo.id), changes.status, changes);
   });
 }
 
@@ -158,12 +158,17 @@ async function reopen(board: Board, todo: Todo): Promise<void> {
     throw refusal("already_finished", `${label(todo.id)} cannot be retried.`, "Add a new todo.");
   if (todo.status === "open" && todo.attempts + todo.setbacks === 0) return;
   await board.emit([{ type: "todo_reopened", todo_id: todo.id, fresh_attempts: true }]);
+  // A dependency that was cancelled let go of this todo, and may have been retried since.
+  for (const dependency of await board.todos({ ids: todo.after.filter((id) => !todo.waiting_on.includes(id)) })) {
+    if (!isFinished(dependency)) await board.emit([{ type: "hold_added", todo_id: todo.id, on: dependency.id }]);
+  }
+  await requireAcyclicFrom(board, todo.id);
   // Its review was cancelled, so the work goes back to its author and is submitted afresh.
   if (todo.review?.state === "pending" && todo.waiting_on.length === 0)
     await board.emit([{ type: "review_changed", todo_id: todo.id, review: null }], SYSTEM);
 }
 
-async function setStatus(board: Board, todo: Todo, status: string, note: string | undefined): Promise<void> {
+async function setStatus(board: Board, todo: Todo, status: string, changes: TodoChanges): Promise<void> {
   if (status === "open") return reopen(board, todo);
   if (status === "cancelled") {
     requirePerson(board.actor, "cancel a todo");
@@ -179,9 +184,10 @@ async function setStatus(board: Board, todo: Todo, status: string, note: string 
   if (isFinished(todo) || isForPerson(todo))
     throw refusal("already_finished", `${label(todo.id)} cannot be ${status}.`, "Only unfinished agent work can.");
   const todo_id = todo.id;
-  const reason = note ?? `${board.actor.id} blocked it.`;
+  const until_free = (changes.after !== undefined && todo.waiting_on.length > 0) || undefined;
+  const reason = changes.note ?? `${board.actor.id} blocked it.`;
   await emitStopping(board, [
-    status === "blocked" ? { type: "todo_blocked", todo_id, reason } : { type: "todo_deferred", todo_id },
+    status === "blocked" ? { type: "todo_blocked", todo_id, reason } : { type: "todo_deferred", todo_id, until_free },
   ]);
 }
 

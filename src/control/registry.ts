@@ -33,6 +33,11 @@ export function readRegistry(path: string): Registry | "python" | undefined {
   );
 }
 
+export function pythonGoalIds(path: string): string[] {
+  const schema = z.object({ goals: z.array(z.object({ id: z.string() })) });
+  return schema.safeParse(parseJson(readIfPresent(path) ?? "")).data?.goals.map(({ id }) => id) ?? [];
+}
+
 export function writeRegistry(path: string, registry: Registry): void {
   writePrivateFile(path, `${JSON.stringify(registry, null, 2)}\n`, { durable: true });
 }

@@ -184,6 +184,6 @@ export async function todosForPerson(board: Board, limit: number): Promise<Todo[
   return [
     ...(await board.todos({ columns: ["asking"], limit })),
     ...(await board.todos({ ids: rejected })),
-    ...(await board.todos({ columns: ["blocked"], limit })),
+    ...(await board.todos({ columns: ["blocked"], limit: 2 * limit })).filter((todo) => !todo.until_free),
   ].slice(0, limit);
 }

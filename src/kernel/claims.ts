@@ -14,9 +14,9 @@ export function isClaimed(todo: Todo): todo is ClaimedTodo {
 
 /** Why nobody may take this todo now, or nothing if it is ready. */
 export function whyNotReady(goal: Goal, todo: Todo): string | undefined {
-  if (todo.status === "blocked") return `blocked: ${todo.blocked_reason}`;
+  if (todo.status === "blocked" && !todo.until_free) return `blocked: ${todo.blocked_reason}`;
   if (todo.status === "deferred" && todo.not_before) return `due at ${new Date(todo.not_before).toISOString()}`;
-  if (todo.status !== "open") return todo.status;
+  if (todo.status !== "open" && !todo.until_free) return todo.status;
   if (isForPerson(todo)) return "waiting for a person";
   if (todo.claim) return `claimed by ${todo.claim.agent}`;
   const awaited = goal.awaited_commits.find(({ todo_id }) => todo.waiting_on.includes(todo_id));

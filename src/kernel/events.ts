@@ -46,7 +46,7 @@ export type GoalEvent =
   | { type: "quota_changed"; changes: Patch<Limits>; lane?: string; window_hours?: number };
 
 export type TodoEvent = { todo_id: string } & (
-  | { type: "todo_added"; spec: TodoSpec; seq: number; waiting_on: string[]; status?: Status; evidence?: string }
+  | { type: "todo_added"; spec: TodoSpec; seq: number; waiting_on: string[]; status?: Status; superseded_by?: string }
   | { type: "todo_edited"; changes: TodoEdit }
   | { type: "note_added"; text: string }
   | { type: "hold_added"; on: string; asked?: boolean }
@@ -64,8 +64,8 @@ export type TodoEvent = { todo_id: string } & (
   | { type: "work_accepted"; evidence: string; result: Result; landed: boolean }
   | { type: "review_changed"; review: Review | null }
   | { type: "todo_completed" }
-  | { type: "todo_blocked"; reason: string }
-  | { type: "todo_deferred"; until?: number }
+  | { type: "todo_blocked"; reason: string; until_free?: boolean }
+  | { type: "todo_deferred"; until?: number; until_free?: boolean }
   | { type: "todo_reopened"; fresh_attempts: boolean }
   | { type: "todo_cancelled"; superseded_by?: string }
   | { type: "gate_answered"; outcome: "approved" | "rejected"; note?: string }

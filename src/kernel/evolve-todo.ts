@@ -1,5 +1,5 @@
 import type { Patch, Stamped, TodoEvent } from "./events.js";
-import type { Claim, Todo } from "./model.js";
+import type { Claim, Status, Todo } from "./model.js";
 
 const NOTES_KEPT = 20;
 
@@ -22,7 +22,7 @@ export function evolveTodo(todo: Todo | undefined, event: Stamped<TodoEvent>): T
       attempts: 0,
       setbacks: 0,
       notes: [],
-      evidence: event.evidence,
+      superseded_by: event.superseded_by,
     };
   }
   if (!todo) throw new Error(`${event.type} names ${event.todo_id}, which was never added`);
@@ -38,8 +38,10 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
       return { notes: [...todo.notes, { at: event.at, by: event.actor, text: event.text }].slice(-NOTES_KEPT) };
     case "hold_added":
       return { waiting_on: [...new Set([...todo.waiting_on, event.on])], ...onClaim({ asked: event.asked }) };
-    case "hold_lifted":
-      return { waiting_on: todo.waiting_on.filter((id) => id !== event.on) };
+    case "hold_lifted": {
+      const waiting_on = todo.waiting_on.filter((id) => id !== event.on);
+      return { waiting_on, ...(todo.until_free && waiting_on.length === 0 && becomes("open")) };
+    }
     case "todo_claimed":
       return { claim: event.claim };
     case "slot_reserved":
@@ -77,21 +79,25 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
     case "review_changed":
       return { review: event.review };
     case "todo_completed":
-      return { status: "done", not_before: null, blocked_reason: null };
+      return becomes("done");
     case "todo_blocked":
-      return { status: "blocked", blocked_reason: event.reason, not_before: null };
+      return { ...becomes("blocked"), blocked_reason: event.reason, until_free: event.until_free ?? null };
     case "todo_deferred":
-      return { status: "deferred", not_before: event.until ?? null, blocked_reason: null };
+      return { ...becomes("deferred"), not_before: event.until ?? null, until_free: event.until_free ?? null };
     case "todo_reopened": {
       const freshCounts = event.fresh_attempts ? { attempts: 0, setbacks: 0 } : {};
-      return { status: "open", not_before: null, blocked_reason: null, superseded_by: null, ...freshCounts };
+      return { ...becomes("open"), superseded_by: null, ...freshCounts };
     }
     case "todo_cancelled":
-      return { status: "cancelled", superseded_by: event.superseded_by, not_before: null, blocked_reason: null };
+      return { ...becomes("cancelled"), superseded_by: event.superseded_by };
     case "gate_answered":
       return { status: "done", answer: { outcome: event.outcome, note: event.note } };
     case "commit_awaited":
     case "commit_arrived":
       return {};
   }
+}
+
+function becomes(status: Status): Patch<Todo> {
+  return { status, not_before: null, blocked_reason: null, until_free: null };
 }

@@ -110,6 +110,7 @@ function consequences(goal: Goal, todo: Todo, event: TodoEvent): Patch<Goal> {
   const { counters, planning } = goal;
   const otherHolds = goal.holds.filter((hold) => hold.gate_id !== todo.id);
   const isWideGate = Boolean(todo.gate?.global || todo.gate?.blocks_agent);
+  const wasHolding = otherHolds.length < goal.holds.length;
   const hold = { gate_id: todo.id, agent: todo.gate?.blocks_agent, cause: todo.gate?.cause };
   switch (event.type) {
     case "todo_added":
@@ -126,7 +127,7 @@ function consequences(goal: Goal, todo: Todo, event: TodoEvent): Patch<Goal> {
       return { counters: { ...counters, queue: Math.max(counters.queue, event.entry?.position ?? 0) } };
     case "gate_answered":
       return {
-        holds: isWideGate && event.outcome === "rejected" ? [...otherHolds, { ...hold, rejected: true }] : otherHolds,
+        holds: wasHolding && event.outcome === "rejected" ? [...otherHolds, { ...hold, rejected: true }] : otherHolds,
         failure_streak: todo.gate?.cause === "failures" ? 0 : undefined,
       };
     case "todo_cancelled":

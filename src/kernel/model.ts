@@ -135,6 +135,8 @@ export interface Todo extends TodoSpec {
   last_failure?: Failure;
   blocked_reason?: string;
   not_before?: number;
+  /** It is blocked or deferred only until nothing holds it. */
+  until_free?: boolean;
   notes: Note[];
   saved?: SavedWork;
   review?: Review;

@@ -1,3 +1,5 @@
+import { badInput } from "../kernel/errors.js";
+
 export function isPlainWord(word: string): boolean {
   return /^[\w@%+:,./-]+$/.test(word);
 }
@@ -14,4 +16,15 @@ export function shellLine(argv: string[]): string {
 /** The argv that runs a command line which a person wrote. */
 export function shellArgv(command: string): string[] {
   return ["/bin/sh", "-c", "--", command];
+}
+
+/** An argv that was given as JSON. `name` is the flag or key that held it. */
+export function parseArgvJson(name: string, json: string): string[] {
+  try {
+    const argv: unknown = JSON.parse(json);
+    if (Array.isArray(argv) && argv.length > 0 && argv.every((word) => typeof word === "string")) return argv;
+  } catch {
+    // The same message serves for JSON that does not parse.
+  }
+  throw badInput("bad_usage", `${name} is not a JSON list of strings.`, `Write it like '["program", "argument"]'.`);
 }

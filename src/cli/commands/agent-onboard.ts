@@ -1,0 +1,65 @@
+import type { Command } from "commander";
+import { connect } from "../../control/connect.js";
+import { type Onboarded, onboardAgent } from "../../control/onboard.js";
+import { openSession, type Session, type SessionOptions } from "../../control/session.js";
+import { hasCode } from "../../kernel/errors.js";
+import { label } from "../../kernel/todo.js";
+import { action, each, type Invocation } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+interface OnboardOptions {
+  agentId?: string | string[];
+  agentType?: string;
+  role?: string;
+  taskText?: string;
+  availableCapability?: string[];
+}
+
+export function agentOnboardCommand(command: Command): void {
+  command
+    .option("--agent-id <id>", "the agent; repeats", each)
+    .option("--agent-type <type>", "what it is, such as codex-cli, claude-code or other-agent")
+    .option("--role <role>", "take todos for this role (its id)")
+    .option("--task-text <text>", "a first todo")
+    .option("--available-capability <name>", "what it can use; repeats", each);
+  action(
+    command,
+    async ({ globals, options }: Invocation<OnboardOptions>) => {
+      const { agentType: type, role, taskText: task, availableCapability: capabilities } = options;
+      const [first, ...others] = [options.agentId].flat();
+      const onboard = async (agentId: string | undefined): Promise<Onboarded> => {
+        const session = await openOrConnect({ ...globals, agentId });
+        try {
+          return await onboardAgent(session, { type, role, task, capabilities });
+        } finally {
+          await session.close();
+        }
+      };
+      const result = await onboard(first);
+      for (const other of others) await onboard(other);
+      return result;
+    },
+    onboardedText,
+  );
+}
+
+/** This is the first command of a runner, so it connects a folder that it names together with a goal and an agent. */
+async function openOrConnect(options: SessionOptions): Promise<Session> {
+  try {
+    return await openSession(options);
+  } catch (error) {
+    const { project, goalId, agentId, dryRun } = options;
+    if (!hasCode(error, "not_connected") || !project || !goalId || !agentId || dryRun) throw error;
+    await connect(options);
+    return openSession(options);
+  }
+}
+
+function onboardedText(result: Onboarded): string {
+  return lines(
+    `${result.agent_id} works on the goal ${result.goal_id}, with ${result.available_capabilities.join(", ")}.`,
+    result.todo_id && `Its task is ${label(result.todo_id)}.`,
+    section("Give it this instruction", result.instruction),
+    section("And these commands", table(Object.entries(result.commands))),
+  );
+}
