@@ -1,11 +1,18 @@
 import { defineConfig } from "vitest/config";
+import { findPostgres } from "./tests/support/postgres-server.mjs";
+
+const NEED_POSTGRES = "tests/postgres/**";
+const hasPostgres = findPostgres() !== undefined;
+if (!hasPostgres) {
+  console.log(`Left out: ${NEED_POSTGRES}. They need PostgreSQL's server (apt-get install postgresql).`);
+}
 
 export default defineConfig({
   define: { LOOPX_VERSION: '"0.0.0"' },
   test: {
     include: ["tests/**/*.test.{ts,tsx}"],
     // These need the agent CLIs, which are too large for the ordinary install: see `npm run test:agents`.
-    exclude: ["tests/agents/**"],
+    exclude: [...(hasPostgres ? [] : [NEED_POSTGRES]), "tests/agents/**"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // Most tests wait on other processes, so even a small machine can run a few at once.

@@ -172,7 +172,7 @@ function recordId({ kind, key }: { kind: string; key: string }): string {
   return `${kind}/${key}`;
 }
 
-async function projectionProblems(tx: Transaction, expected: Replay): Promise<string[]> {
+export async function projectionProblems(tx: Transaction, expected: Replay): Promise<string[]> {
   const differing = <T>(stored: T[], wanted: Map<string, T>, idOf: (row: T) => string): string[] => {
     const have = new Map(stored.map((row) => [idOf(row), row]));
     const isSame = (id: string): boolean =>

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { detectToolchain, type Toolchain } from "../config/detect.js";
@@ -7,13 +6,15 @@ import { type AgentName, MODEL_AGENTS, TEAM_FILE } from "../config/team.js";
 import { requirePerson } from "../kernel/authority.js";
 import { checkedName, LIMITS } from "../kernel/text.js";
 import { createSqliteFile } from "../store/sqlite-store.js";
+import type { Store } from "../store/store.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { type Env, findProgram } from "../system/files.js";
 import { currentBranch, tryGit } from "../system/git.js";
 import { checkedPolicy, createGoal, setGoal } from "./goals.js";
-import { openStore } from "./open-store.js";
+import { joinStore, publicName } from "./join-store.js";
+import { openStore, SQLITE } from "./open-store.js";
 import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
-import { pythonGoalIds, REGISTRY_SCHEMA, writeRegistry } from "./registry.js";
+import { newKernelId, pythonGoalIds, REGISTRY_SCHEMA, type Registry, writeRegistry } from "./registry.js";
 import { actorOf, loadTeam, Session, type SessionOptions } from "./session.js";
 
 /** `.loopx` ignores itself, all but the extensions that a project wants to commit. */
@@ -22,6 +23,8 @@ const IGNORE_FILE = "/*\n!/extensions/\n";
 export interface ConnectInput {
   objective?: string;
   validate?: string;
+  /** `sqlite` or a PostgreSQL URL. */
+  store?: string;
   /** The agents for a new `loopx.toml`; those on PATH unless told. */
   agents?: AgentName[];
 }
@@ -38,6 +41,9 @@ export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
   lanes: { lane_id: string; agent: AgentName }[];
   wrote_team_file: boolean;
   python_project: boolean;
+  /** `sqlite`, or a URL without its password. */
+  store: string;
+  password_file: string | null;
 }
 
 /** Makes a project and a goal, or finds them. What is given replaces what was set; nothing else changes. */
@@ -58,6 +64,9 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
   const base = await baseBranchOf(paths.root, env);
   const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
+  const shared = await joinStore(paths, settings, { given: input.store, env, dryRun: options.dryRun });
+  const storeShown = await publicName(input.store ?? (env.LOOPX_STORE || settings?.store || SQLITE), env);
+  const password_file = (input.store !== undefined && !options.dryRun && shared?.rememberPassword()) || null;
   const report = (goal_id: string, created: boolean, policy: Partial<typeof fresh>, team = configured): Connected => ({
     project: paths.root,
     goal_id,
@@ -71,15 +80,22 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     lanes: team.lanes.map(({ id, agent }) => ({ lane_id: id, agent })),
     wrote_team_file,
     python_project: isPython,
+    store: storeShown,
+    password_file,
   });
   // Taking the id of Python LoopX's goal lets a later import fill this one, instead of adding a second.
   const newId = pythonGoalIds(paths.registry)[0] ?? goalIdFrom(paths.root);
-  if (options.dryRun && !settings) return report(named ?? configured.goal ?? newId, true, fresh);
+  if (options.dryRun && !settings) {
+    await shared?.close();
+    return report(named ?? configured.goal ?? newId, true, fresh);
+  }
 
-  const project =
-    options.dryRun && settings ? { ...paths, settings, settingsFile: paths.registry } : initProject(paths);
-  const store = await openStore(project);
+  let store: Store | undefined = shared;
   try {
+    const joined = shared && { store: shared.location, kernel_id: shared.ids.kernel };
+    const project =
+      options.dryRun && settings ? { ...paths, settings, settingsFile: paths.registry } : initProject(paths, joined);
+    store ??= await openStore(project, env);
     const goals = await store.goalIds();
     const goalId = named ?? configured.goal ?? goals[0] ?? newId;
     const session = new Session(project, store, goalId, { id: "user" }, options.dryRun);
@@ -93,7 +109,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents));
     return report(goalId, created, policy, await loadTeam(paths.root));
   } finally {
-    await store.close();
+    await store?.close();
   }
 }
 
@@ -103,21 +119,27 @@ export async function baseBranchOf(root: string, env: Env = process.env): Promis
 }
 
 /** Makes `.loopx/` and an empty kernel. Where there are settings, a kernel that is gone is damage, and stays gone. */
-export function initProject(paths: ProjectPaths): Project {
+export function initProject(paths: ProjectPaths, joined?: Pick<Registry, "store" | "kernel_id">): Project {
   const { settings: existing, settingsFile, isPython } = readSettings(paths);
-  if (existing) return { ...paths, settings: existing, settingsFile };
+  if (existing) {
+    const settings = { ...existing, ...joined };
+    if (settings.store !== existing.store || settings.kernel_id !== existing.kernel_id)
+      writeRegistry(settingsFile, settings);
+    return { ...paths, settings, settingsFile };
+  }
   mkdirSync(paths.runtimeRoot, { recursive: true, mode: 0o700 });
   mkdirSync(join(paths.root, ".loopx"), { recursive: true });
   const [ignoreFile, ignored] = isPython
     ? [join(paths.runtimeRoot, ".gitignore"), "*\n"]
     : [join(paths.root, ".loopx", ".gitignore"), IGNORE_FILE];
   if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, ignored);
-  createSqliteFile(kernelFile(paths));
+  if (!joined) createSqliteFile(kernelFile(paths));
   const runtime_root = paths.runtimeRoot === join(paths.root, ".loopx", "runtime") ? undefined : paths.runtimeRoot;
   const settings = {
     schema_version: REGISTRY_SCHEMA,
-    kernel_id: randomBytes(6).toString("hex"),
+    kernel_id: newKernelId(),
     runtime_root,
+    ...joined,
   } as const;
   writeRegistry(settingsFile, settings);
   return { ...paths, settings, settingsFile };

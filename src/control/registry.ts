@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -13,6 +13,8 @@ const registrySchema = z.object({
   kernel_id: z.string(),
   /** Set when the runtime folder is not `.loopx/runtime`. */
   runtime_root: z.optional(z.string()),
+  /** A PostgreSQL URL with no password. Absent for SQLite. */
+  store: z.optional(z.string()),
 });
 export type Registry = z.infer<typeof registrySchema>;
 
@@ -29,13 +31,17 @@ export function readRegistry(path: string): Registry | "python" | undefined {
   throw refusal(
     "registry_damaged",
     `${path} is damaged.`,
-    "Delete that file and run loopx connect; the board is kept.",
+    "Delete that file and run loopx connect, with --store if it had one; the board is kept.",
   );
 }
 
 export function pythonGoalIds(path: string): string[] {
   const schema = z.object({ goals: z.array(z.object({ id: z.string() })) });
   return schema.safeParse(parseJson(readIfPresent(path) ?? "")).data?.goals.map(({ id }) => id) ?? [];
+}
+
+export function newKernelId(): string {
+  return randomBytes(6).toString("hex");
 }
 
 export function writeRegistry(path: string, registry: Registry): void {

@@ -89,7 +89,7 @@ export async function openSession(options: SessionOptions = {}, { anyGoal = fals
   const env = options.env ?? process.env;
   const actor = actorOf(options, env);
   const project = findProject(options);
-  const store = await openStore(project);
+  const store = await openStore(project, env);
   try {
     const goalId = await pickGoal(
       await store.goalIds(),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Todo, Turn } from "../kernel/model.js";
 import { addTotals, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
 import { routeKey } from "../kernel/routing.js";
@@ -15,6 +16,14 @@ export function hashOf(text: string): number {
   return hash >>> 0;
 }
 
+const LONGEST_KEY = 500;
+
+/** PostgreSQL can index no long text, and store no NUL. The document beside the column has the text itself. */
+export function indexKey(text: string): string {
+  if (text.length <= LONGEST_KEY && !/[\0\p{Surrogate}]/u.test(text)) return text;
+  return createHash("sha256").update(JSON.stringify(text)).digest("hex");
+}
+
 export function todoRow(goal: string, todo: Todo): SqlRow {
   const place = columnOf(todo);
   return {
@@ -23,9 +32,9 @@ export function todoRow(goal: string, todo: Todo): SqlRow {
     seq: todo.seq,
     place,
     priority: todo.priority,
-    route: place === "ready" ? routeKey(todo) : null,
+    route: place === "ready" ? indexKey(routeKey(todo)) : null,
     identity_hash: hashOf(identityOf(todo)),
-    due: todo.not_before ?? null,
+    due: todo.not_before === undefined ? null : Math.floor(todo.not_before),
     updated: todo.updated_at,
     doc: JSON.stringify(todo),
   };

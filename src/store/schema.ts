@@ -1,5 +1,12 @@
+import { type LoopxError, refusal } from "../kernel/errors.js";
+
 /** The version of the tables and of the documents in them. A store with a higher one is refused. */
 export const FORMAT_VERSION = 1;
+
+export function newerFormat(location: string, format: number): LoopxError {
+  const message = `The kernel at ${location} has format ${format}; this loopx reads up to ${FORMAT_VERSION}.`;
+  return refusal("newer_format", message, "Upgrade loopx.");
+}
 
 /** Portable SQL. `events` is the truth; `live` is short-lived; all else is rebuilt from the events. */
 export const SCHEMA = `

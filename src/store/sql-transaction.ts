@@ -2,7 +2,7 @@ import type { LoggedEvent } from "../kernel/events.js";
 import type { Clock } from "../kernel/lease.js";
 import type { Goal, StoredRecord, Todo, Turn } from "../kernel/model.js";
 import { addTotals, NO_TOTALS, type Totals } from "../kernel/quota.js";
-import { HOUR_MS, hashOf, hourRows, TOTAL_COLUMNS, todoRow, turnRow } from "./rows.js";
+import { HOUR_MS, hashOf, hourRows, indexKey, TOTAL_COLUMNS, todoRow, turnRow } from "./rows.js";
 import { PROJECTION_TABLES } from "./schema.js";
 import { batches, insert, placeholders, type RunSql, type SqlRow, type SqlValue, upsert } from "./sql.js";
 import type { Changes, EventQuery, LiveRow, TodoQuery, Transaction, TurnQuery } from "./store.js";
@@ -60,7 +60,7 @@ export class SqlTransaction implements Transaction {
       for (const place of columns ?? [undefined]) {
         const conditions: Condition[] = [
           ["place = ?", place],
-          ["route = ?", query.route],
+          ["route = ?", query.route && indexKey(query.route)],
           ["due <= ?", query.dueBy],
           [isBeyond, ...(query.beyond ? order.values(query.beyond) : [undefined])],
           ["LOWER(doc) LIKE ?", query.containing ? `%${query.containing.toLowerCase()}%` : undefined],
@@ -97,7 +97,7 @@ export class SqlTransaction implements Transaction {
       "records",
       [
         ["kind = ?", kind],
-        ["key = ?", key],
+        ["key = ?", key && indexKey(key)],
       ],
       "kind, key",
     );
@@ -195,7 +195,8 @@ export class SqlTransaction implements Transaction {
 
   private async writeKeyed(table: string, rows: { kind: string; key: string; after: object | null }[]): Promise<void> {
     const goal = this.goalId;
-    for (const { kind, key, after } of rows) {
+    for (const { kind, after, ...row } of rows) {
+      const key = indexKey(row.key);
       if (after)
         await upsert(this.run, table, ["goal", "kind", "key"], [{ goal, kind, key, doc: JSON.stringify(after) }]);
       else await this.run(`DELETE FROM ${table} WHERE goal = ? AND kind = ? AND key = ?`, [goal, kind, key]);

@@ -1,14 +1,15 @@
 import { chmodSync, linkSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { hasCode, refusal } from "../kernel/errors.js";
+import { hasCode } from "../kernel/errors.js";
 import type { Clock } from "../kernel/lease.js";
-import { FORMAT_VERSION, GOAL_IDS, SCHEMA } from "./schema.js";
+import { FORMAT_VERSION, GOAL_IDS, newerFormat, SCHEMA } from "./schema.js";
 import { signal, watchSignals } from "./signal-files.js";
-import type { SqlRow, SqlValue } from "./sql.js";
+import type { RunSql, SqlRow, SqlValue } from "./sql.js";
 import { SqlTransaction } from "./sql-transaction.js";
 import { type Database, openDatabase, type Statement } from "./sqlite-driver.js";
 import { damaged, explain, missing } from "./sqlite-errors.js";
-import type { Store, Topic, Transaction } from "./store.js";
+import type { KernelAccess, Store, Topic, Transaction } from "./store.js";
+import { requireUnsealed, SEAL, WholeKernel } from "./whole-kernel.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
 
@@ -33,6 +34,7 @@ export function createSqliteFile(path: string): void {
 }
 
 export class SqliteStore implements Store {
+  readonly shared = false;
   private readonly db: Database;
   private readonly statements = new Map<string, Statement>();
   /** One connection runs one transaction at a time, so callers in this process take turns. */
@@ -54,25 +56,30 @@ export class SqliteStore implements Store {
     }
     const version = Number(this.query("PRAGMA user_version")[0]?.user_version);
     if (version === 0) throw damaged(path, "it is not a loopx kernel");
-    if (version > FORMAT_VERSION) {
-      throw refusal(
-        "newer_format",
-        `The kernel at ${path} has format ${version}; this loopx reads up to ${FORMAT_VERSION}.`,
-        "Upgrade loopx.",
-      );
-    }
+    if (version > FORMAT_VERSION) throw newerFormat(path, version);
+  }
+
+  get location(): string {
+    return this.path;
   }
 
   goalIds(): Promise<string[]> {
-    return this.inTurn(async () => this.query(GOAL_IDS).map((row) => String(row.goal)));
+    return this.transact("BEGIN", async () => {
+      this.requireUnsealed();
+      return this.query(GOAL_IDS).map((row) => String(row.goal));
+    });
   }
 
   read<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T> {
-    return this.transact("BEGIN", goalId, body);
+    return this.transact("BEGIN", () => body(this.openGoal(goalId)));
   }
 
   write<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T> {
-    return this.transact("BEGIN IMMEDIATE", goalId, body);
+    return this.transact("BEGIN IMMEDIATE", () => body(this.openGoal(goalId)));
+  }
+
+  exclusive<T>(body: (kernel: KernelAccess) => Promise<T>): Promise<T> {
+    return this.transact("BEGIN IMMEDIATE", () => body(new WholeKernel(this.run, this.clock())));
   }
 
   async announce(topic: Topic): Promise<void> {
@@ -95,13 +102,22 @@ export class SqliteStore implements Store {
     return this.inTurn(async () => this.db.close());
   }
 
-  private transact<T>(begin: string, goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T> {
+  private readonly run: RunSql = async (sql, params) => this.query(sql, params);
+
+  private requireUnsealed(): void {
+    requireUnsealed(this.query(SEAL)[0]?.doc, this.path);
+  }
+
+  private openGoal(goalId: string): Transaction {
+    this.requireUnsealed();
+    return new SqlTransaction(this.run, goalId, this.clock());
+  }
+
+  private transact<T>(begin: string, body: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
       this.query(begin);
       try {
-        const result = await body(
-          new SqlTransaction(async (sql, params) => this.query(sql, params), goalId, this.clock()),
-        );
+        const result = await body();
         this.query("COMMIT");
         return result;
       } catch (error) {

@@ -1,3 +1,4 @@
+import type { LoopxError } from "../kernel/errors.js";
 import type { LoggedEvent } from "../kernel/events.js";
 import type { Clock } from "../kernel/lease.js";
 import type { Column, Goal, Json, StoredRecord, Todo, Turn } from "../kernel/model.js";
@@ -80,14 +81,46 @@ export interface Transaction {
   dropProjections(): Promise<void>;
 }
 
+/** What a store knows of the last move that it took part in. */
+export interface MoveMark {
+  move_id: string;
+  /** `arriving` is a whole copy that waits for its source to be sealed. Only `arrived` can be used. */
+  state: "left" | "arriving" | "arrived";
+  /** The other end of the move, as a person would name it. */
+  other: string;
+}
+
+/** Every goal of a store, in one transaction that no other writer runs beside. */
+export interface KernelAccess {
+  goalIds(): Promise<string[]>;
+  goal(goalId: string): Transaction;
+  /** Of every kind. */
+  liveRows(goalId: string): Promise<LiveRow[]>;
+  mark(): Promise<MoveMark | undefined>;
+  setMark(mark: MoveMark): Promise<void>;
+  clear(): Promise<void>;
+}
+
 /** `board` is what can give a lane something to do; `lanes` is what only a viewer cares about. */
 export type Topic = "board" | "lanes";
 
+/** Hears that the store cannot be reached, and with `undefined` that it is back. */
+export type OutageListener = (outage: LoopxError | undefined) => void;
+
+/** A `body` may run again if its transaction is cut short, so it must have no effect outside the transaction. */
 export interface Store {
+  /** A path, or a URL without its password. */
+  readonly location: string;
+  /** Whether lanes on other machines may use it. */
+  readonly shared: boolean;
   goalIds(): Promise<string[]>;
   read<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T>;
   /** Durable once it resolves; leaves nothing behind if `body` throws. */
   write<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Writes with every goal to itself, even to a store that is sealed. */
+  exclusive<T>(body: (kernel: KernelAccess) => Promise<T>): Promise<T>;
+  /** From now until the signal aborts, transactions wait for a server that is away instead of failing. */
+  outlastOutages?(until: AbortSignal, listener: OutageListener): void;
   /** Tells every watcher, in any process, to look again. */
   announce(topic: Topic): Promise<void>;
   /** May call back when nothing changed. Returns the function that stops watching. */

@@ -2,15 +2,17 @@ import type { Command } from "commander";
 import { type Connected, type ConnectInput, connect } from "../../control/connect.js";
 import { action, type Invocation } from "../action.js";
 import { lines, section, table } from "../output.js";
+import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
 
 export function connectCommand(command: Command): void {
   command
     .option("--objective <text>", "what the goal is for")
-    .option("--validate <command>", "the check that all work must pass; derived from the project unless given");
+    .option("--validate <command>", "the check that all work must pass; derived from the project unless given")
+    .option("--store <url>", `where the board is kept: ${STORE_HELP}`, storeArgument);
   action(
     command,
-    ({ globals, options: { objective, validate } }: Invocation<ConnectInput>) =>
-      connect(globals, { objective, validate }),
+    ({ globals, options: { objective, validate, store } }: Invocation<ConnectInput>) =>
+      connect(globals, { objective, validate, store }),
     connectedText,
   );
 }
@@ -19,6 +21,7 @@ function connectedText(result: Connected): string {
   const settings = [
     ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
     ["validate", result.validate ?? 'none, so work is unchecked; set one with loopx goal set --validate "…"'],
+    ["store", result.store === "sqlite" ? null : result.store],
     ["setup", result.setup],
     ["copy", result.copy.join(", ")],
     ["allow", result.allow.join(", ")],
@@ -33,6 +36,7 @@ function connectedText(result: Connected): string {
       table(settings.filter(([, value]) => value)),
     )?.trimStart(),
     result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
+    passwordNotice(result.password_file),
     result.python_project && "\nThis is a Python LoopX project too. Bring its goals over with loopx import",
     '\nNext: loopx todo add "…", then loopx up',
   );

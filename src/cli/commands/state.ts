@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { rebuildState, streamEvents, verifyState } from "../../control/audit.js";
+import { moveState } from "../../control/move-state.js";
 import { plural } from "../../kernel/text.js";
-import { action } from "../action.js";
-import { printJson } from "../output.js";
+import { action, type Invocation } from "../action.js";
+import { lines, printJson } from "../output.js";
+import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
 
 export function stateCommand(state: Command): void {
   action(
@@ -24,4 +26,19 @@ export function stateCommand(state: Command): void {
     }
     return undefined;
   });
+
+  action(
+    state
+      .command("move")
+      .description("Carry the whole history to another store, verify it there, and seal this one")
+      .requiredOption("--to <store>", STORE_HELP, storeArgument),
+    ({ globals, options }: Invocation<{ to: string }>) => moveState(globals, options.to),
+    (moved) =>
+      lines(
+        `The board is in ${moved.to}: ${plural(moved.events, "event")} in ${plural(moved.goals, "goal")}.`,
+        `${moved.from} is sealed.`,
+        moved.overridden && "Change or unset LOOPX_STORE, which still names it.",
+        passwordNotice(moved.password_file),
+      ),
+  );
 }

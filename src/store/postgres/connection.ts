@@ -1,0 +1,150 @@
+import type { Socket } from "node:net";
+import pg from "pg";
+import { hasCode, messageOf } from "../../kernel/errors.js";
+import type { Env } from "../../system/files.js";
+import type { SqlRow, SqlValue } from "../sql.js";
+import type { Address } from "./address.js";
+import { findPassword, isTlsOptional, tlsOptions } from "./credentials.js";
+import { explain, unreachable } from "./errors.js";
+
+/** A network that drops packets reports nothing, so this long without an answer counts as a cut. */
+export const SILENCE_MS = 15_000;
+const GOODBYE_MS = 1000;
+/** Statements with more parameters are bulk writes, in too many shapes to be worth preparing. */
+const MOST_PREPARED_PARAMETERS = 40;
+
+const SESSION_SETTINGS = {
+  // The server must notice a vanished client too, since that client may hold a goal's lock.
+  tcp_keepalives_idle: 10,
+  tcp_keepalives_interval: 5,
+  tcp_keepalives_count: 3,
+  // Every query has its index. A plan that is made while a table is small would go on scanning it as it grows.
+  enable_seqscan: "off",
+  enable_bitmapscan: "off",
+  jit: "off",
+};
+
+export interface ConnectionEvents {
+  onNotice(channel: string): void;
+  onLoss(): void;
+}
+
+/** One session with the server. Statements are pipelined, and every failure is a `LoopxError`. */
+export class Connection {
+  /** Why it can no longer be used. */
+  loss?: Error;
+  private readonly socket: Socket;
+  private readonly names = new Map<string, string>();
+  private unanswered = 0;
+
+  private constructor(
+    private readonly client: pg.Client,
+    private readonly address: Address,
+    private readonly events: ConnectionEvents,
+  ) {
+    this.socket = client.connection.stream as Socket;
+    this.socket.on("timeout", () => this.unanswered > 0 && this.drop(unreachable(address, "it stopped answering")));
+    this.expectAnswersWithin(SILENCE_MS);
+    client.on("notification", ({ channel }) => events.onNotice(channel));
+    client.on("error", (error) => this.drop(explain(error, address)));
+  }
+
+  static async open(address: Address, env: Env, events: ConnectionEvents): Promise<Connection> {
+    const connection = new Connection(await logIn(address, env), address, events);
+    const settings = Object.entries(SESSION_SETTINGS).map(([name, value]) => `SET ${name} = ${value};`);
+    try {
+      await connection.script(`SET search_path = "${address.schema}"; ${settings.join("")}
+        SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`);
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+    return connection;
+  }
+
+  expectAnswersWithin(ms: number): void {
+    this.socket.setTimeout(ms);
+  }
+
+  /** Runs one statement whose parameters are written `?`. */
+  async query(sql: string, params: SqlValue[] = []): Promise<SqlRow[]> {
+    let count = 0;
+    const text = sql.replaceAll("?", () => `$${++count}`);
+    if (count <= MOST_PREPARED_PARAMETERS && !this.names.has(sql)) this.names.set(sql, `s${this.names.size}`);
+    return (await this.answer(this.client.query({ text, values: params, name: this.names.get(sql) }))).rows;
+  }
+
+  /** Runs several statements in one round trip. */
+  async script(sql: string): Promise<void> {
+    await this.answer(this.client.query(sql));
+  }
+
+  private drop(reason: Error): void {
+    if (this.loss) return;
+    this.loss = reason;
+    this.socket.destroy();
+    this.events.onLoss();
+  }
+
+  async close(): Promise<void> {
+    if (this.loss) return;
+    this.loss = unreachable(this.address, "the connection is closed");
+    const giveUp = setTimeout(() => this.socket.destroy(), GOODBYE_MS);
+    await this.client.end();
+    clearTimeout(giveUp);
+  }
+
+  private async answer<T>(sent: Promise<T>): Promise<T> {
+    this.unanswered++;
+    try {
+      return await sent;
+    } catch (error) {
+      const failure = this.loss ?? explain(error, this.address);
+      if (hasCode(failure, "store_unreachable")) this.drop(failure);
+      throw failure;
+    } finally {
+      this.unanswered--;
+    }
+  }
+}
+
+async function logIn(address: Address, env: Env): Promise<pg.Client> {
+  const isPlain = address.sslmode === "disable" || address.host.startsWith("/");
+  let passwordSource: string | undefined;
+  const attempt = async (withTls: boolean): Promise<pg.Client> => {
+    const client = new pg.Client({
+      host: address.host,
+      port: address.port,
+      database: address.dbname,
+      user: address.user,
+      password: (): string => {
+        const { value, source } = findPassword(address, env);
+        passwordSource = source;
+        return value;
+      },
+      ssl: withTls && tlsOptions(address, env),
+      enableChannelBinding: address.channel_binding !== "disable",
+      options: address.options,
+      application_name: address.application_name ?? "loopx",
+      connectionTimeoutMillis: address.connect_timeout * 1000,
+      pipeline: true,
+    } as pg.ClientConfig);
+    client.setTypeParser(pg.types.builtins.INT8, Number);
+    try {
+      await client.connect();
+      return client;
+    } catch (error) {
+      client.connection.stream.destroy();
+      throw error;
+    }
+  };
+  try {
+    return await attempt(!isPlain).catch((error: unknown) => {
+      const wantsPlain = /does not support SSL|no pg_hba.conf entry/.test(messageOf(error));
+      if (!isPlain && wantsPlain && isTlsOptional(address)) return attempt(false);
+      throw error;
+    });
+  } catch (error) {
+    throw explain(error, address, passwordSource);
+  }
+}

@@ -1,0 +1,48 @@
+import { hasCode, LoopxError, messageOf, refusal } from "../../kernel/errors.js";
+import type { Address } from "./address.js";
+
+export const UNREACHABLE = "store_unreachable";
+
+export function unreachable({ url }: Address, cause: string): LoopxError {
+  return refusal(
+    UNREACHABLE,
+    `The kernel at ${url} cannot be reached: ${cause}.`,
+    "Check the address, the network and that PostgreSQL is running.",
+  );
+}
+
+export function noKernel({ url, schema }: Address): LoopxError {
+  return refusal(
+    "kernel_missing",
+    `There is no loopx kernel in the schema ${schema} at ${url}.`,
+    "Check the URL. Start a board there with loopx connect --store, or bring one with loopx state move --to",
+  );
+}
+
+/** Puts a failure of the server, or of the way to it, in words that say what to do. */
+export function explain(error: unknown, address: Address, passwordSource?: string): LoopxError {
+  if (error instanceof LoopxError) return error;
+  const { url } = address;
+  // Node reports a name with several addresses as one error with no message.
+  const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\.$/, "");
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  const isFromServer = error instanceof Error && "severity" in error;
+  if (!isFromServer) {
+    if (!/SSL|TLS|CERT/i.test(`${code} ${cause}`) || hasCode(error, "ECONNRESET")) return unreachable(address, cause);
+    return refusal("store_tls", `TLS to ${url} failed: ${cause}.`, "Check sslmode and the certificates.");
+  }
+  const failure = (errorCode: string, hint: string): LoopxError =>
+    refusal(errorCode, `PostgreSQL at ${url} says: ${cause}.`, hint, { sqlstate: code });
+  // https://www.postgresql.org/docs/current/errcodes-appendix.html
+  if (code === "28P01") return failure("store_login_refused", `Check the user, and the password in ${passwordSource}.`);
+  if (code.startsWith("28")) return failure("store_login_refused", "Check the user, sslmode and pg_hba.conf.");
+  if (code === "3D000") return failure("kernel_missing", "Check the database's name, or make it with createdb.");
+  if (code === "42501") return failure("not_permitted", "The user must own the schema, or be allowed to create it.");
+  if (code === "25006") return failure("kernel_read_only", "Connect to the primary server.");
+  if (code === "53100") return failure("disk_full", "Nothing was changed. Free some space on the server.");
+  if (code === "53300") return failure(UNREACHABLE, "Each lane takes one connection: raise max_connections.");
+  if (code === "55P03") return failure("kernel_busy", "Another command has kept the board locked. Try again.");
+  if (/^(08|57P|25P03)/.test(code)) return failure(UNREACHABLE, "Try again once the server is up.");
+  if (/^(42P01|42703|XX00[12])/.test(code)) return failure("kernel_damaged", "Restore the database from a backup.");
+  return failure("store_failed", "Nothing was changed. The server's log may say more.");
+}

@@ -1,0 +1,211 @@
+import { randomUUID } from "node:crypto";
+import { performance } from "node:perf_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LoopxError, refusal } from "../../kernel/errors.js";
+import type { Clock } from "../../kernel/lease.js";
+import type { Env } from "../../system/files.js";
+import { GOAL_IDS } from "../schema.js";
+import type { RunSql } from "../sql.js";
+import { SqlTransaction } from "../sql-transaction.js";
+import type { KernelAccess, OutageListener, Store, Topic, Transaction } from "../store.js";
+import { requireUnsealed, SEAL, WholeKernel } from "../whole-kernel.js";
+import { type Address, parseAddress } from "./address.js";
+import { type Connection, SILENCE_MS } from "./connection.js";
+import { saveSecrets } from "./credentials.js";
+import { UNREACHABLE } from "./errors.js";
+import { Link, retryDelay } from "./link.js";
+import { Pipeline } from "./pipeline.js";
+import { findKernel, type KernelIds, lockKey, requireFormat } from "./schema.js";
+
+/** A writer that is cut off keeps every other lane of its goal waiting, until the server ends it after this long. */
+const WRITER_IDLE_MS = 5000;
+const LONG_JOB_MS = 600_000;
+/** Shorter than the silence that counts as a cut. */
+const LOCK_WAIT_MS = 10_000;
+const MOST_TRIES = 3;
+
+const STATE = `SELECT format, (EXTRACT(EPOCH FROM clock_timestamp()) * 1000)::bigint AS now, (${SEAL}) AS seal FROM kernel`;
+const PUT_RECEIPT =
+  "INSERT INTO receipts (client, serial) VALUES (?, ?) ON CONFLICT (client) DO UPDATE SET serial = excluded.serial, at = now()";
+
+type Access = { read: string } | { write: string } | "exclusive";
+type Body<T> = (run: RunSql, clock: Clock) => Promise<T>;
+
+/** A kernel that several machines share. Writers to a goal take turns under a lock, and the server's clock decides. */
+export class PostgresStore implements Store {
+  readonly shared = true;
+  readonly location: string;
+  private readonly client = randomUUID();
+  private commits = 0;
+  private queue: Promise<unknown> = Promise.resolve();
+  private patience?: { until: AbortSignal; listener: OutageListener };
+  private outage?: LoopxError;
+
+  private constructor(
+    private readonly address: Address,
+    private readonly env: Env,
+    private readonly link: Link,
+    readonly ids: KernelIds,
+  ) {
+    this.location = address.url;
+  }
+
+  /** With `newId`, an empty kernel is made under that id if there is none. */
+  static async open(url: string, env: Env, newId?: string): Promise<PostgresStore> {
+    const address = parseAddress(url, env);
+    const link = new Link(address, env);
+    try {
+      return new PostgresStore(
+        address,
+        env,
+        link,
+        await link.use((connection) => findKernel(connection, address, newId)),
+      );
+    } catch (error) {
+      await link.close(async () => {});
+      throw error;
+    }
+  }
+
+  /** Saves the URL's password, if it had one, for later commands. Gives the file. */
+  rememberPassword(): string | undefined {
+    return saveSecrets(this.address, this.env);
+  }
+
+  goalIds(): Promise<string[]> {
+    return this.transact({ read: "" }, async (run) => (await run(GOAL_IDS, [])).map((row) => String(row.goal)));
+  }
+
+  read<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.transact({ read: goalId }, (run, clock) => body(new SqlTransaction(run, goalId, clock)));
+  }
+
+  write<T>(goalId: string, body: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.transact({ write: goalId }, (run, clock) => body(new SqlTransaction(run, goalId, clock)));
+  }
+
+  exclusive<T>(body: (kernel: KernelAccess) => Promise<T>): Promise<T> {
+    return this.transact("exclusive", (run, clock) => body(new WholeKernel(run, clock)));
+  }
+
+  announce(topic: Topic): Promise<void> {
+    return this.link.announce(topic);
+  }
+
+  watch(topics: Topic[], onChange: () => void): () => void {
+    return this.link.watch(topics, onChange);
+  }
+
+  outlastOutages(until: AbortSignal, listener: OutageListener): void {
+    this.patience = { until, listener };
+  }
+
+  /** The server checks its own pages as it reads them, and a failure there is an error. */
+  async integrityProblems(): Promise<string[]> {
+    return [];
+  }
+
+  async close(): Promise<void> {
+    this.patience = undefined;
+    await this.queue;
+    await this.link.close(async (connection) => {
+      if (this.commits > 0)
+        await connection.query("DELETE FROM receipts WHERE client = ? OR at < now() - interval '30 days'", [
+          this.client,
+        ]);
+    });
+  }
+
+  /** One at a time, retries included, since a later commit would replace the receipt of one that is in doubt. */
+  private transact<T>(access: Access, body: Body<T>): Promise<T> {
+    const result = this.queue.then(() => this.retrying(access, body));
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  private async retrying<T>(access: Access, body: Body<T>): Promise<T> {
+    const attempt: Attempt<T> = { idleMs: access === "exclusive" || "read" in access ? LONG_JOB_MS : WRITER_IDLE_MS };
+    for (let tries = 1; ; tries++) {
+      let connected = false;
+      const loopBefore = performance.eventLoopUtilization();
+      try {
+        return await this.link.use((connection) => {
+          connected = true;
+          return this.tryOnce(connection, access, body, attempt);
+        });
+      } catch (error) {
+        if (!(error instanceof LoopxError) || (error.code !== UNREACHABLE && error.code !== "kernel_busy")) throw error;
+        // This process was busy, as with a very large import, and the server took that for a cut.
+        if (performance.eventLoopUtilization(loopBefore).active > attempt.idleMs / 2)
+          attempt.idleMs = Math.min(attempt.idleMs * 10, LONG_JOB_MS);
+        const isPatient = this.patience?.until.aborted === false;
+        if (!connected || tries > 1) this.reportOutage(error);
+        if (!isPatient && (tries >= MOST_TRIES || !connected)) throw attempt.inDoubt ? inDoubt(error) : error;
+        if (!connected) await sleep(retryDelay(tries), undefined, { signal: this.patience?.until }).catch(() => {});
+      }
+    }
+  }
+
+  private async tryOnce<T>(connection: Connection, access: Access, body: Body<T>, attempt: Attempt<T>): Promise<T> {
+    const pipeline = new Pipeline(connection);
+    connection.expectAnswersWithin(access === "exclusive" ? LONG_JOB_MS : SILENCE_MS);
+    try {
+      pipeline.send(connection.script(this.beginning(access, attempt.idleMs)));
+      // A statement of its own, so that it sees the state and the time as they are once the lock is held.
+      const [state] = await pipeline.run(STATE, []);
+      this.reportOutage(undefined);
+      requireFormat(Number(state?.format), this.address);
+      if (attempt.inDoubt) {
+        const [receipt] = await pipeline.run("SELECT serial FROM receipts WHERE client = ?", [this.client]);
+        if (receipt?.serial === this.commits) {
+          connection.script("ROLLBACK").catch(() => {});
+          return attempt.inDoubt.result;
+        }
+        attempt.inDoubt = undefined;
+      }
+      if (access !== "exclusive") requireUnsealed(state?.seal, this.location);
+      const result = await body(pipeline.run, { now: Number(state?.now) });
+      if (pipeline.hasWritten) {
+        pipeline.send(connection.query(PUT_RECEIPT, [this.client, ++this.commits]));
+        attempt.inDoubt = { result };
+      }
+      pipeline.send(connection.script("COMMIT"));
+      if (pipeline.hasWritten) await pipeline.settle();
+      return result;
+    } catch (error) {
+      connection.script("ROLLBACK").catch(() => {});
+      throw error;
+    }
+  }
+
+  private beginning(access: Access, idleMs: number): string {
+    const limits = `SET LOCAL idle_in_transaction_session_timeout = ${idleMs}; SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`;
+    if (access !== "exclusive" && "read" in access) return `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${limits}`;
+    const kernel = lockKey(this.address);
+    const locks =
+      access === "exclusive"
+        ? `pg_advisory_xact_lock(${kernel})`
+        : `pg_advisory_xact_lock_shared(${kernel}), pg_advisory_xact_lock(${lockKey(this.address, access.write)})`;
+    return `BEGIN ISOLATION LEVEL READ COMMITTED; ${limits}; SELECT ${locks}`;
+  }
+
+  private reportOutage(outage: LoopxError | undefined): void {
+    if (Boolean(outage) !== Boolean(this.outage)) this.patience?.listener(outage);
+    this.outage = outage;
+  }
+}
+
+/** What one try of a transaction leaves for the next. */
+interface Attempt<T> {
+  idleMs: number;
+  /** The result of a try whose commit was sent and never answered. */
+  inDoubt?: { result: T };
+}
+
+function inDoubt(cause: LoopxError): LoopxError {
+  return refusal(
+    UNREACHABLE,
+    `${cause.message} The connection was lost during the commit, so the change may have been saved.`,
+    "Once the server is back, look at loopx events before you repeat it.",
+  );
+}
