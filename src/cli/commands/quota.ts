@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { shouldRunPacket } from "../../capabilities/packet.js";
 import { describeQuota } from "../../control/amounts.js";
 import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
-import { acknowledgeHint, type Packet, shouldRun } from "../../control/should-run.js";
+import { acknowledgeHint, type Packet } from "../../control/should-run.js";
 import { oneLine } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { action, each, type Invocation, number, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
@@ -60,7 +61,7 @@ export function quotaCommand(quota: Command): void {
       .description("Ask whether to run a turn now. Exits 0 for yes and no")
       .option("--available-capability <name>", "what this agent can use; repeats", each),
     async ({ session, options }: Invocation<{ availableCapability?: string[] }>) =>
-      shouldRun(await session(), options.availableCapability),
+      shouldRunPacket(await session(), options.availableCapability),
     packetText,
   );
 

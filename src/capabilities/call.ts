@@ -1,0 +1,166 @@
+import { randomBytes } from "node:crypto";
+import type * as z from "zod/mini";
+import type { Team } from "../config/team.js";
+import type { Session } from "../control/session.js";
+import { invokeProvider, prepareProvider, withoutSecrets } from "../extensions/invoke.js";
+import { type Authority, BUILT_IN_PROVIDER } from "../extensions/manifest.js";
+import { declaredShape, type Shape, zodShape } from "../extensions/shapes.js";
+import { badInput, messageOf, refusal } from "../kernel/errors.js";
+import { capabilityId } from "../kernel/routing.js";
+import { builtInCapability } from "./built-ins.js";
+import type { BuiltInContext, CallOptions, Capability } from "./contract.js";
+import { envelopeFor } from "./envelope.js";
+import { admit, type Call, recordFailure, recordSuccess } from "./governance.js";
+import { judgeProposals, proposalsSchema, type Verdict } from "./proposals.js";
+import { type Offer, Registry } from "./registry.js";
+
+/** A built-in provider may wait for a validator, or for an extension's provider. */
+const BUILT_IN_SECONDS = 3600;
+
+export interface CallReceipt extends Call {
+  /** `null` in a dry run, which checks the call and does not make it. */
+  result: unknown;
+  evidence: string | null;
+  proposals: Verdict[];
+}
+
+/** One provider, ready to be called, and the contract that it is held to. */
+interface Binding {
+  providerId: string;
+  authority: Authority;
+  seconds: number;
+  input: Shape;
+  output: Shape;
+  offer?: Offer;
+  clean(text: string): string;
+  run(input: unknown, callId: string): Promise<unknown>;
+}
+
+type Options = CallOptions & { nested?: boolean };
+
+/** Calls a contract that the code knows, and gives its typed output. A dry run may call only what reads. */
+export async function callCapability<Input extends z.core.$ZodType, Output extends z.core.$ZodType>(
+  session: Session,
+  capability: Capability<Input, Output>,
+  input: z.input<Input>,
+  options: Options = {},
+): Promise<z.output<Output>> {
+  if (session.dryRun && capability.authority !== "read")
+    throw refusal("dry_run", `A dry run cannot call ${capability.id}.`, "Run it without --dry-run.");
+  return (await perform(session, capability.id, capability, input, options)).result as z.output<Output>;
+}
+
+/** Calls any capability by its id, as a person or an agent asks for it. */
+export async function runCapability(
+  session: Session,
+  name: string,
+  input: unknown,
+  options: CallOptions = {},
+): Promise<CallReceipt> {
+  const id = capabilityId(name);
+  return perform(session, id, await builtInCapability(id), input, options);
+}
+
+async function perform(
+  session: Session,
+  id: string,
+  contract: Capability | undefined,
+  given: unknown,
+  options: Options,
+): Promise<CallReceipt> {
+  const team = await session.team();
+  const binding = await bind(session, team, id, contract, options);
+  const { providerId, authority, seconds, offer, clean } = binding;
+  const checked = binding.input.check(given);
+  if ("cause" in checked) {
+    const hint = checked.hint ?? `See what it takes with loopx capability show ${id}`;
+    throw badInput("bad_input", `The input of ${id} is wrong: ${checked.cause}.`, hint);
+  }
+
+  const call = { call_id: `call_${randomBytes(6).toString("hex")}`, capability: id, provider_id: providerId };
+  const { available = [], nested = false } = options;
+  const intent = { call, authority, seconds, available, nested, extension: offer?.extension };
+  const shown = clean(JSON.stringify(checked.value) ?? "");
+  const admission = await session.write((board) => admit(board, team, { ...intent, input: shown }));
+  // Only a contract of loopx's own is known to change nothing.
+  if (session.dryRun && contract?.authority !== "read") return { ...call, result: null, evidence: null, proposals: [] };
+  try {
+    const input = contract?.prepare ? await contract.prepare(checked.value, session) : checked.value;
+    const { result, proposed } = checkedAnswer(await binding.run(input, call.call_id), binding, id);
+    const evidence = clean(proposed.evidence ?? contract?.evidence?.(result) ?? JSON.stringify(result));
+    return await session.write(async (board) => ({
+      ...call,
+      result,
+      evidence: await recordSuccess(board, admission, evidence),
+      proposals: await judgeProposals(board, call, proposed),
+    }));
+  } catch (error) {
+    await session.write((board) => recordFailure(board, admission, messageOf(error)));
+    throw error;
+  }
+}
+
+async function bind(
+  session: Session,
+  team: Team,
+  id: string,
+  contract: Capability | undefined,
+  { providerId, signal, available }: Options,
+): Promise<Binding> {
+  const offer = new Registry(session.project).route(contract ?? { id }, providerId);
+  const known = contract && {
+    authority: contract.authority,
+    input: zodShape(contract.input),
+    output: zodShape(contract.output),
+  };
+  if (offer === "built_in") {
+    const run = async (input: unknown, call_id: string): Promise<unknown> => {
+      const deadline = new Date(Date.now() + BUILT_IN_SECONDS * 1000).toISOString();
+      const context: BuiltInContext = {
+        session,
+        envelope: { call_id, goal_id: session.goalId, agent_id: session.actor.id, deadline },
+        signal: AbortSignal.any([AbortSignal.timeout(BUILT_IN_SECONDS * 1000), ...(signal ? [signal] : [])]),
+        call: (inner, value, more) =>
+          callCapability(session, inner, value, { signal, available, ...more, nested: true }),
+      };
+      return contract?.builtIn?.(input, context);
+    };
+    const terms = known as NonNullable<typeof known>;
+    return { ...terms, providerId: BUILT_IN_PROVIDER, seconds: BUILT_IN_SECONDS, clean: (text) => text, run };
+  }
+  const { extension, provision } = offer;
+  const target = { place: session.project, extension, provision };
+  const argv = await prepareProvider(target);
+  return {
+    ...(known ?? {
+      authority: provision.authority,
+      input: await declaredShape(offer, "input_schema"),
+      output: await declaredShape(offer, "output_schema"),
+    }),
+    providerId: provision.provider_id,
+    seconds: extension.manifest.timeout_seconds,
+    offer,
+    clean: (text) => withoutSecrets(text, extension),
+    run: async (input, callId) =>
+      invokeProvider(target, argv, { input, envelope: await envelopeFor(session, team, target, callId) }, signal),
+  };
+}
+
+function checkedAnswer(
+  answer: unknown,
+  { output, providerId, clean }: Binding,
+  id: string,
+): { result: unknown; proposed: z.output<typeof proposalsSchema> } {
+  const hasProposals = typeof answer === "object" && answer !== null && "proposals" in answer;
+  const { proposals = {}, ...rest } = hasProposals ? answer : { proposals: undefined };
+  const valid = (what: string, shape: Shape, value: unknown): unknown => {
+    const checked = shape.check(value);
+    if ("value" in checked) return checked.value;
+    const message = clean(`The ${what} of the provider ${providerId} has the wrong shape: ${checked.cause}.`);
+    throw refusal("bad_output", message, `See what it must return with loopx capability show ${id}`);
+  };
+  return {
+    result: valid("output", output, hasProposals ? rest : answer),
+    proposed: valid('"proposals"', zodShape(proposalsSchema), proposals) as z.output<typeof proposalsSchema>,
+  };
+}

@@ -1,0 +1,51 @@
+import type * as z from "zod/mini";
+import type { Session } from "../control/session.js";
+import type { Authority } from "../extensions/manifest.js";
+import type { ExecutionEnvelope, ProviderResult } from "../extensions/protocol.js";
+
+export interface CallOptions {
+  providerId?: string;
+  /** What an agent can use, beside what its lane or profile declares. */
+  available?: string[];
+  signal?: AbortSignal;
+}
+
+/** What a built-in provider works with. It is part of loopx, so it may call the use cases of `control`. */
+export interface BuiltInContext {
+  session: Session;
+  envelope: Pick<ExecutionEnvelope, "call_id" | "goal_id" | "agent_id" | "deadline">;
+  signal: AbortSignal;
+  /** Calls another capability within this call's slot. */
+  call<Input extends z.core.$ZodType, Output extends z.core.$ZodType>(
+    capability: Capability<Input, Output>,
+    input: z.input<Input>,
+    options?: CallOptions,
+  ): Promise<z.output<Output>>;
+}
+
+/** A typed contract that any provider can implement. */
+export interface Capability<
+  Input extends z.core.$ZodType = z.core.$ZodType,
+  Output extends z.core.$ZodType = z.core.$ZodType,
+> {
+  /** With underscores. */
+  id: string;
+  description: string;
+  authority: Authority;
+  input: Input;
+  output: Output;
+  /** `capability show` prints it, and `extension init` writes a provider that returns its output. */
+  example: { input: z.input<Input>; output: z.input<Output> };
+  /** Completes a valid input from the board, before any provider gets it. It must change nothing. */
+  prepare?(input: z.output<Input>, session: Session): Promise<z.output<Input>>;
+  /** One line for the evidence log. Unless told, the start of the output. */
+  evidence?(output: z.output<Output>): string;
+  /** The built-in provider, `loopx_cli`, which serves a call that names no other. */
+  builtIn?(input: z.output<Input>, context: BuiltInContext): Promise<ProviderResult<z.input<Output>>>;
+}
+
+export function defineCapability<Input extends z.core.$ZodType, Output extends z.core.$ZodType>(
+  capability: Capability<Input, Output>,
+): Capability<Input, Output> {
+  return capability;
+}

@@ -1,0 +1,24 @@
+import type * as z from "zod/mini";
+import type { Session } from "../../control/session.js";
+import { SYSTEM } from "../../kernel/model.js";
+import { redact } from "../../kernel/privacy.js";
+import { callCapability } from "../call.js";
+import type { CallOptions } from "../contract.js";
+import { Registry } from "../registry.js";
+import { pullRequestOpen } from "./contract.js";
+
+/** Opens a pull request as loopx itself, for a branch that is pushed. Safe to repeat: it finds the open one. */
+export function openPullRequest(
+  session: Session,
+  request: z.input<typeof pullRequestOpen.input>,
+  options?: CallOptions,
+): Promise<z.output<typeof pullRequestOpen.output>> {
+  const [title, body] = [request.title, request.body ?? ""].map((text) => redact(text, session.privatePaths));
+  const input = { ...request, title: title ?? "", body };
+  return callCapability(session.with({ actor: { id: SYSTEM } }), pullRequestOpen, input, options);
+}
+
+/** Refuses, with the next step, if nothing could open a pull request. For a check before any work starts. */
+export function requirePullRequestProvider({ project }: Pick<Session, "project">): void {
+  new Registry(project).route(pullRequestOpen);
+}

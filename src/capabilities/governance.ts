@@ -1,0 +1,126 @@
+import type { Team } from "../config/team.js";
+import { callerAsWorker } from "../control/agents.js";
+import type { Board } from "../control/board.js";
+import { fundingFor } from "../control/budget.js";
+import { endCall, reserveForCall } from "../control/calls.js";
+import { heldBy } from "../control/claims.js";
+import { type Extension, missingCapabilities } from "../extensions/discovery.js";
+import type { Authority } from "../extensions/manifest.js";
+import { isAgent, requirePerson } from "../kernel/authority.js";
+import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import { refusal } from "../kernel/errors.js";
+import type { Turn } from "../kernel/model.js";
+import { redact } from "../kernel/privacy.js";
+import { holdOn } from "../kernel/routing.js";
+import { clip } from "../kernel/text.js";
+import { label } from "../kernel/todo.js";
+
+const INPUT_BYTES = 500;
+const EVIDENCE_BYTES = 2000;
+/** Time to end the provider's processes and record the outcome, after its deadline. */
+const SETTLING_SECONDS = 60;
+
+export interface Call {
+  call_id: string;
+  capability: string;
+  provider_id: string;
+}
+
+export interface Intent {
+  call: Call;
+  authority: Authority;
+  /** The input, as JSON. */
+  input: string;
+  seconds: number;
+  extension?: Extension;
+  available: string[];
+  /** It is made by a built-in provider, whose own call holds a slot. */
+  nested: boolean;
+}
+
+export interface Admission {
+  call: Call & { during?: string };
+  started_at: number;
+  holdsSlot: boolean;
+}
+
+/** Decides whether a call may go ahead, and records that it does. Gates and the quota hold agents only. */
+export async function admit(board: Board, team: Team, intent: Intent): Promise<Admission> {
+  const { call, authority } = intent;
+  if (authority === "person") requirePerson(board.actor, `call ${call.capability}`);
+  const turn = await callersTurn(board);
+  const holdsSlot = isAgent(board.actor) && !turn && !intent.nested;
+  if (isAgent(board.actor)) {
+    await requireActivated(board, team, intent);
+    if (authority !== "read") requireLeave(board, turn);
+  }
+  if (holdsSlot) {
+    const funding = await fundingFor(board, board.actor.id, { usesModel: false });
+    if ("shortage" in funding)
+      throw refusal(
+        "quota_exhausted",
+        funding.shortage.reason,
+        "Wait for the window to move, or ask a person for more.",
+      );
+    await reserveForCall(board, call.call_id, intent.seconds + SETTLING_SECONDS);
+  }
+  const admitted = { ...call, during: turn?.id };
+  await board.emit([{ type: "call_started", ...admitted, input: shareable(board, intent.input, INPUT_BYTES) }]);
+  return { call: admitted, started_at: board.now, holdsSlot };
+}
+
+/** Spends the call's slot in the same transaction as its evidence. Gives the evidence as it was recorded. */
+export async function recordSuccess(board: Board, admission: Admission, given: string): Promise<string> {
+  const { call, started_at, holdsSlot } = admission;
+  const evidence = shareable(board, given, EVIDENCE_BYTES);
+  if (holdsSlot) endCall(board, call.call_id);
+  const turn: Turn = {
+    id: `turn_${call.call_id}`,
+    todo_id: call.capability,
+    agent: board.actor.id,
+    started_at,
+    ended_at: board.now,
+    ending: "done",
+    counted: true,
+    spent: true,
+  };
+  // The hold lapses if the machine sleeps through the call, and by now the slot may be another's.
+  const spends = holdsSlot && "reservation" in (await fundingFor(board, board.actor.id, { usesModel: false }));
+  await board.emit([{ type: "call_succeeded", ...call, evidence, turn: spends ? turn : undefined }]);
+  return evidence;
+}
+
+export async function recordFailure(board: Board, { call, holdsSlot }: Admission, reason: string): Promise<void> {
+  if (holdsSlot) endCall(board, call.call_id);
+  await board.emit([{ type: "call_failed", ...call, reason: shareable(board, reason, EVIDENCE_BYTES) }]);
+}
+
+/** The claim whose slot covers this call. */
+async function callersTurn(board: Board): Promise<ClaimedTodo | undefined> {
+  const { actor } = board;
+  if (actor.turn) return requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token);
+  if (!isAgent(actor)) return undefined;
+  return (await heldBy(board, actor.id)).find(({ claim }) => claim.reservation && !claim.supervised);
+}
+
+async function requireActivated(board: Board, team: Team, { extension, available }: Intent): Promise<void> {
+  if (!extension) return;
+  const missing = missingCapabilities(extension, (await callerAsWorker(board, team, available)).capabilities);
+  if (missing.length === 0) return;
+  throw refusal(
+    "capability_required",
+    `${extension.id} is active only for an agent that has ${missing.join(" and ")}.`,
+    "Declare that with --available-capability, or in the lane's capabilities.",
+  );
+}
+
+function requireLeave({ goal, actor }: Board, turn: ClaimedTodo | undefined): void {
+  if (goal.paused) throw refusal("not_ready", `The goal ${goal.id} is paused.`, "A person runs loopx goal resume");
+  const gate = holdOn(goal, { repair: turn?.repair || undefined }, actor.id)?.gate_id ?? turn?.waiting_on[0];
+  if (gate) throw refusal("not_ready", `The gate ${label(gate)} holds ${actor.id}.`, "Wait for a person to answer it.");
+}
+
+/** Redacted before it is cut, so that a secret at the cut is still recognised. */
+function shareable(board: Board, text: string, bytes: number): string {
+  return clip(redact(text.slice(0, 4 * bytes), board.paths), bytes);
+}

@@ -1,0 +1,46 @@
+import type { Session } from "../control/session.js";
+import { type Packet, shouldRun } from "../control/should-run.js";
+import { capabilityId } from "../kernel/routing.js";
+
+const PACKET_BYTES = 2000;
+
+/** The value of a capability's key in the packet. */
+export interface Offered {
+  providers: string[];
+  command?: string;
+}
+
+/** Should-run, with one more key for each capability that the caller declares and an active extension provides. */
+export function shouldRunPacket(session: Session, declared: string[] = []): Promise<Packet> {
+  return shouldRun(session, declared, async (packet, available) => {
+    const names = available.filter((name) => name !== "shell");
+    if (names.length === 0) return packet;
+    const { Extensions, missingCapabilities } = await import("../extensions/discovery.js");
+    const extensions = new Extensions(session.project);
+    const provisions = extensions
+      .all(names)
+      .flatMap((found) =>
+        found.manifest && missingCapabilities(found, available).length === 0 && !extensions.obstacle(found)
+          ? found.manifest.provides
+          : [],
+      );
+    const keys = new Map<string, Offered>();
+    for (const name of names) {
+      const providers = provisions.filter(({ capability }) => capability === capabilityId(name));
+      if (providers.length > 0) keys.set(name, { providers: providers.map(({ provider_id }) => provider_id) });
+    }
+
+    return withinSize({ ...packet, ...Object.fromEntries(keys) }, keys);
+  });
+}
+
+/** Every key stays. Commands are added while there is room, and long lists of providers are cut if there is none. */
+function withinSize(packet: Packet, keys: Map<string, Offered>): Packet {
+  const fits = (): boolean => Buffer.byteLength(JSON.stringify(packet)) <= PACKET_BYTES;
+  for (const { providers } of keys.values()) while (providers.length > 1 && !fits()) providers.pop();
+  for (const [name, offered] of keys) {
+    offered.command = `loopx capability run ${name} --input JSON`;
+    if (!fits()) delete offered.command;
+  }
+  return packet;
+}

@@ -1,0 +1,38 @@
+import * as z from "zod/mini";
+import { defineCapability } from "../contract.js";
+
+/** A report as plain text in sections, which each provider lays out in its own way. */
+const report = z.object({
+  /** Names the period. A provider sends each key once. */
+  key: z.string().check(z.minLength(1)),
+  title: z.string(),
+  summary: z.string(),
+  /** ISO 8601. */
+  since: z.string(),
+  until: z.string(),
+  sections: z.array(z.object({ title: z.string(), lines: z.array(z.string()) })),
+});
+
+export type ReportMessage = z.output<typeof report>;
+
+export const periodicReport = defineCapability({
+  id: "periodic_report",
+  description: "Deliver a report of what landed, what failed, what waits and what it cost",
+  authority: "act",
+  input: z.strictObject({ report }),
+  /** `delivered` is false for a key that was sent before. `location` is where it went, such as a file or a message. */
+  output: z.looseObject({ delivered: z.boolean(), location: z.optional(z.string()) }),
+  example: {
+    input: {
+      report: {
+        key: "2030-01-01",
+        title: "parser: the last 24 hours",
+        summary: "1 landed, 0 failed",
+        since: "2030-01-01T00:00:00.000Z",
+        until: "2030-01-02T00:00:00.000Z",
+        sections: [{ title: "Landed", lines: ["#13 Tokenizer"] }],
+      },
+    },
+    output: { delivered: true },
+  },
+});

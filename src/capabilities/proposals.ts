@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import { addToBoard } from "../control/add-todos.js";
+import type { Board } from "../control/board.js";
+import { openGate } from "../control/open-gate.js";
+import { specFrom } from "../control/todo-input.js";
+import { zodShape } from "../extensions/shapes.js";
+import { isAgent } from "../kernel/authority.js";
+import { LoopxError } from "../kernel/errors.js";
+import { bounded, clip, LIMITS } from "../kernel/text.js";
+import { isFinished, label } from "../kernel/todo.js";
+import type { Call } from "./governance.js";
+
+const PROPOSED_TODO = "proposed_todo";
+const text = z.optional(z.string());
+
+// With no `run`, `validate` or `global`: a provider cannot set a command, or stop the whole goal.
+const todoSchema = z.strictObject({ text: z.string(), detail: text, priority: text, for_role: text, key: text });
+const gateSchema = z.strictObject({ question: z.string(), detail: text, blocks: z.optional(z.array(z.string())) });
+
+export const proposalsSchema = z.strictObject({
+  todos: z.optional(z.array(z.unknown()).check(z.maxLength(LIMITS.list))),
+  gates: z.optional(z.array(z.unknown()).check(z.maxLength(LIMITS.staged_todos))),
+  evidence: text,
+});
+
+export interface Verdict {
+  kind: "todo" | "gate";
+  text: string;
+  status: "added" | "staged" | "known" | "refused";
+  todo_id?: string;
+  reason?: string;
+}
+
+type Outcome = Pick<Verdict, "status" | "todo_id" | "reason">;
+
+/** Accepts or refuses each proposal by itself. Each is checked in full before its first event. */
+export async function judgeProposals(
+  board: Board,
+  call: Call,
+  { todos = [], gates = [] }: z.output<typeof proposalsSchema>,
+): Promise<Verdict[]> {
+  const verdicts: Verdict[] = [];
+  const judge = async <Schema extends z.core.$ZodType>(
+    kind: Verdict["kind"],
+    given: unknown,
+    schema: Schema,
+    accept: (proposal: z.output<Schema>) => Promise<Outcome>,
+  ): Promise<void> => {
+    const { text, question } = Object(given) as Record<string, unknown>;
+    const checked = zodShape(schema).check(given);
+    let outcome: Outcome;
+    try {
+      outcome =
+        "value" in checked
+          ? await accept(checked.value as z.output<Schema>)
+          : { status: "refused", reason: checked.cause };
+    } catch (error) {
+      if (!(error instanceof LoopxError)) throw error;
+      outcome = { status: "refused", reason: error.message };
+    }
+    verdicts.push({ kind, text: clip(String(text ?? question ?? ""), 200), ...outcome });
+  };
+  for (const todo of todos) await judge("todo", todo, todoSchema, (valid) => acceptTodo(board, call, valid));
+  for (const gate of gates) await judge("gate", gate, gateSchema, (valid) => acceptGate(board, call, valid));
+  return verdicts;
+}
+
+async function acceptTodo(board: Board, call: Call, { key, ...input }: z.output<typeof todoSchema>): Promise<Outcome> {
+  specFrom(input);
+  const recordKey = key && clip(`${call.provider_id} ${key}`, 500);
+  const earlier = recordKey ? await board.record<{ id: string }>(PROPOSED_TODO, recordKey) : undefined;
+  // A todo that was staged in a turn that failed never reached the board.
+  if (earlier && (await board.findTodo(earlier.id))) return { status: "known", todo_id: earlier.id };
+  const [added] = await addToBoard(board, [{ ...input, origin: originOf(call) }]);
+  if (recordKey && added) await board.putRecord(PROPOSED_TODO, recordKey, { id: added.todo_id });
+  return { status: added?.staged ? "staged" : added?.added ? "added" : "known", todo_id: added?.todo_id };
+}
+
+async function acceptGate(board: Board, call: Call, input: z.output<typeof gateSchema>): Promise<Outcome> {
+  const blocks = new Set(isAgent(board.actor) && board.actor.turn ? [board.actor.turn.todo_id] : []);
+  for (const name of input.blocks ?? []) {
+    const todo = await board.todo(name);
+    if (isFinished(todo)) return { status: "refused", reason: `${label(todo.id)} is ${todo.status}.` };
+    blocks.add(todo.id);
+  }
+  const extras = { detail: input.detail ? bounded("detail", input.detail) : undefined, origin: originOf(call) };
+  const { gate, added } = await openGate(board, bounded("text", input.question), { blocks: [...blocks] }, extras);
+  return { status: added ? "added" : "known", todo_id: gate.id };
+}
+
+function originOf({ provider_id, call_id, capability }: Call): { capability: string; data: Record<string, string> } {
+  // Not the capability's own id, whose workflow would take this todo for one that it made.
+  return { capability: "proposal", data: { capability, provider_id, call_id } };
+}

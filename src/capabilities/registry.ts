@@ -1,0 +1,87 @@
+import { type Extension, Extensions, type Obstacle } from "../extensions/discovery.js";
+import { BUILT_IN_PROVIDER, type Provision, sameId } from "../extensions/manifest.js";
+import type { Place } from "../extensions/state.js";
+import { type LoopxError, refusal } from "../kernel/errors.js";
+import { capabilityId } from "../kernel/routing.js";
+import { suggest } from "../system/suggest.js";
+import { BUILT_INS } from "./built-ins.js";
+import type { Capability } from "./contract.js";
+
+/** One extension's provider of one capability. */
+export interface Offer {
+  extension: Extension;
+  provision: Provision;
+  obstacle?: Obstacle;
+}
+
+/** Which providers there are for each capability, and which of them gets a request. */
+export class Registry {
+  readonly extensions: Extensions;
+
+  constructor(place: Place) {
+    this.extensions = new Extensions(place);
+  }
+
+  /** The built-in capabilities, then those that installed extensions declare. */
+  ids(): string[] {
+    const installed = this.extensions
+      .all()
+      .filter((found) => found.manifest && (!found.bundled || found.state.bundled));
+    const declared = installed.flatMap(({ manifest }) => manifest?.provides.map(({ capability }) => capability) ?? []);
+    return [...new Set([...Object.keys(BUILT_INS), ...declared])];
+  }
+
+  offers(capability: string): Offer[] {
+    const id = capabilityId(capability);
+    return this.extensions.all([id]).flatMap((extension) => {
+      if (!extension.manifest) return [];
+      return extension.manifest.provides
+        .filter((provision) => provision.capability === id)
+        .map((provision) => ({ extension, provision, obstacle: this.extensions.obstacle(extension) }));
+    });
+  }
+
+  /** The provider that is named, or else the built-in one, or else the only one that is active. */
+  route(capability: Pick<Capability, "id" | "builtIn">, providerId?: string): Offer | "built_in" {
+    const { id, builtIn } = capability;
+    if (builtIn && sameId(providerId ?? BUILT_IN_PROVIDER, BUILT_IN_PROVIDER)) return "built_in";
+    const all = this.offers(id);
+    const offers = all.filter(({ provision }) => providerId === undefined || sameId(provision.provider_id, providerId));
+    const [active, ...rivals] = offers.filter(({ obstacle }) => !obstacle);
+    if (active && rivals.length === 0) return active;
+    if (active) {
+      const isNamed = providerId !== undefined;
+      const names = [active, ...rivals].map((offer) => (isNamed ? offer.extension.id : offer.provision.provider_id));
+      const hint = isNamed ? "Disable all but one of them." : "Choose one with --provider-id, or disable the others.";
+      throw refusal("provider_required", `${id} has several providers: ${names.join(", ")}.`, hint);
+    }
+    const broken = this.broken(id, providerId);
+    const obstacle = offers[0]?.obstacle;
+    if (broken && (!obstacle || obstacle.status === "not_installed")) throw broken;
+    if (obstacle) {
+      const message = `${id} has no active provider${providerId ? ` ${providerId}` : ""}: ${obstacle.reason}`;
+      throw refusal("provider_inactive", message, obstacle.fix, { status: obstacle.status });
+    }
+    const known = [...(builtIn ? [BUILT_IN_PROVIDER] : []), ...all.map(({ provision }) => provision.provider_id)];
+    if (providerId !== undefined && known.length > 0)
+      throw refusal("unknown_provider", `${id} has no provider ${providerId}.`, suggest(providerId, known));
+    throw this.unknown(id);
+  }
+
+  unknown(id: string): LoopxError {
+    if (Object.hasOwn(BUILT_INS, id))
+      return refusal(
+        "no_provider",
+        `${id} has no provider.`,
+        `Write one: loopx extension init NAME --capability ${id}`,
+      );
+    return this.broken(id) ?? refusal("unknown_capability", `There is no capability ${id}.`, suggest(id, this.ids()));
+  }
+
+  /** The mistake in a manifest that would have provided this. */
+  private broken(id: string, providerId = id): LoopxError | undefined {
+    const named = this.extensions.all([providerId]);
+    const found = this.extensions.all([id]).find((each) => !each.manifest && named.includes(each));
+    return found && !found.manifest ? found.error : undefined;
+  }
+}

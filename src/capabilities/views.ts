@@ -1,0 +1,59 @@
+import * as z from "zod/mini";
+import type { Status } from "../extensions/discovery.js";
+import { type Authority, BUILT_IN_PROVIDER } from "../extensions/manifest.js";
+import type { Place } from "../extensions/state.js";
+import { capabilityId } from "../kernel/routing.js";
+import { builtInCapability } from "./built-ins.js";
+import { Registry } from "./registry.js";
+
+export interface CapabilityView {
+  id: string;
+  description: string;
+  authority: Authority;
+  /** The ids of the providers that can be called. */
+  providers: string[];
+  inactive_providers: { provider_id: string; status: Status; reason: string; fix: string }[];
+}
+
+export interface CapabilityDetail extends CapabilityView {
+  /** `null` where the manifest gives none. */
+  input_schema: object | null;
+  output_schema: object | null;
+  example: { input: unknown; output: unknown } | null;
+}
+
+export async function listCapabilities(place: Place): Promise<{ capabilities: CapabilityView[] }> {
+  const registry = new Registry(place);
+  return { capabilities: await Promise.all(registry.ids().map((id) => viewOf(registry, id))) };
+}
+
+export async function showCapability(place: Place, name: string): Promise<{ capability: CapabilityDetail }> {
+  const [registry, id] = [new Registry(place), capabilityId(name)];
+  const view = await viewOf(registry, id);
+  const contract = await builtInCapability(id);
+  const schemaOf = (side: "input" | "output"): object | null =>
+    contract
+      ? z.toJSONSchema(contract[side], { io: "input", unrepresentable: "any" })
+      : (registry.offers(id)[0]?.provision[`${side}_schema`] ?? null);
+  const example = contract?.example ?? null;
+  return { capability: { ...view, input_schema: schemaOf("input"), output_schema: schemaOf("output"), example } };
+}
+
+async function viewOf(registry: Registry, id: string): Promise<CapabilityView> {
+  const contract = await builtInCapability(id);
+  const offers = registry.offers(id);
+  const terms = contract ?? offers[0]?.provision;
+  if (!terms) throw registry.unknown(id);
+  return {
+    id,
+    description: terms.description,
+    authority: terms.authority,
+    providers: [
+      ...(contract?.builtIn ? [BUILT_IN_PROVIDER] : []),
+      ...offers.flatMap(({ provision, obstacle }) => (obstacle ? [] : provision.provider_id)),
+    ],
+    inactive_providers: offers.flatMap(({ provision: { provider_id }, obstacle }) =>
+      obstacle ? { provider_id, ...obstacle } : [],
+    ),
+  };
+}

@@ -1,0 +1,120 @@
+import type { Command } from "commander";
+import { createExtension } from "../../capabilities/scaffold.js";
+import { findProject } from "../../control/project.js";
+import { actorOf, type Session } from "../../control/session.js";
+import { extensionChecks, sandboxCheck } from "../../extensions/doctor.js";
+import {
+  type Changed,
+  disableExtension,
+  enableExtension,
+  installExtension,
+  removeExtension,
+  rollbackExtension,
+  upgradeExtension,
+} from "../../extensions/lifecycle.js";
+import { type ExtensionView, listExtensions } from "../../extensions/views.js";
+import { action, type Invocation } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+type Caller = Pick<Session, "project" | "actor" | "dryRun">;
+
+export function extensionCommand(extension: Command): void {
+  action(
+    extension
+      .command("init")
+      .description("Write a TypeScript provider that runs at once")
+      .argument("<name>")
+      .requiredOption("--capability <id>", "the capability that it provides: a new one, or one from capability list")
+      .option("--description <text>", "what it does"),
+    ({ globals, args, options }: Invocation<{ capability: string; description?: string }>) =>
+      createExtension({
+        ...globals,
+        name: args[0] ?? "",
+        capabilityId: options.capability,
+        description: options.description,
+      }),
+    ({ path, command }) => `Wrote ${path}\nTry it: ${command}`,
+  );
+
+  action(
+    extension.command("list").description("List the extensions, and why any is not active"),
+    async ({ globals }) => listExtensions(findProject(globals)),
+    ({ extensions, available }) =>
+      lines(
+        table(extensions.map(row)) || "No extension is installed. Write one with loopx extension init",
+        section(
+          "Bundled; loopx extension enable NAME",
+          table(available.map(({ id, description }) => [id, description])),
+        ),
+      ),
+  );
+
+  const change = (
+    usage: string,
+    description: string,
+    done: string,
+    run: (caller: Caller, name: string, source?: string) => Promise<Changed>,
+  ): void =>
+    void action(
+      extension.command(usage).description(description),
+      (call) => run(callerOf(call), call.args[0] ?? "", call.args[1]),
+      (changed) => changedText(done, changed.extension),
+    );
+  change("install <source>", "Add a folder, tarball, npm package or bundled name", "Installed", installExtension);
+  change("enable <name>", "Check it, and approve the permissions that it asks for", "Enabled", enableExtension);
+  change("disable <name>", "Stop calling it", "Disabled", disableExtension);
+  change(
+    "upgrade <name> [source]",
+    "Replace its code, if the new code passes its check",
+    "Upgraded to",
+    upgradeExtension,
+  );
+  change(
+    "rollback <name>",
+    "Go back to the code before the last upgrade or remove",
+    "Rolled back to",
+    rollbackExtension,
+  );
+
+  action(
+    extension.command("remove <name>").description("Take it out, and withdraw its approval"),
+    async (call) => removeExtension(callerOf(call), call.args[0] ?? ""),
+    ({ removed, can_roll_back }) =>
+      lines(`Removed ${removed}.`, can_roll_back && `Its code comes back with loopx extension rollback ${removed}`),
+  );
+
+  action(
+    extension.command("doctor [name]").description("Check the sandbox, and that extensions are ready"),
+    async ({ globals, args, setExitCode }) => {
+      const checks = [await sandboxCheck(), ...(await extensionChecks(findProject(globals), args[0]))];
+      const failed = checks.find(({ ok, required }) => required && !ok);
+      if (!failed) return { checks };
+      setExitCode(1);
+      return { error_code: "extension_not_ready", error: failed.detail, hint: failed.fix, checks };
+    },
+    ({ checks }) =>
+      lines(
+        ...checks.map(({ ok, required, detail, fix }) =>
+          lines(`${ok ? "✓" : required ? "✗" : "!"} ${detail}`, fix && `  ${fix}`),
+        ),
+      ),
+  );
+}
+
+function callerOf({ globals }: Invocation<unknown>): Caller {
+  return { project: findProject(globals), actor: actorOf(globals, process.env), dryRun: Boolean(globals.dryRun) };
+}
+
+function row({ id, version, status, provides, reason, fix }: ExtensionView): (string | null)[] {
+  const capabilities = [...new Set(provides.map(({ capability }) => capability))].join(", ");
+  return [id, version, status.replace("_", " "), reason ? `${reason} ${fix}` : capabilities];
+}
+
+function changedText(done: string, { id, version, status, permissions, provides, reason, fix }: ExtensionView): string {
+  if (status === "disabled" && done === "Disabled") return `Disabled ${id}.`;
+  return lines(
+    `${done} ${id} ${version}.`,
+    reason ? `${reason}\n${fix}` : `It provides ${provides.map(({ capability }) => capability).join(", ")}.`,
+    !reason && permissions.length > 0 && `It may use ${permissions.join(", ")}.`,
+  );
+}

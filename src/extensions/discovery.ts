@@ -1,0 +1,165 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { LoopxError, refusal } from "../kernel/errors.js";
+import { capabilityId } from "../kernel/routing.js";
+import { isName } from "../kernel/text.js";
+import { findProgram } from "../system/files.js";
+import { suggest } from "../system/suggest.js";
+import { readTextFile } from "../system/text-file.js";
+import { MANIFEST_FILE, type Manifest, parseManifest, permissionNames, programsOf, sameId } from "./manifest.js";
+import { bundledFolder, type ExtensionState, type Place, projectExtensionsFolder, readState } from "./state.js";
+
+interface Located {
+  id: string;
+  folder: string;
+  bundled: boolean;
+}
+
+export type Extension = Located & { manifest: Manifest; state: ExtensionState };
+export type BrokenExtension = Located & { manifest?: undefined; error: LoopxError };
+export type Found = Extension | BrokenExtension;
+
+export type Status = "active" | "disabled" | "needs_approval" | "not_installed" | "not_ready" | "broken";
+
+/** Why an extension cannot be called. */
+export interface Obstacle {
+  status: Exclude<Status, "active">;
+  reason: string;
+  fix: string;
+}
+
+interface Candidate {
+  /** The folder's name and the manifest's text, with ids spelt one way. */
+  words: string;
+  parse(): Found;
+}
+
+/** The extensions of a project and those bundled with loopx. A manifest is parsed only once it may matter. */
+export class Extensions {
+  private readonly candidates: Candidate[];
+
+  constructor(readonly place: Place) {
+    this.candidates = [
+      ...foldersIn(projectExtensionsFolder(place)).map((folder) => candidate(place, folder, false)),
+      ...foldersIn(bundledFolder()).map((folder) => candidate(place, folder, true)),
+    ];
+  }
+
+  /** With `mentioning`, it may leave out any whose manifest has none of those ids. */
+  all(mentioning?: string[]): Found[] {
+    const ids = mentioning?.map(capabilityId);
+    return this.candidates
+      .filter(({ words }) => !ids || ids.some((id) => words.includes(id)))
+      .map(({ parse }) => parse())
+      .filter((found) => !found.bundled || this.find(found.id) === found);
+  }
+
+  /** A project's extension hides the bundled one of the same id. */
+  find(id: string): Found | undefined {
+    const wanted = capabilityId(id);
+    return this.candidates.find(({ words, parse }) => words.includes(wanted) && sameId(parse().id, id))?.parse();
+  }
+
+  named(id: string): Found {
+    const found = this.find(id);
+    if (found) return found;
+    const known = this.all().map((each) => each.id);
+    throw refusal("unknown_extension", `There is no extension ${id}.`, suggest(id, known));
+  }
+
+  obstacle(found: Found, dependents: Found[] = []): Obstacle | undefined {
+    if (!found.manifest) return { status: "broken", reason: found.error.message, fix: found.error.hint };
+    const { id } = found;
+    const first = this.find(id);
+    if (first && first !== found) {
+      const reason = `${this.shown(found)}/${MANIFEST_FILE}: the id "${id}" is taken by ${this.shown(first)}.`;
+      return { status: "broken", reason, fix: "Give each extension its own id." };
+    }
+    return this.withheld(found) ?? this.lack(found, dependents);
+  }
+
+  /** What a person has not yet allowed, or has forbidden. */
+  withheld(found: Extension): Obstacle | undefined {
+    const { id, state } = found;
+    const enable = `Run loopx extension enable ${id}`;
+    if (found.bundled && !state.bundled)
+      return { status: "not_installed", reason: `${id} is not enabled.`, fix: enable };
+    if (state.disabled) return { status: "disabled", reason: `${id} is disabled.`, fix: enable };
+    const asked = unapproved(found);
+    if (asked.length > 0) {
+      const reason = `${id} asks for permissions that no person has approved: ${asked.join(", ")}.`;
+      return { status: "needs_approval", reason, fix: enable };
+    }
+    return undefined;
+  }
+
+  /** What it needs and does not have, whether or not it is enabled. */
+  lack(extension: Extension, dependents: Found[] = []): Obstacle | undefined {
+    const { id, folder, manifest } = extension;
+    const notReady = (reason: string, fix: string): Obstacle => ({ status: "not_ready", reason, fix });
+    const module = manifest.provides.find(({ module }) => module && !existsSync(join(folder, module)))?.module;
+    if (module) return notReady(`${id} has no file ${module}.`, `Add it, or change "module" in its ${MANIFEST_FILE}.`);
+    const program = programsOf(manifest).find((name) => !findProgram(name, process.env, folder));
+    if (program) return notReady(`${id} needs the program ${program}, which was not found.`, "Install it.");
+    for (const name of manifest.extensions) {
+      const needed = this.find(name);
+      if (!needed) return notReady(`${id} needs the extension ${name}.`, "Add it with loopx extension install");
+      const chain = [...dependents, extension];
+      if (chain.some((each) => sameId(each.id, name)))
+        return notReady(`${id} and ${name} depend on each other.`, "Remove one of the two dependencies.");
+      const obstacle = this.obstacle(needed, chain);
+      if (obstacle) return notReady(`${id} needs the extension ${name}, but ${obstacle.reason}`, obstacle.fix);
+    }
+    return undefined;
+  }
+
+  shown({ folder, bundled }: Located): string {
+    return bundled ? folder : relative(this.place.root, folder);
+  }
+}
+
+export function unapproved({ manifest, state: { approved }, bundled }: Extension): string[] {
+  const allowed = approved?.bundled === bundled ? approved.permissions : [];
+  return permissionNames(manifest.permissions).filter((name) => !allowed.includes(name));
+}
+
+/** The capabilities that an agent must also have before this extension is active for it. */
+export function missingCapabilities({ manifest }: Extension, available: string[]): string[] {
+  const has = ["shell", ...available.map(capabilityId)];
+  return manifest.required_capabilities.filter((name) => !has.includes(name));
+}
+
+function foldersIn(parent: string): string[] {
+  if (!existsSync(parent)) return [];
+  return readdirSync(parent)
+    .filter((name) => !name.startsWith("."))
+    .sort()
+    .map((name) => join(parent, name))
+    .filter((folder) => existsSync(join(folder, MANIFEST_FILE)));
+}
+
+function candidate(place: Place, folder: string, bundled: boolean): Candidate {
+  const path = join(folder, MANIFEST_FILE);
+  const shown = bundled ? path : relative(place.root, path);
+  let found: Found | undefined;
+  let text = "";
+  const broken = (error: unknown): Found => {
+    if (!(error instanceof LoopxError)) throw error;
+    const id = /^\s*id\s*=\s*"(.*)"/m.exec(text)?.[1];
+    return { id: id && isName(id) ? id : basename(folder), folder, bundled, error };
+  };
+  const parse = (): Found => {
+    try {
+      const manifest = parseManifest(folder, shown, text);
+      return { id: manifest.id, folder, bundled, manifest, state: readState(place, manifest.id) };
+    } catch (error) {
+      return broken(error);
+    }
+  };
+  try {
+    text = readTextFile(path, shown);
+  } catch (error) {
+    found = broken(error);
+  }
+  return { words: capabilityId(`${basename(folder)} ${text}`), parse: () => (found ??= parse()) };
+}

@@ -1,0 +1,160 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { type LoopxError, refusal } from "../kernel/errors.js";
+import { clip, tail } from "../kernel/text.js";
+import { type Env, findProgram } from "../system/files.js";
+import { runProcess } from "../system/process.js";
+import { compileProvider } from "./compile.js";
+import type { Extension } from "./discovery.js";
+import { CHECK_FLAG, OFFLINE_FLAG } from "./host.js";
+import { type Provision, programsOf } from "./manifest.js";
+import type { ProviderRequest } from "./protocol.js";
+import { availableSandbox, confine } from "./sandbox.js";
+import { isWithin } from "./sandbox-profiles.js";
+import { type Place, privatePath } from "./state.js";
+
+/** Of stdout and stderr together. */
+export const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+
+export interface Target {
+  place: Place;
+  extension: Extension;
+  provision: Provision;
+  /** Where its compiled code and data go, if not in the project: a version on trial must not touch them. */
+  scratch?: string;
+}
+
+export function dataFolder({ place, extension, scratch }: Target): string {
+  const folder = scratch ? join(scratch, "data") : privatePath(place, extension.id, "data");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return realpathSync(folder);
+}
+
+/** Compiles the provider if it is a module, and gives the argv that starts it. */
+export async function prepareProvider({ place, extension, provision, scratch }: Target): Promise<string[]> {
+  const { module, command: [program = "", ...args] = [] } = provision;
+  if (module === undefined)
+    return [
+      program === "node" ? process.execPath : (findProgram(program, process.env, extension.folder) ?? program),
+      ...args,
+    ];
+  const build = scratch ? join(scratch, "build") : privatePath(place, extension.id, "build");
+  const file = realpathSync(await compileProvider(extension.folder, module, build));
+  return [process.execPath, file];
+}
+
+/** Runs a provider in its sandbox, and gives its answer. With no request, it need only start and exit 0. */
+export async function invokeProvider(
+  target: Target,
+  argv: string[],
+  request?: ProviderRequest,
+  signal?: AbortSignal,
+): Promise<unknown> {
+  const { place, extension, provision } = target;
+  const { permissions, programs, timeout_seconds } = extension.manifest;
+  const [cwd, data, sandbox] = [realpathSync(extension.folder), dataFolder(target), await availableSandbox()];
+  const isModule = provision.module !== undefined;
+  const needed = [process.execPath, ...programsOf(extension.manifest)].flatMap(
+    (name) => findProgram(name, process.env, cwd) ?? [],
+  );
+  const limits = {
+    cwd,
+    readable: [
+      cwd,
+      ...(isModule ? argv.slice(1) : []),
+      ...(permissions.read_project ? [realpathSync(place.root)] : []),
+      ...(sandbox.kind === "node" ? [] : new Set(needed.flatMap((path) => installationOf(path, place)))),
+    ],
+    writable: [data],
+    hidden: [realpathSync(place.runtimeRoot)],
+    network: permissions.network,
+    children: programs.length > 0,
+  };
+  const flags = [
+    ...(request ? [] : [CHECK_FLAG]),
+    ...(sandbox.kind === "node" && !limits.network ? [OFFLINE_FLAG] : []),
+  ];
+  const declared: Env = Object.fromEntries(permissions.env.map((name) => [name, process.env[name]]));
+  const path = [...new Set([...needed.map(dirname), "/usr/local/bin", "/usr/bin", "/bin"])].join(delimiter);
+  const temporary = mkdtempSync(join(data, ".tmp-"));
+
+  const flood = new AbortController();
+  const seen = { stdout: "", stderr: "", bytes: 0 };
+  const collect = (stream: "stdout" | "stderr") => (text: string) => {
+    seen.bytes += Buffer.byteLength(text);
+    if (seen.bytes > MAX_OUTPUT_BYTES) flood.abort();
+    else seen[stream] += text;
+  };
+  const { exitCode, cutShort, output } = await runProcess({
+    argv: confine(sandbox, limits, isModule ? [...argv, ...flags] : argv),
+    cwd,
+    env: { PATH: path, LANG: "C.UTF-8", ...declared, HOME: data, TMPDIR: temporary },
+    input: request && `${JSON.stringify(request)}\n`,
+    timeoutMs: timeout_seconds * 1000,
+    signal: signal ? AbortSignal.any([signal, flood.signal]) : flood.signal,
+    onStdout: collect("stdout"),
+    onStderr: collect("stderr"),
+  });
+  rmSync(temporary, { recursive: true, force: true });
+
+  const failure = (code: string, what: string, hint: string): LoopxError =>
+    refusal(
+      code,
+      withoutSecrets(`The provider ${provision.provider_id} ${what}`, extension),
+      withoutSecrets(hint, extension),
+    );
+  if (flood.signal.aborted) {
+    const limit = `${MAX_OUTPUT_BYTES / 1024 / 1024} MB`;
+    throw failure("provider_flooded", `printed more than ${limit}.`, "Have it write large results to its data folder.");
+  }
+  if (cutShort === "timeout") {
+    const hint = "Try again, or raise timeout_seconds in its extension.toml.";
+    throw failure("provider_timeout", `timed out after ${timeout_seconds} s.`, hint);
+  }
+  if (cutShort === "aborted") throw failure("interrupted", "was interrupted.", "Run it again.");
+  const answer = parseJson(seen.stdout);
+  if (exitCode !== 0) {
+    const { error, hint } = Object(answer) as { error?: unknown; hint?: unknown };
+    const ending = exitCode === null ? "it was killed" : `exit code ${exitCode}`;
+    const log = withoutSecrets(seen.stderr || output, extension).trim();
+    const cause =
+      typeof error === "string" ? withoutSecrets(error, extension) : log && `${tail(log, 1000)} (${ending})`;
+    const next = typeof hint === "string" ? clip(hint, 500) : `Check it with loopx extension doctor ${extension.id}`;
+    throw failure("provider_failed", `failed: ${clip(cause || ending, 2000)}`, next);
+  }
+  if (answer === undefined && request) {
+    const printed = clip(withoutSecrets(seen.stdout, extension).trim(), 200);
+    const hint = isModule ? "Return an object." : "Print one JSON value on stdout, and all else on stderr.";
+    throw failure("bad_output", printed ? `printed what is not JSON: ${printed}` : "returned nothing.", hint);
+  }
+  return answer;
+}
+
+/** The kernel knows common tokens by their look; here their very values are known. */
+export function withoutSecrets(text: string, { manifest }: Extension): string {
+  return manifest.permissions.env
+    .filter((name) => /TOKEN|SECRET|KEY|PASS|WEBHOOK|CREDENTIAL/i.test(name))
+    .flatMap((name) => process.env[name] ?? [])
+    .reduce((clean, value) => (value.length < 6 ? clean : clean.replaceAll(value, "[redacted]")), text);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What a program needs to read: the folder above its `bin`, unless the user's own files are there too. */
+function installationOf(program: string, place: Place): string[] {
+  const personal = [join(homedir(), ".local", "share"), place.root];
+  const isPersonal = (folder: string): boolean => personal.some((path) => isWithin(path, folder));
+  const real = realpathSync(program);
+  return [program, real].map((file) => {
+    const isInstalled = /\/(s?bin|shims)$/.test(dirname(file));
+    const choices = isInstalled ? [dirname(dirname(file)), dirname(file)] : [];
+    return choices.find((folder) => !isPersonal(folder)) ?? file;
+  });
+}

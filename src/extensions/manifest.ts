@@ -1,0 +1,194 @@
+import { basename, isAbsolute, join } from "node:path";
+import * as z from "zod/mini";
+import type { KeyPath } from "../config/schema-errors.js";
+import { parseToml, type TomlSource, tomlError } from "../config/toml-file.js";
+import { messageOf } from "../kernel/errors.js";
+import { capabilityId } from "../kernel/routing.js";
+import { isName, NAME_RULE } from "../kernel/text.js";
+import { readTextFile } from "../system/text-file.js";
+
+export const MANIFEST_FILE = "extension.toml";
+/** The provider id of everything built in. */
+export const BUILT_IN_PROVIDER = "loopx_cli";
+
+/** `read` changes nothing, so no gate holds it. `act` has effects. `person` is not for agents. */
+export const AUTHORITIES = ["read", "act", "person"] as const;
+export type Authority = (typeof AUTHORITIES)[number];
+
+/** A capability becomes a key of the should-run packet, so it cannot be named like one that is there already. */
+const RESERVED_CAPABILITIES = (
+  "ok goal_id agent_id should_run state reason selected_todo quota requires_user_action user_actions command " +
+  "scheduler_hint dry_run shell"
+).split(" ");
+
+export type JsonSchema = Record<string, unknown>;
+
+export interface Permissions {
+  network: boolean;
+  read_project: boolean;
+  env: string[];
+}
+
+export interface Provision {
+  capability: string;
+  provider_id: string;
+  description: string;
+  /** One of these two is set. */
+  module?: string;
+  command?: string[];
+  authority: Authority;
+  projection: "summary" | "board";
+  input_schema?: JsonSchema;
+  output_schema?: JsonSchema;
+}
+
+export interface Manifest {
+  id: string;
+  description: string;
+  version: string;
+  timeout_seconds: number;
+  /** A command that exits 0 when the extension is ready. */
+  check?: string[];
+  required_capabilities: string[];
+  extensions: string[];
+  programs: string[];
+  provides: Provision[];
+  permissions: Permissions;
+}
+
+const name = z.string().check(z.refine(isName, NAME_RULE));
+const names = z.optional(z.array(name));
+const word = z.string().check(z.minLength(1));
+const text = z.optional(z.string());
+const argv = z.optional(z.array(z.string()).check(z.minLength(1)));
+const flag = z.optional(z.boolean());
+const capability = name.check(
+  z.refine((id) => !RESERVED_CAPABILITIES.includes(capabilityId(id)), "loopx uses that name itself. Choose another."),
+);
+const ownFile = word.check(
+  z.refine(
+    (path) => !isAbsolute(path) && !path.split("/").includes(".."),
+    "Give a path within the extension's folder.",
+  ),
+);
+const schema = z.optional(
+  z.union([ownFile, z.record(z.string(), z.unknown())], "Give a JSON file in the extension's folder, or a table."),
+);
+const variable = z
+  .string()
+  .check(z.regex(/^(?!NODE_OPTIONS$|LD_|DYLD_)[A-Za-z_]\w*$/, "Name one variable, which does not load code."));
+
+const manifestSchema = z.strictObject({
+  extension: z.optional(
+    z.strictObject({
+      id: z.optional(name),
+      capability: z.optional(capability),
+      description: text,
+      version: text,
+      timeout_seconds: z.optional(z.number().check(z.gt(0), z.lte(86_400))),
+      check: argv,
+    }),
+  ),
+  activation: z.optional(z.strictObject({ required_capabilities: names })),
+  dependencies: z.optional(z.strictObject({ extensions: names, programs: z.optional(z.array(word)) })),
+  provides: z.optional(
+    z.array(
+      z.strictObject({
+        capability,
+        provider_id: z.optional(name),
+        description: text,
+        module: z.optional(ownFile),
+        command: argv,
+        authority: z.optional(z.enum(AUTHORITIES)),
+        projection: z.optional(z.enum(["summary", "board"])),
+        input_schema: schema,
+        output_schema: schema,
+      }),
+    ),
+  ),
+  permissions: z.optional(z.strictObject({ network: flag, read_project: flag, env: z.optional(z.array(variable)) })),
+});
+
+/** `shownAs` is the folder as errors name it. */
+export function readManifest(folder: string, shownAs = folder): Manifest {
+  const file = join(shownAs, MANIFEST_FILE);
+  return parseManifest(folder, file, readTextFile(join(folder, MANIFEST_FILE), file));
+}
+
+export function parseManifest(folder: string, file: string, content: string): Manifest {
+  const source: TomlSource = { name: file, text: content, errorCode: "bad_manifest" };
+  const fail = (path: KeyPath, cause: string, hint: string): never => {
+    throw tomlError(source, { path, cause, hint });
+  };
+  const { extension = {}, activation, dependencies, provides = [], permissions } = parseToml(source, manifestSchema);
+  const { id = basename(folder), description = "", version = "0.0.0", timeout_seconds = 30 } = extension;
+  if (!isName(id)) fail(["extension"], '"id" is missing, and the name of the folder will not do', NAME_RULE);
+
+  const short = extension.capability;
+  const isSpeltOut = provides.some((entry) => short && sameId(entry.capability, short));
+  const entries: typeof provides = short && !isSpeltOut ? [...provides, { capability: short }] : provides;
+  if (entries.length === 0) {
+    fail(["extension"], '"capability" is missing', 'Add capability = "…" under [extension], or a [[provides]] table.');
+  }
+  const seen = new Set<string>();
+  const provisions = entries.map((entry, index): Provision => {
+    const at = (key: string): KeyPath => ["provides", index, key];
+    const { provider_id = id, command, module = command ? undefined : "provider.ts" } = entry;
+    if (command && module) fail(at("command"), 'there is both a "module" and a "command"', "Keep one of them.");
+    const pair = capabilityId(`${entry.capability} ${provider_id}`);
+    if (seen.has(pair) || sameId(provider_id, BUILT_IN_PROVIDER))
+      fail(at("provider_id"), `the provider_id "${provider_id}" is taken`, "Give each provider its own id.");
+    seen.add(pair);
+    const schemaAt = (key: "input_schema" | "output_schema"): JsonSchema | undefined => {
+      const given = entry[key];
+      try {
+        return typeof given === "string" ? JSON.parse(readTextFile(join(folder, given), given)) : given;
+      } catch (error) {
+        return fail(at(key), `"${key}" is unreadable: ${messageOf(error).replace(/\.$/, "")}`, "Name a JSON file.");
+      }
+    };
+    return {
+      capability: capabilityId(entry.capability),
+      provider_id,
+      description: entry.description ?? description,
+      module,
+      command,
+      authority: entry.authority ?? "act",
+      projection: entry.projection ?? "summary",
+      input_schema: schemaAt("input_schema"),
+      output_schema: schemaAt("output_schema"),
+    };
+  });
+  return {
+    id,
+    description,
+    version,
+    timeout_seconds,
+    check: extension.check,
+    required_capabilities: (activation?.required_capabilities ?? []).map(capabilityId),
+    extensions: dependencies?.extensions ?? [],
+    programs: dependencies?.programs ?? [],
+    provides: provisions,
+    permissions: { network: false, read_project: false, env: [], ...permissions } as Permissions,
+  };
+}
+
+/** `-` and `_` in an id are the same. */
+export function sameId(a: string, b: string): boolean {
+  return capabilityId(a) === capabilityId(b);
+}
+
+/** Permissions as a person reads and approves them. */
+export function permissionNames({ network, read_project, env }: Permissions): string[] {
+  return [
+    ...(network ? ["network"] : []),
+    ...(read_project ? ["read_project"] : []),
+    ...env.map((key) => `env:${key}`),
+  ];
+}
+
+/** The programs that must be on PATH. */
+export function programsOf({ programs, provides, check }: Manifest): string[] {
+  const commands = [check, ...provides.map(({ command }) => command)];
+  return [...new Set([...programs, ...commands.flatMap((command) => command?.[0] ?? [])])];
+}

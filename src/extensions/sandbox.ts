@@ -1,0 +1,51 @@
+import { execFile } from "node:child_process";
+import { findProgram } from "../system/files.js";
+import { bubblewrapArgs, type Confinement, nodePermissionArgs, seatbeltProfile } from "./sandbox-profiles.js";
+
+const SEATBELT = "/usr/bin/sandbox-exec";
+
+export type Sandbox = { kind: "bubblewrap" | "seatbelt"; program: string } | { kind: "node"; why: string };
+
+const probed = new Map<string | undefined, Promise<Sandbox>>();
+
+/** The best sandbox that works here. One that is installed may still be forbidden, as in most containers. */
+export function availableSandbox(): Promise<Sandbox> {
+  const { PATH } = process.env;
+  const sandbox = probed.get(PATH) ?? probe();
+  probed.set(PATH, sandbox);
+  return sandbox;
+}
+
+async function probe(): Promise<Sandbox> {
+  const isMac = process.platform === "darwin";
+  const program = findProgram(isMac ? SEATBELT : "bwrap");
+  if (!program) return { kind: "node", why: `${isMac ? SEATBELT : "bubblewrap (bwrap)"} is not installed` };
+  const sandbox = { kind: isMac ? "seatbelt" : "bubblewrap", program } as const;
+  const nothing: Confinement = { cwd: "/", readable: [], writable: [], hidden: [], network: false, children: false };
+  const [, ...args] = confine(sandbox, nothing, ["/bin/sh", "-c", ":"]);
+  return new Promise((resolve) => {
+    execFile(program, args, { env: {} }, (error, _, stderr) => {
+      resolve(error ? { kind: "node", why: `${program} cannot run here (${stderr.trim() || error.code})` } : sandbox);
+    });
+  });
+}
+
+/** The argv that runs a program within its limits. Without a sandbox of the system's, only Node can be limited. */
+export function confine(sandbox: Sandbox, limits: Confinement, argv: string[]): string[] {
+  if (sandbox.kind === "bubblewrap") return [sandbox.program, ...bubblewrapArgs(limits), "--", ...argv];
+  if (sandbox.kind === "seatbelt") return [sandbox.program, ...seatbeltProfile(limits), ...argv];
+  const [program = "", ...args] = argv;
+  return program === process.execPath ? [program, ...nodePermissionArgs(limits), ...args] : argv;
+}
+
+/** The limits that a provider could break on this machine. */
+export function notEnforced(sandbox: Sandbox): string[] {
+  if (sandbox.kind !== "node") return [];
+  const hasNetworkFlag = process.allowedNodeEnvironmentFlags.has("--allow-net");
+  return [
+    ...(hasNetworkFlag ? [] : ["network: a module's connections are refused only by a guard that its code can undo"]),
+    "command providers, and programs that a module declares and starts: they can read and write your files, " +
+      "the kernel included, read other processes' variables, and use the network",
+    "symbolic links in an extension's folder: a module can follow them to other files",
+  ];
+}

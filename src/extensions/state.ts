@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { ProjectPaths } from "../control/project.js";
+import { refusal } from "../kernel/errors.js";
+import { capabilityId } from "../kernel/routing.js";
+import { readIfPresent, writePrivateFile } from "../system/files.js";
+import { packageRoot } from "../system/installation.js";
+
+export type Place = Pick<ProjectPaths, "root" | "runtimeRoot">;
+
+const stateSchema = z.object({
+  disabled: z.optional(z.boolean()),
+  /** The bundled extension of this name is installed. */
+  bundled: z.optional(z.boolean()),
+  /** Where `upgrade` looks unless told. */
+  source: z.optional(z.string()),
+  /** What a person allowed. Approval of bundled code does not pass to a project's folder of the same name. */
+  approved: z.optional(z.object({ bundled: z.boolean(), permissions: z.array(z.string()) })),
+});
+
+/** What a person has decided about an extension on this machine. It is not committed, so a clone approves afresh. */
+export type ExtensionState = z.infer<typeof stateSchema>;
+
+export function projectExtensionsFolder({ root }: Pick<Place, "root">): string {
+  return join(root, ".loopx", "extensions");
+}
+
+export function bundledFolder(): string {
+  return join(packageRoot(), "extensions");
+}
+
+/** What loopx keeps for one extension. Its providers can write only `data`. */
+export function privatePath(
+  { runtimeRoot }: Place,
+  id: string,
+  part: "" | "state.json" | "data" | "build" | "previous",
+): string {
+  return join(runtimeRoot, "extensions", capabilityId(id), part);
+}
+
+export function readState(place: Place, id: string): ExtensionState {
+  const file = privatePath(place, id, "state.json");
+  const text = readIfPresent(file);
+  try {
+    return text === undefined ? {} : z.parse(stateSchema, JSON.parse(text));
+  } catch {
+    throw refusal("state_damaged", `${file} is damaged.`, `Delete it, and run loopx extension enable ${id}`);
+  }
+}
+
+export function changeState(place: Place, id: string, changes: ExtensionState): void {
+  const state = { ...readState(place, id), ...changes };
+  writePrivateFile(privatePath(place, id, "state.json"), `${JSON.stringify(state)}\n`, { durable: true });
+}
