@@ -73,6 +73,13 @@ export interface AgentResult {
   lastMessage?: string;
 }
 
+/** Names the part of an agent's own log that belongs to one run. */
+export interface LoggedRun extends Pick<AgentRequest, "lane" | "env" | "prices"> {
+  conversation: string;
+  /** What the conversation did before this time belongs to earlier runs. */
+  since: number;
+}
+
 /** All that loopx knows about one kind of agent. */
 export interface Adapter {
   /** The program that must be on PATH, and how to get it. */
@@ -83,4 +90,6 @@ export interface Adapter {
   seesCost(lane: Lane, prices: Record<string, Price>): boolean;
   /** Resolves however the run ends, with no process left. */
   run(request: AgentRequest): Promise<AgentResult>;
+  /** What the agent's own log says of a run whose runner did not live to see it end. */
+  loggedUsage?(run: LoggedRun): Usage | undefined;
 }

@@ -3,6 +3,8 @@ import type { Adapter } from "./adapter.js";
 
 /** Loaded on use, so that a lane carries only its own. */
 const ADAPTERS: Partial<Record<AgentName, (lane: Lane) => Promise<Adapter>>> = {
+  codex: async () => (await import("./codex.js")).codex,
+  claude: async () => (await import("./claude.js")).claude,
   shell: async () => (await import("./shell.js")).shell,
   command: async ({ protocol }) =>
     protocol === "host" ? (await import("./generic-host.js")).genericHost : (await import("./command.js")).command,

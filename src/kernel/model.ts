@@ -249,8 +249,11 @@ export interface Usage {
   cached_tokens?: number;
   /** Absent when the agent reports no cost and no price is configured. */
   cost_usd?: number;
+  /** The model that used the most. */
   model?: string;
-  /** Nothing was reported, so the turn's share was charged. */
+  /** Each model's part, when there were several. */
+  models?: Record<string, Pick<Usage, "tokens" | "cached_tokens" | "cost_usd">>;
+  /** The agent did not report all of it, so the rest was worked out, or the turn's share was charged. */
   estimated?: boolean;
 }
 

@@ -1,0 +1,250 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import * as z from "zod/mini";
+import type { Usage } from "../kernel/model.js";
+import type { Env } from "../system/files.js";
+import type { Activity, Adapter, AgentEnding, AgentRequest, LoggedRun } from "./adapter.js";
+import { LogTail, namesIn } from "./stream/json-lines.js";
+import { amount, Meter } from "./stream/meter.js";
+import { allowedCommands, denied, deniedCommand } from "./stream/permissions.js";
+import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
+import { endingOfError } from "./stream/trouble.js";
+
+/** The others reach the web or other sessions, or outlive the turn. */
+const TOOLS = ["Bash", "Edit", "Read", "Write", "Glob", "Grep", "NotebookEdit", "Skill"];
+/** An `allow` entry that is one of Claude Code's own rules, such as `WebFetch`, `Read(/usr/**)` or `mcp__docs`. */
+const TOOL_RULE = /^(?:mcp__\S+|([A-Z][a-z]\w*)(?:\(.*\))?)$/;
+/** A background task would keep the process alive after its last answer. */
+export const CLAUDE_ENV = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+
+const text = z.catch(z.string(), "");
+const blockSchema = z.object({
+  type: text,
+  text,
+  id: text,
+  name: text,
+  input: z.catch(z.record(z.string(), z.unknown()), {}),
+  tool_use_id: text,
+  content: text,
+});
+const messageSchema = z.object({
+  id: z.optional(z.string()),
+  model: z.optional(z.string()),
+  content: z.catch(z.array(blockSchema), []),
+  usage: z.optional(
+    z.object({
+      input_tokens: amount,
+      cache_creation_input_tokens: amount,
+      cache_read_input_tokens: amount,
+      output_tokens: amount,
+    }),
+  ),
+});
+const modelsSchema = z.record(
+  z.string(),
+  z.object({
+    inputTokens: amount,
+    cacheCreationInputTokens: amount,
+    cacheReadInputTokens: amount,
+    outputTokens: amount,
+    costUSD: amount,
+  }),
+);
+const resultSchema = z.object({
+  type: z.literal("result"),
+  subtype: text,
+  is_error: z.catch(z.boolean(), false),
+  api_error_status: amount,
+  result: text,
+  errors: z.catch(z.array(z.string()), []),
+  usage: messageSchema.shape.usage,
+  total_cost_usd: amount,
+  model_usage_since_last_result: z.optional(modelsSchema),
+});
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("system"), subtype: text, session_id: text, tool_use_id: text, error: text }),
+  z.object({ type: z.enum(["assistant", "user"]), message: messageSchema, error: text }),
+  z.object({ type: z.literal("rate_limit_event"), rate_limit_info: z.object({ status: text, resetsAt: amount }) }),
+  resultSchema,
+]);
+const transcriptSchema = z.object({
+  timestamp: z.string(),
+  message: z.optional(messageSchema),
+  attachment: z.optional(z.object({ type: text, used: amount })),
+});
+
+type Block = z.infer<typeof blockSchema>;
+
+export const claude: Adapter = {
+  program: () => ({ name: "claude", install: "npm install -g @anthropic-ai/claude-code" }),
+  provider: (lane) => providerOf("claude", lane),
+  seesCost: () => true,
+  loggedUsage: (run) => new Transcript(run).usage(),
+  run(request) {
+    const { resume, lane, budget, onActivity } = request;
+    const since = Date.now();
+    const state: StreamState = { conversation: resume };
+    const [provisional, final] = [new Meter(request), new Meter(request)];
+    const calls = new Map<string, Block>();
+    const failure: Failure = { code: "" };
+    let transcript: Transcript | undefined;
+    const onBlock = (block: Block): void => {
+      if (block.type === "tool_use") {
+        calls.set(block.id, block);
+        onActivity(toolActivity(block, request.cwd));
+      } else if (block.type === "tool_result") {
+        if (calls.get(block.tool_use_id)?.name === "Bash") onActivity(outputActivity(block.content));
+        calls.delete(block.tool_use_id);
+      }
+    };
+    const onEvent = (record: unknown): void => {
+      const event = eventSchema.safeParse(record).data;
+      if (event?.type === "system" && event.subtype === "init") {
+        state.conversation = event.session_id;
+        transcript ??= new Transcript({ ...request, conversation: event.session_id, since });
+      } else if (event?.type === "system" && event.subtype === "api_retry") {
+        state.retrying = endingOfError("claude", `The request failed (${event.error}).`);
+        onActivity({ kind: "tool", text: `Retrying after ${event.error}` });
+      } else if (event?.type === "system" && event.subtype === "permission_denied") {
+        const call = calls.get(event.tool_use_id);
+        if (call) onActivity(denial(call, request));
+        calls.delete(event.tool_use_id);
+      } else if (event?.type === "assistant" && event.error) failure.code = event.error;
+      else if (event?.type === "assistant") {
+        state.retrying = undefined;
+        recordMessage(provisional, event.message);
+        for (const block of event.message.content) {
+          if (block.type !== "text") onBlock(block);
+          else onActivity({ kind: "message", text: block.text });
+        }
+      } else if (event?.type === "user") event.message.content.forEach(onBlock);
+      else if (event?.type === "rate_limit_event") {
+        const { status, resetsAt } = event.rate_limit_info;
+        failure.resetAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+      } else if (event?.type === "result") {
+        recordResult(final, event, resume !== undefined);
+        state.ending = endingOfResult(event, failure);
+        if (!event.is_error) state.lastMessage = event.result;
+      }
+    };
+    const argv = [
+      ...["claude", "-p", "--output-format", "stream-json", "--verbose", ...claudeFlags(request)],
+      ...(budget.usd === undefined ? [] : [`--max-budget-usd=${Math.max(budget.usd, 1e-6).toFixed(6)}`]),
+      ...(resume ? [`--resume=${resume}`] : []),
+      ...lane.args,
+    ];
+    // Left alone it retries even a bad key for three minutes, while it holds the todo.
+    const env = { ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: request.env.CLAUDE_CODE_MAX_RETRIES ?? "4" };
+    const usage = (): Usage | undefined => final.usage() ?? transcript?.usage() ?? provisional.usage();
+    return runStream(request, { argv, env, state, onEvent, usage });
+  },
+};
+
+/**
+ * The permissions and model of every run, streaming or interactive. `acceptEdits` covers files in the workspace, and
+ * Claude Code knows by itself which commands only read, git's among them.
+ */
+export function claudeFlags(request: Pick<AgentRequest, "lane" | "checks">): string[] {
+  const { lane } = request;
+  const entries = allowedCommands(request);
+  // A bracket would end the rule early, and make a new rule of the rest.
+  const rules = entries.map((entry) => (TOOL_RULE.test(entry) ? entry : `Bash(${entry.replace(/[()]/g, "*")})`));
+  const tools = new Set([...TOOLS, ...entries.flatMap((entry) => TOOL_RULE.exec(entry)?.[1] ?? [])]);
+  return [
+    ...["--allowedTools", ...rules],
+    ...(lane.workspace === "shared" ? ["--disallowedTools", "Edit(./loopx.toml)", "Edit(./.loopx/runtime/**)"] : []),
+    ...[`--tools=${[...tools].join(",")}`, "--permission-mode", "acceptEdits"],
+    ...(lane.model ? [`--model=${lane.model}`] : []),
+  ];
+}
+
+/** Claude Code's own log of a session. It has each request's tokens, and under `--max-budget-usd` the cost so far. */
+export class Transcript {
+  private readonly meter: Meter;
+  private readonly tail: LogTail;
+  private costed?: { usd: number; tokens: number };
+
+  constructor(run: LoggedRun) {
+    this.meter = new Meter(run);
+    // The cost starts again from nothing when the session is resumed.
+    let [earlierRuns, thisRun] = [0, 0];
+    this.tail = new LogTail(
+      () => transcriptPath(run.env, run.conversation),
+      (record) => {
+        const { timestamp = "", message, attachment } = transcriptSchema.safeParse(record).data ?? {};
+        if (Date.parse(timestamp) < run.since) return;
+        if (message) recordMessage(this.meter, message);
+        if (attachment?.type !== "budget_usd") return;
+        if (attachment.used < thisRun) earlierRuns += thisRun;
+        thisRun = attachment.used;
+        const tokens = this.meter.usage()?.tokens;
+        if (thisRun && tokens) this.costed = { usd: earlierRuns + thisRun, tokens };
+      },
+    );
+  }
+
+  usage(): Usage | undefined {
+    this.tail.read();
+    const usage = this.meter.usage();
+    if (!usage || !this.costed) return usage;
+    // The cost is logged before each request, so the last request is priced like those before it.
+    const { usd, tokens } = this.costed;
+    return { ...usage, cost_usd: (usd * usage.tokens) / tokens, estimated: usage.tokens > tokens || undefined };
+  }
+}
+
+export function transcriptPath(env: Env, session: string): string | undefined {
+  const projects = join(env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude"), "projects");
+  return namesIn(projects)
+    .map((project) => join(projects, project, `${session}.jsonl`))
+    .find((path) => existsSync(path));
+}
+
+function recordMessage(meter: Meter, message: Omit<z.infer<typeof messageSchema>, "content">, usd?: number): void {
+  const { id, model, usage } = message;
+  if (!usage) return;
+  const input = usage.input_tokens + usage.cache_creation_input_tokens;
+  meter.record({ model, input, cached: usage.cache_read_input_tokens, output: usage.output_tokens, usd }, id);
+}
+
+function recordResult(meter: Meter, result: z.infer<typeof resultSchema>, isResumed: boolean): void {
+  const models = result.model_usage_since_last_result;
+  // Without that field, only the cost of the whole session is given.
+  if (!models) recordMessage(meter, result, isResumed ? undefined : result.total_cost_usd);
+  for (const [model, used] of Object.entries(models ?? {})) {
+    const input = used.inputTokens + used.cacheCreationInputTokens;
+    meter.record({ model, input, cached: used.cacheReadInputTokens, output: used.outputTokens, usd: used.costUSD });
+  }
+}
+
+/** What earlier events said about the error that a result reports. */
+interface Failure {
+  code: string;
+  resetAt?: number;
+}
+
+function endingOfResult(result: z.infer<typeof resultSchema>, { code, resetAt }: Failure): AgentEnding {
+  if (result.subtype === "error_max_budget_usd") return { kind: "capped" };
+  if (!result.is_error) return { kind: "finished" };
+  const message = result.result || result.errors.join(" ") || result.subtype;
+  const ending = endingOfError("claude", message, `${code} ${result.api_error_status}`);
+  return ending.kind === "provider" && resetAt ? { ...ending, trouble: "limit", resetAt } : ending;
+}
+
+function toolActivity({ name, input }: Block, cwd: string): Activity {
+  if (name === "Bash") return { kind: "command", text: String(input.command) };
+  const target = shortPath(String(input.file_path ?? input.notebook_path ?? input.pattern ?? input.url ?? ""), cwd);
+  return /^(Edit|Write|NotebookEdit)$/.test(name)
+    ? { kind: "edit", text: target }
+    : { kind: "tool", text: `${name} ${target}`.trim() };
+}
+
+function denial({ name, input }: Block, request: AgentRequest): Activity {
+  if (name === "Bash") return deniedCommand(String(input.command), request);
+  const path = input.file_path ?? input.notebook_path ?? input.path;
+  if (typeof path !== "string") return denied(name, [name], request);
+  const tool = /Edit|Write/.test(name) ? "Edit" : "Read";
+  // In a rule, an absolute path starts with two slashes.
+  return denied(`${name} ${path}`, [`${tool}(/${resolve(request.cwd, path)})`], request);
+}

@@ -1,0 +1,197 @@
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Usage } from "../kernel/model.js";
+import type { Env } from "../system/files.js";
+import type { Adapter, AgentRequest, LoggedRun } from "./adapter.js";
+import { LogTail, namesIn } from "./stream/json-lines.js";
+import { amount, type Counts, hasPrice, Meter } from "./stream/meter.js";
+import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
+import { endingOfError } from "./stream/trouble.js";
+
+const text = z.catch(z.string(), "");
+const tokensSchema = z.object({ input_tokens: amount, cached_input_tokens: amount, output_tokens: amount });
+
+const itemSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("agent_message"), text }),
+  z.object({ type: z.literal("command_execution"), command: text, aggregated_output: text }),
+  z.object({ type: z.literal("file_change"), changes: z.array(z.object({ path: text })) }),
+  z.object({ type: z.literal("mcp_tool_call"), server: text, tool: text }),
+  z.object({ type: z.literal("web_search"), query: text }),
+]);
+
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+  z.object({ type: z.enum(["item.started", "item.completed"]), item: itemSchema }),
+  z.object({ type: z.literal("error"), message: text }),
+  z.object({ type: z.literal("turn.completed"), usage: z.optional(tokensSchema) }),
+  z.object({ type: z.literal("turn.failed"), error: z.object({ message: text }) }),
+]);
+
+const rolloutSchema = z.object({
+  timestamp: z.string(),
+  type: z.string(),
+  payload: z.object({
+    type: text,
+    model: z.optional(z.string()),
+    response_id: z.optional(z.string()),
+    usage: z.optional(tokensSchema),
+    output: z.optional(z.unknown()),
+  }),
+});
+
+/** The caches that builds and tests must write, which the sandbox would keep read-only in the home folder. */
+const CACHES = { GOCACHE: "go", UV_CACHE_DIR: "uv", npm_config_cache: "npm" };
+
+/** After a resume, the stream gives the total of the whole thread. This is what the last run left it at. */
+let lastTotal: { conversation?: string; counts: Counts } | undefined;
+
+export const codex: Adapter = {
+  program: () => ({ name: "codex", install: "npm install -g @openai/codex" }),
+  provider: (lane) => providerOf("codex", lane),
+  seesCost: hasPrice,
+  loggedUsage: (run) => new Rollout(run).usage(),
+  run(request) {
+    const { resume, lane, onActivity } = request;
+    const since = Date.now();
+    const state: StreamState = { conversation: resume };
+    const streamed = new Meter(request);
+    let rollout: Rollout | undefined;
+    const onEvent = (record: unknown): void => {
+      const event = eventSchema.safeParse(record).data;
+      if (event?.type === "thread.started") {
+        state.conversation = event.thread_id;
+        rollout = new Rollout({ ...request, conversation: event.thread_id, since }, sandboxNotices(request));
+      } else if (event?.type === "error") {
+        state.retrying = endingOfError("codex", event.message);
+        if (event.message.startsWith("Reconnecting")) onActivity({ kind: "tool", text: event.message });
+      } else if (event?.type === "turn.failed") {
+        state.retrying = undefined;
+        state.ending = endingOfError("codex", event.error.message);
+      } else if (event?.type === "turn.completed") {
+        if (event.usage) streamed.record(sinceLastRun(countsOf(event.usage), resume, state.conversation));
+      } else if (event) {
+        state.retrying = undefined;
+        showItem(event.item, event.type === "item.completed", request, state);
+      }
+    };
+    const argv = [
+      ...["codex", "exec", "--json", "--skip-git-repo-check", ...codexFlags(request), ...lane.args],
+      ...(resume ? ["resume", resume, "-"] : ["-"]),
+    ];
+    return runStream(request, { argv, state, onEvent, usage: () => rollout?.usage() ?? streamed.usage() });
+  },
+};
+
+/** The sandbox and settings of every run, streaming or interactive. A resumed thread forgets them. */
+export function codexFlags(request: Pick<AgentRequest, "lane" | "stateFolder" | "laneFolder">): string[] {
+  const { lane, stateFolder, laneFolder } = request;
+  const cache = join(laneFolder, "cache");
+  mkdirSync(cache, { recursive: true, mode: 0o700 });
+  const settings = [
+    // A login shell's profile may reset PATH, and lose `loopx`.
+    "allow_login_shell=false",
+    `sandbox_workspace_write.network_access=${lane.network}`,
+    "features.unbounded_connection_retries=false",
+    // A sub-agent has a log of its own, so the budget would not see it.
+    "agents.enabled=false",
+    ...Object.entries(CACHES)
+      .filter(([name]) => !Object.hasOwn(lane.env, name))
+      .map(([name, folder]) => `shell_environment_policy.set.${name}=${JSON.stringify(join(cache, folder))}`),
+  ];
+  return [
+    ...(lane.args.some((arg) => /^(-s|--sandbox)(=|$)/.test(arg)) ? [] : ["-s", "workspace-write"]),
+    ...["--add-dir", stateFolder, "--add-dir", cache],
+    ...settings.flatMap((setting) => ["-c", setting]),
+    ...(lane.model ? [`--model=${lane.model}`] : []),
+  ];
+}
+
+/** Codex's own log of a thread. Unlike its stream, it has each request's usage as it happens, and the model's name. */
+export class Rollout {
+  private readonly meter: Meter;
+  private readonly tail: LogTail;
+  private model?: string;
+
+  constructor(run: LoggedRun, onToolOutput?: (output: string) => void) {
+    this.meter = new Meter(run);
+    this.tail = new LogTail(
+      () => rolloutPath(run.env, run.conversation),
+      (record) => {
+        const { timestamp = "", type, payload } = rolloutSchema.safeParse(record).data ?? {};
+        if (type === "turn_context") this.model = payload?.model;
+        if (!payload || Date.parse(timestamp) < run.since) return;
+        if (type === "token_usage_record" && payload.usage) {
+          this.meter.record({ ...countsOf(payload.usage), model: this.model }, payload.response_id);
+        } else if (payload.type.endsWith("_call_output")) onToolOutput?.(JSON.stringify(payload.output ?? ""));
+      },
+    );
+  }
+
+  usage(): Usage | undefined {
+    this.tail.read();
+    return this.meter.usage();
+  }
+}
+
+/** `sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl` in Codex's home. */
+export function rolloutPath(env: Env, thread: string): string | undefined {
+  const search = (folder: string, depth: number): string | undefined => {
+    for (const name of namesIn(folder)) {
+      const path = join(folder, name);
+      const found = depth > 0 ? search(path, depth - 1) : name.endsWith(`-${thread}.jsonl`) && path;
+      if (found) return found;
+    }
+    return undefined;
+  };
+  return search(join(env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"), "sessions"), 3);
+}
+
+function countsOf(usage: z.infer<typeof tokensSchema>): Counts {
+  const cached = usage.cached_input_tokens;
+  return { input: Math.max(0, usage.input_tokens - cached), cached, output: usage.output_tokens };
+}
+
+function sinceLastRun(total: Counts, resume: string | undefined, conversation: string | undefined): Counts {
+  const before = resume && lastTotal?.conversation === resume ? lastTotal.counts : undefined;
+  lastTotal = { conversation, counts: total };
+  const added = (key: "input" | "cached" | "output"): number => Math.max(0, total[key] - (before?.[key] ?? 0));
+  return { input: added("input"), cached: added("cached"), output: added("output") };
+}
+
+function showItem(item: z.infer<typeof itemSchema>, isOver: boolean, request: AgentRequest, state: StreamState): void {
+  const { onActivity, cwd } = request;
+  if (item.type === "command_execution") {
+    const command = item.command.replace(/^\S*sh -l?c (?:'([^']*)'|"([^"\\]*)"|(\S+))$/, "$1$2$3");
+    onActivity(isOver ? outputActivity(item.aggregated_output) : { kind: "command", text: command });
+  } else if (item.type === "mcp_tool_call") {
+    if (!isOver) onActivity({ kind: "tool", text: `${item.server} ${item.tool}` });
+  } else if (!isOver) return;
+  else if (item.type === "agent_message") {
+    state.lastMessage = item.text;
+    onActivity({ kind: "message", text: item.text });
+  } else if (item.type === "file_change") {
+    for (const { path } of item.changes) onActivity({ kind: "edit", text: shortPath(path, cwd) });
+  } else onActivity({ kind: "tool", text: `search ${item.query}` });
+}
+
+/** The stream leaves out a command that the sandbox stopped, so only its output in the log tells. Each is said once. */
+function sandboxNotices({ lane, onActivity }: AgentRequest): (output: string) => void {
+  const where = `for lane ${lane.id} in loopx.toml`;
+  const notices = new Map<RegExp, string>();
+  notices.set(
+    /: Read-only file system|EROFS: /,
+    `Denied: a write outside the workspace. To permit it, add "--add-dir" and the folder to args ${where}.`,
+  );
+  if (!lane.network) {
+    notices.set(
+      /(spawn\w*|listen|connect)\b[^\n]{0,80}EPERM|Could not resolve host|getaddrinfo EAI_AGAIN/,
+      `Denied: a socket or a child process. To permit it, set network = true ${where}.`,
+    );
+  }
+  return (output) => {
+    for (const [sign, text] of notices)
+      if (sign.test(output) && notices.delete(sign)) onActivity({ kind: "notice", text });
+  };
+}

@@ -1,0 +1,75 @@
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { lineSplitter } from "../../system/process.js";
+
+const CHUNK_BYTES = 1 << 16;
+
+/** Turns chunks of JSON Lines into records. CLIs mix in plain lines, which go to `onText`. */
+export function jsonLines(
+  onRecord: (record: unknown) => void,
+  onText?: (line: string) => void,
+): ReturnType<typeof lineSplitter> {
+  return lineSplitter((line) => {
+    const record = line.startsWith("{") ? parsed(line) : undefined;
+    if (record === undefined) onText?.(line);
+    else onRecord(record);
+  });
+}
+
+function parsed(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Follows a JSON Lines file that another program appends to, and that may not exist yet. */
+export class LogTail {
+  private readonly decoder = new StringDecoder("utf8");
+  private readonly lines: ReturnType<typeof lineSplitter>;
+  private path?: string;
+  private offset = 0;
+
+  constructor(
+    private readonly find: () => string | undefined,
+    onRecord: (record: unknown) => void,
+  ) {
+    this.lines = jsonLines(onRecord);
+  }
+
+  /** Hands on each record that has been completed since the last call. */
+  read(): void {
+    this.path ??= this.find();
+    const file = this.path === undefined ? undefined : openIfReadable(this.path);
+    if (file === undefined) return;
+    try {
+      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      for (;;) {
+        const size = readSync(file, buffer, 0, CHUNK_BYTES, this.offset);
+        if (size === 0) return;
+        this.offset += size;
+        this.lines.push(this.decoder.write(buffer.subarray(0, size)));
+      }
+    } finally {
+      closeSync(file);
+    }
+  }
+}
+
+function openIfReadable(path: string): number | undefined {
+  try {
+    return openSync(path, "r");
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names in a folder, last first, which is newest first where they are dates. None if it cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort().reverse();
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,123 @@
+import { createHash } from "node:crypto";
+import { isAbsolute, relative } from "node:path";
+import type { Lane } from "../../config/team.js";
+import type { Usage } from "../../kernel/model.js";
+import { printable, tail } from "../../kernel/text.js";
+import type { Env } from "../../system/files.js";
+import { type ProcessResult, runProcess } from "../../system/process.js";
+import type { Activity, AgentEnding, AgentRequest, AgentResult } from "../adapter.js";
+import { endingOf } from "../exit-status.js";
+import { jsonLines } from "./json-lines.js";
+import { endingOfError } from "./trouble.js";
+
+const USAGE_POLL_MS = 250;
+const SHOWN_OUTPUT_LINES = 8;
+
+/** What an adapter learns from its CLI's events. */
+export interface StreamState {
+  conversation?: string;
+  lastMessage?: string;
+  /** How the CLI itself says that the run ended. */
+  ending?: AgentEnding;
+  /** The error that the CLI is retrying, until the provider answers again. */
+  retrying?: AgentEnding;
+}
+
+export interface StreamSpec {
+  argv: string[];
+  /** Beside the request's. */
+  env?: Env;
+  state: StreamState;
+  onEvent(event: unknown): void;
+  /** Sees what the CLI prints beside its events. */
+  onText?(line: string): void;
+  /** All that the run has used so far. It is called often, and once more when the process has ended. */
+  usage(): Usage | undefined;
+}
+
+/** Runs a CLI that takes its prompt on stdin and prints its events as JSON Lines. */
+export async function runStream(request: AgentRequest, spec: StreamSpec): Promise<AgentResult> {
+  const { state, argv } = spec;
+  const givenUp = new AbortController();
+  let said = "";
+  let reported: Usage | undefined;
+  const reportUsage = (): void => {
+    const usage = spec.usage();
+    if (!usage || JSON.stringify(usage) === JSON.stringify(reported)) return;
+    reported = usage;
+    request.onUsage(usage);
+  };
+  const afterChunk = (): void => {
+    // Some CLIs retry for as long as they are let. Waiting is the lane's job, which gives the todo back meanwhile.
+    if (state.retrying && state.ending === state.retrying) givenUp.abort();
+    reportUsage();
+  };
+  const onText = (line: string): void => {
+    said = tail(`${said}${line}\n`);
+    spec.onText?.(line);
+  };
+  const [stdout, stderr] = [jsonLines(spec.onEvent, onText), jsonLines(spec.onEvent, onText)];
+  const into = (lines: typeof stdout) => (text: string) => {
+    lines.push(text);
+    afterChunk();
+  };
+  const poll = setInterval(reportUsage, USAGE_POLL_MS);
+  const result = await runProcess({
+    argv,
+    cwd: request.cwd,
+    env: { ...request.env, ...spec.env },
+    input: asText(request.prompt),
+    timeoutMs: request.timeoutMs,
+    signal: AbortSignal.any([request.signal, givenUp.signal]),
+    interruptFirst: true,
+    onStdout: into(stdout),
+    onStderr: into(stderr),
+  });
+  clearInterval(poll);
+  stdout.flush();
+  stderr.flush();
+  reportUsage();
+  const ending =
+    givenUp.signal.aborted && !request.signal.aborted && state.retrying
+      ? state.retrying
+      : streamEnding(argv[0] ?? "", { ...result, output: said || (result.cutShort ? result.output : "") }, state);
+  return { ending, usage: reported, conversation: state.conversation, lastMessage: state.lastMessage };
+}
+
+function streamEnding(program: string, result: ProcessResult, state: StreamState): AgentEnding {
+  const ending = endingOf(program, result);
+  if (ending.kind === "timeout" && state.retrying?.kind === "provider") return state.retrying;
+  if (result.cutShort) return ending;
+  if (state.ending) return state.ending;
+  if (ending.kind !== "failed" || !ending.output) return ending;
+  // With no event to say why, its last words may.
+  const lastWords = ending.output.split("\n").slice(-3).join(" ");
+  const meant = endingOfError(`${program} exited with code ${result.exitCode}`, lastWords);
+  return meant.kind === "failed" || result.exitCode === null ? ending : meant;
+}
+
+/** CLIs take a prompt that starts with `/` or `!` for a command of their own. */
+export function asText(prompt: string): string {
+  return /^\s*[/!@]/.test(prompt) ? `Your task:\n${prompt}` : prompt;
+}
+
+/** The end of a command's output, which is where it says how it went. */
+export function outputActivity(output: string): Activity {
+  const lines = printable(tail(output)).trimEnd().split("\n");
+  const shown = lines.length > SHOWN_OUTPUT_LINES ? ["…", ...lines.slice(-SHOWN_OUTPUT_LINES)] : lines;
+  return { kind: "output", text: output.trim() ? `${shown.join("\n")}\n` : "" };
+}
+
+export function shortPath(path: string, cwd: string): string {
+  const within = isAbsolute(path) ? relative(cwd, path) : path;
+  return within.startsWith("..") ? path : within;
+}
+
+/** Lanes share a provider unless their `env` gives one an account or a server of its own. */
+export function providerOf(name: string, lane: Lane): string {
+  const account = Object.entries(lane.env)
+    .filter(([key]) => /(API_KEY|(AUTH|OAUTH)_TOKEN|BASE_URL|HOME|CONFIG_DIR)$|^CLAUDE_CODE_USE_/.test(key))
+    .sort();
+  if (account.length === 0) return name;
+  return `${name}-${createHash("sha256").update(JSON.stringify(account)).digest("hex").slice(0, 6)}`;
+}
