@@ -98,7 +98,7 @@ const SPELLINGS: Record<string, Record<string, Meaning>> = {
     "--resume-when <condition>": resumeWhen,
     ...VALIDATION,
   },
-  "todo supersede": { "--next-agent-todo <text>": as("text") },
+  "todo supersede": { "--next-agent-todo <text>": as("text"), "--role <role>": ignored },
   "quota spend-slot": { "--slots <count>": oneOf("--slots", { 1: {} }), "--todo-id <id>": ignored },
   "turn run-once": {
     "--host <adapter>": ({ value, options }) =>

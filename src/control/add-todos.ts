@@ -4,8 +4,8 @@ import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import { badInput, LoopxError, refusal } from "../kernel/errors.js";
 import { requireNoCycle } from "../kernel/graph.js";
 import { type Status, SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
-import { redact } from "../kernel/privacy.js";
-import { LIMITS, requireBatchSize } from "../kernel/text.js";
+import { redact, withoutSecrets } from "../kernel/privacy.js";
+import { LIMITS, requireBatchSize, secretInCommand } from "../kernel/text.js";
 import { identityOf, isFinished, label, parseTodoId, shortId, todoId, withoutUndefined } from "../kernel/todo.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
@@ -177,6 +177,9 @@ function asProposal({ run, validate, expect_fail, repair: _, ...spec }: TodoSpec
     throw refusal("forbidden", "An agent cannot choose where work starts or lands.", "Leave out --base and --land.");
   }
   const proposed = withoutUndefined({ run, validate, expect_fail });
+  // The gate would show it redacted, and a person must see all that they approve.
+  if (Object.values(proposed).some((command) => command && withoutSecrets(command) !== command))
+    throw secretInCommand();
   return Object.keys(proposed).length > 0 ? { ...spec, proposed } : spec;
 }
 

@@ -37,10 +37,22 @@ export async function callerAsWorker(board: Board, team: Team, declared: string[
   const lane = team.lanes.find((lane) => lane.id === id);
   const worker = lane ? workerOf(lane) : (await laneRows(board)).get(id)?.worker;
   if (worker) return { ...worker, lands: false, capabilities: [...worker.capabilities, ...declared] };
-  const { role = id, capabilities = [] } = (await board.record<AgentProfile>(AGENT, id)) ?? {};
+  const outsider = outsideWorker(id, (await board.record<AgentProfile>(AGENT, id)) ?? {}, team);
+  return { ...outsider, capabilities: [...outsider.capabilities, ...declared] };
+}
+
+/** The known agents that are not lanes. */
+export async function outsideWorkers(board: Board, team: Team): Promise<Worker[]> {
+  const lanes = new Set([...team.lanes.map(({ id }) => id), ...(await laneRows(board)).keys()]);
+  return [...(await knownAgents(board))].flatMap(([id, profile]) =>
+    lanes.has(id) ? [] : outsideWorker(id, profile, team),
+  );
+}
+
+function outsideWorker(id: string, { role = id, capabilities = [] }: AgentProfile, team: Team): Worker {
   // `turn run-once` would borrow the first lane's settings for this agent.
   const takes = id === PERSON || team.lanes[0]?.agent === "shell" ? "both" : "model";
-  return { id, role, takes, capabilities: [...capabilities, ...declared] };
+  return { id, role, takes, capabilities };
 }
 
 export async function requireAssignable(board: Board, team: Team, name: string): Promise<void> {

@@ -142,6 +142,7 @@ export function setQuota(
     }
     if (lane !== undefined && window_hours !== undefined)
       throw badInput("bad_usage", "All lanes share the goal's window.", "Set --window-hours without --lane.");
+    if (Object.values({ ...changes, window_hours }).every((value) => value === undefined)) return quotaStatusOf(board);
     await board.emit([
       {
         type: "quota_changed",

@@ -35,9 +35,10 @@ export function checksFor(policy: Policy, todo: Todo): Check[] {
 /** Runs checks in order until one fails: stdin closed, `CI=1`, and a deadline for each. */
 export async function runChecks(checks: Check[], site: CheckSite): Promise<Validation> {
   const validation: Validation = { passed: true, exit_code: 0, output_tail: "", commands: [] };
-  for (const { command, mustFail } of checks) {
+  for (const { command: stored, mustFail } of checks) {
+    const command = restoreHome(stored, site.paths.home);
     const { exitCode, cutShort, output } = await runProcess({
-      argv: shellArgv(restoreHome(command, site.paths.home)),
+      argv: shellArgv(command),
       cwd: site.cwd,
       env: { ...site.env, CI: "1" },
       timeoutMs: site.timeoutSeconds * 1000,

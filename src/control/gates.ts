@@ -3,7 +3,7 @@ import { isClaimed, requireHolder } from "../kernel/claims.js";
 import { type Answer, decideAnswer } from "../kernel/gates.js";
 import { decideCancel } from "../kernel/graph.js";
 import { type GateCause, type Priority, SYSTEM } from "../kernel/model.js";
-import { bounded, checkedName } from "../kernel/text.js";
+import { bounded, checkedName, clip } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { openGate } from "./open-gate.js";
@@ -45,7 +45,7 @@ export function addGate(session: Session, input: GateInput): Promise<GateAdded> 
       // A runner ends its own turn. An agent without one is freed here, so that it can move on.
       const asksForItself =
         isAgent(actor) && !actor.turn && isClaimed(todo) && todo.claim.agent === actor.id && !todo.claim.supervised;
-      if (asksForItself) await endTurn(board, todo, { ending: "asked", reason: input.question.slice(0, 300) });
+      if (asksForItself) await endTurn(board, todo, { ending: "asked", reason: clip(gate.text, 300) });
     }
     return { gate_id: gate.id, todo_id: gate.id, added, blocks };
   });

@@ -1,10 +1,12 @@
 import { EMPTY_TEAM, type Team } from "../config/team.js";
 import { badInput } from "../kernel/errors.js";
 import type { Column } from "../kernel/model.js";
+import type { Worker } from "../kernel/routing.js";
 import { isForPerson } from "../kernel/todo.js";
 import { suggest } from "../system/suggest.js";
+import { outsideWorkers } from "./agents.js";
 import type { Board } from "./board.js";
-import { listLanes, teamWorkers } from "./lanes.js";
+import { isUp, listLanes, teamWorkers } from "./lanes.js";
 import type { Session } from "./session.js";
 import { type Surroundings, type TodoView, type TurnView, todoView, turnView } from "./views.js";
 
@@ -18,13 +20,23 @@ const FILTERS: Record<string, Column[]> = {
   claimed: ["claimed"],
 };
 
+/** Stands for whoever will come, in a project that has no lanes. */
+const ANY_WORKER: Worker = { id: "", role: "", capabilities: [], takes: "both", lands: true };
+
 /** For views, which should open even while `loopx.toml` has a mistake. */
 export function teamOrNone(session: Session): Promise<Team> {
   return session.team().catch(() => EMPTY_TEAM);
 }
 
 export async function surroundings(board: Board, team: Team): Promise<Surroundings> {
-  return { workers: teamWorkers(await listLanes(board), team), claimed: await board.claimed() };
+  const lanes = await listLanes(board);
+  // With no lane up, the work may be meant for outside runners.
+  const outsiders = lanes.some(isUp) ? [] : await outsideWorkers(board, team);
+  const workers = [...teamWorkers(lanes, team), ...outsiders];
+  return {
+    workers: team.lanes.length > 0 || lanes.some(isUp) ? workers : [ANY_WORKER, ...workers],
+    claimed: await board.claimed(),
+  };
 }
 
 /** Oldest first. */
@@ -39,12 +51,16 @@ export async function listTodos(
   const team = await teamOrNone(session);
   return session.read(async (board) => {
     const around = await surroundings(board, team);
-    const todos = await board.todos({ columns: status === undefined ? undefined : FILTERS[status], order: "age" });
-    const shown = todos.filter((todo) => {
-      const hasStatus = (status !== "done" && status !== "cancelled") || todo.status === status;
-      return todo.kind !== "sync" && hasStatus && (role === undefined || isForPerson(todo) === (role === "user"));
-    });
-    return { todos: shown.slice(0, limit).map((todo) => todoView(board, todo, around)) };
+    const columns = status === undefined ? undefined : FILTERS[status];
+    for (let reach = limit; ; reach = (reach ?? 0) * 16) {
+      const todos = await board.todos({ columns, order: "age", limit: reach });
+      const shown = todos.filter((todo) => {
+        const hasStatus = (status !== "done" && status !== "cancelled") || todo.status === status;
+        return todo.kind !== "sync" && hasStatus && (role === undefined || isForPerson(todo) === (role === "user"));
+      });
+      if (todos.length !== reach || shown.length >= (limit ?? 0))
+        return { todos: shown.slice(0, limit).map((todo) => todoView(board, todo, around)) };
+    }
   });
 }
 

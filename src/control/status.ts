@@ -1,4 +1,5 @@
 import type { Team } from "../config/team.js";
+import { isClaimed } from "../kernel/claims.js";
 import { expiryOf } from "../kernel/lease.js";
 import type { Goal, Priority, Todo } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
@@ -7,9 +8,9 @@ import { clip } from "../kernel/text.js";
 import { byUrgency } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { type QuotaView, quotaView } from "./budget.js";
-import { type LaneState, listLanes, overlaps, teamWorkers } from "./lanes.js";
+import { type LaneState, listLanes, overlaps } from "./lanes.js";
 import { leases } from "./leases.js";
-import { teamOrNone } from "./list-todos.js";
+import { surroundings, teamOrNone } from "./list-todos.js";
 import type { Session } from "./session.js";
 import { type UserAction, userActions } from "./should-run.js";
 import { isoTime, whyWaiting } from "./views.js";
@@ -40,6 +41,8 @@ export interface Status {
   next_todo: { todo_id: string; text: string; priority: Priority } | null;
   claims: { todo_id: string; text: string; claimed_by: string; expires_at: string | null }[];
   waiting: { todo_id: string; text: string; reason: string }[];
+  /** How many wait in all, whether or not `waiting` has room for them. */
+  waiting_count: number;
   lanes: { lane_id: string; agent: string; state: LaneState; todo_id: string | null; reason?: string }[];
   overlaps: { lanes: string[]; paths: string[] }[];
 }
@@ -60,12 +63,15 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
     todo_id: id,
     text: clip(text, SHOWN.textBytes),
   });
-  const [lanes, claimed, renewals] = [await listLanes(board), await board.claimed(), await leases(board)];
-  const around = { workers: teamWorkers(lanes, team), claimed };
+  const [lanes, around, renewals] = [await listLanes(board), await surroundings(board, team), await leases(board)];
+  const claimed = around.claimed.filter(isClaimed);
 
   const ready: Todo[] = [];
+  const { waiting, blocked, deferred } = goal.counts;
+  let waitingCount = waiting + blocked + deferred;
   for (const { key, route } of readyRoutes(goal).slice(0, 100)) {
-    const stuck = holdOn(goal, route) || around.workers.every((worker) => misfit(route, worker));
+    const stuck = around.workers.every((worker) => misfit(route, worker) ?? holdOn(goal, route, worker.id));
+    if (stuck) waitingCount += goal.routes[key] ?? 0;
     ready.push(...(await board.todos({ route: key, limit: stuck || claimed.length > 0 ? SHOWN.waiting : 1 })));
   }
   const held = await board.todos({ columns: ["waiting", "blocked", "deferred"], limit: SHOWN.waiting });
@@ -73,7 +79,10 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
     todo,
     reason: whyWaiting(board, todo, around),
   }));
-  const next = explained.find(({ reason }) => !reason)?.todo ?? ready.find((todo) => !whyWaiting(board, todo));
+  const reasons = explained.flatMap(({ todo, reason }) =>
+    reason ? [{ ...brief(todo), reason: clip(reason, 110) }] : [],
+  );
+  const next = explained.find(({ reason }) => !reason)?.todo;
 
   return {
     goal_id: goal.id,
@@ -89,9 +98,8 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
       const expires_at = isoTime(expiryOf(todo.claim, renewals.get(todo.claim.token)));
       return { ...brief(todo), claimed_by: todo.claim.agent, expires_at };
     }),
-    waiting: explained
-      .flatMap(({ todo, reason }) => (reason ? [{ ...brief(todo), reason: clip(reason, 110) }] : []))
-      .slice(0, SHOWN.waiting),
+    waiting: reasons.slice(0, SHOWN.waiting),
+    waiting_count: Math.max(waitingCount, reasons.length),
     lanes: lanes.slice(0, SHOWN.lanes).map(({ lane_id, agent, state, todo_id, reason }) => ({
       lane_id,
       agent,

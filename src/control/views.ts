@@ -88,7 +88,9 @@ export function whyWaiting(board: Board, todo: Todo, around?: Surroundings): str
     const hold = holdOn(board.goal, route, worker.id);
     return misfit(route, worker) ?? (hold && `gate ${label(hold.gate_id)} holds ${worker.id}`);
   });
-  return misfits.length > 0 && misfits.every(Boolean) ? `no lane can take it: ${misfits[0]}` : undefined;
+  // Of an assigned todo, only what keeps its assignee from it is news.
+  const telling = misfits[around.workers.findIndex(({ id }) => id === route.assigned_to)] ?? misfits[0];
+  return misfits.length > 0 && misfits.every(Boolean) ? `no lane can take it: ${telling}` : undefined;
 }
 
 export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoView {

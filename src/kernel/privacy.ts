@@ -8,7 +8,8 @@ const REDACTED = "[redacted]";
 const HOME_TOKEN = "{{home}}";
 const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
 
-const SECRETS: [RegExp, string][] = [
+/** Nothing but a real key looks like one of these. */
+const KEYS: [RegExp, string][] = [
   [/-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)/g, REDACTED],
   // A tail of output can start in the middle of a key.
   [/^…?[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----/, REDACTED],
@@ -19,6 +20,10 @@ const SECRETS: [RegExp, string][] = [
   [/\b(?:sk-|npm_|hf_)(?:ant-|proj-)?[A-Za-z\d]{20,}[\w-]*/g, REDACTED],
   [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, REDACTED],
   [/\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/g, REDACTED],
+];
+
+const SECRETS: [RegExp, string][] = [
+  ...KEYS,
   [/\b(Bearer|Authorization: Basic) (?=[\w.~+/=-]{0,200}[\dA-Z])[\w.~+/=-]{16,}/g, `$1 ${REDACTED}`],
   [/(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}@/g, `$1${REDACTED}@`],
   [/(hooks\.slack\.com\/services\/)[\w/]+/g, `$1${REDACTED}`],
@@ -37,7 +42,15 @@ export function redact(text: string, paths: PrivatePaths): string {
   if (text.length < 4) return text;
   const relative = replacePath(replacePath(text, paths.project, "."), paths.home, "~");
   const homeless = relative.replace(/(?<![\w.~:/-])\/(?:home|Users)\/[\w.-]+(?=\/)/g, "~");
-  return SECRETS.reduce((clean, [pattern, replacement]) => clean.replace(pattern, replacement), homeless);
+  return withoutSecrets(homeless);
+}
+
+export function withoutSecrets(text: string): string {
+  return SECRETS.reduce((clean, [pattern, replacement]) => clean.replace(pattern, replacement), text);
+}
+
+export function holdsKey(text: string): boolean {
+  return KEYS.some(([pattern]) => text.search(pattern) >= 0);
 }
 
 /** A copy of any stored value, with every text in it made safe to share. */

@@ -1,4 +1,5 @@
 import { badInput } from "./errors.js";
+import { holdsKey } from "./privacy.js";
 
 /** The most characters that each kind of text may have, and the most items in each kind of list. */
 export const LIMITS = {
@@ -21,7 +22,16 @@ export function bounded(kind: "text" | "detail" | "evidence" | "note" | "command
       kind === "text" ? "Keep the text short and put the rest in --detail." : "Put it in a file, and name the file.";
     throw badInput("too_long", `The ${kind} has ${value.length} characters; the limit is ${LIMITS[kind]}.`, hint);
   }
+  // No program can be given one, in an argument or in its environment.
+  if (value.includes("\0")) throw badInput("bad_encoding", `The ${kind} holds a NUL character.`, "Remove it.");
+  if (kind === "command" && holdsKey(value)) throw secretInCommand();
   return value;
+}
+
+/** A command has to be stored whole, so a secret in it cannot be redacted. */
+export function secretInCommand(): Error {
+  const hint = "Put it in an environment variable, and name that in the command.";
+  return badInput("secret_in_command", "The command holds a key or token, which would be stored.", hint);
 }
 
 export function requireBatchSize(todos: number): void {

@@ -22,7 +22,7 @@ export function statusText(status: Status): string {
       next
         ? `${label(next.todo_id)} ${next.priority} ${next.text}`
         : open + blocked + deferred > 0
-          ? "nothing is ready"
+          ? "nothing can start now"
           : 'add a todo: loopx todo add "…"',
     ],
   ];
@@ -51,5 +51,7 @@ export function statusText(status: Status): string {
       table(status.overlaps.map((pair) => [pair.lanes.join(" and "), pair.paths.join(", ")])),
     ),
     section("Waiting", table(status.waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
+    status.waiting_count > status.waiting.length &&
+      `  … and ${status.waiting_count - status.waiting.length} more; loopx todo list says why.`,
   );
 }

@@ -9,6 +9,7 @@ import {
   type TodoChanges,
 } from "../../control/edit-todos.js";
 import { type WrittenBack, writeBack } from "../../control/write-back.js";
+import { isAgent } from "../../kernel/authority.js";
 import { badInput } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
 import { action, each, type Invocation, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
@@ -116,7 +117,13 @@ async function update(
   const edited = Object.values(changes).some((value) => value !== undefined)
     ? await editTodo(session, id, changes, token)
     : undefined;
-  if (release) return releaseClaim(session, { id, token });
+  if (release) {
+    const released = await releaseClaim(session, { id, token });
+    // What Python LoopX calls a claim is an assignment here, so a person clears both.
+    if (isAgent(session.actor) || assign !== undefined) return released;
+    const { changed } = await editTodo(session, released.todo_id, { assign: "" });
+    return { ...released, changed: changed || released.changed };
+  }
   if (edited && evidence === undefined) return edited;
   return writeBack(session, {
     id,
