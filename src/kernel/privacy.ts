@@ -6,6 +6,7 @@ export interface PrivatePaths {
 
 const REDACTED = "[redacted]";
 const HOME_TOKEN = "{{home}}";
+const ANY_HOME = /(?:(?<![\w.~/-])|(?<=file:\/\/))\/(?:home|Users)\/[\w.-]+(?=\/)|\b[A-Z]:\\Users\\[\w.-]+(?=\\)/g;
 const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
 
 /** Nothing but a real key looks like one of these. */
@@ -28,9 +29,13 @@ const SECRETS: [RegExp, string][] = [
   [/(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}@/g, `$1${REDACTED}@`],
   [/(hooks\.slack\.com\/services\/)[\w/]+/g, `$1${REDACTED}`],
   [new RegExp(`(${SECRET_NAME.toUpperCase()}=["']?)[^\\s"'$]{6,}`, "g"), `$1${REDACTED}`],
+  [/\b(passw(?:or)?d=)[^\s"'$&[]{6,}/gi, `$1${REDACTED}`],
   // Prose and code say "token: string" too, so a value counts only when it has a digit.
   [
-    new RegExp(`(${SECRET_NAME}["']?\\s{0,3}[:=]\\s{0,3}["']?)(?=[\\w+/=.-]{0,200}\\d)[\\w+/=.-]{8,}`, "gi"),
+    new RegExp(
+      `((?:${SECRET_NAME}["']?\\s{0,3}[:=]\\s{0,3}|--${SECRET_NAME} )["']?)(?=[\\w+/=.-]{0,200}\\d)[\\w+/=.-]{8,}`,
+      "gi",
+    ),
     `$1${REDACTED}`,
   ],
 ];
@@ -41,7 +46,7 @@ const REVERSIBLE_FIELDS = new Set(["run", "validate", "expect_fail", "final_chec
 export function redact(text: string, paths: PrivatePaths): string {
   if (text.length < 4) return text;
   const relative = replacePath(replacePath(text, paths.project, "."), paths.home, "~");
-  const homeless = relative.replace(/(?<![\w.~:/-])\/(?:home|Users)\/[\w.-]+(?=\/)/g, "~");
+  const homeless = relative.replace(ANY_HOME, "~");
   return withoutSecrets(homeless);
 }
 
