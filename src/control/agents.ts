@@ -1,5 +1,6 @@
 import { type Team, workerOf } from "../config/team.js";
 import { refusal } from "../kernel/errors.js";
+import { means } from "../kernel/hosts.js";
 import { PERSON, SYSTEM } from "../kernel/model.js";
 import type { Worker } from "../kernel/routing.js";
 import { suggest } from "../system/suggest.js";
@@ -61,7 +62,7 @@ export async function requireAssignable(board: Board, team: Team, name: string):
     ...(await laneRows(board)).keys(),
     ...(await knownAgents(board)).keys(),
   ]);
-  if (known.has(name) || name === PERSON || name === board.actor.id) return;
+  if ([...known].some((id) => means(name, id)) || name === PERSON || name === board.actor.id) return;
   const hint =
     known.size > 0
       ? suggest(name, [...known])

@@ -31,6 +31,8 @@ export class Board {
     public goal: Goal,
     readonly actor: Actor,
     readonly paths: PrivatePaths,
+    /** Whose lanes are local. */
+    readonly host: string,
   ) {}
 
   get clock(): Clock {

@@ -2,6 +2,7 @@ import { requirePerson } from "../kernel/authority.js";
 import type { Funding } from "../kernel/claims.js";
 import { badInput, refusal } from "../kernel/errors.js";
 import type { Patch } from "../kernel/events.js";
+import { checkedAgentId, withoutHost } from "../kernel/hosts.js";
 import type { Limits, Turn } from "../kernel/model.js";
 import {
   addTotals,
@@ -15,7 +16,6 @@ import {
   shortage,
   windowStart,
 } from "../kernel/quota.js";
-import { checkedName } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
 import { knownAgents } from "./agents.js";
 import type { Board } from "./board.js";
@@ -54,7 +54,7 @@ export async function budgetOf(board: Board, lane?: string, exceptTodo?: string)
     lane,
   );
   held.push(...(await callReservations(board, lane)));
-  return { limits: lane ? laneLimits(board, lane) : board.goal.limits, used, held };
+  return { limits: lane ? (laneLimits(board, lane) ?? {}) : board.goal.limits, used, held };
 }
 
 /** Whether an agent may start one more turn, and with what share. A shell turn uses no tokens, so it holds no share. */
@@ -64,9 +64,7 @@ export async function fundingFor(
   options: { usesModel: boolean; exceptTodo?: string },
 ): Promise<Funding> {
   const ofGoal = await budgetOf(board, undefined, options.exceptTodo);
-  const ofLane = Object.hasOwn(board.goal.lane_limits, agent)
-    ? await budgetOf(board, agent, options.exceptTodo)
-    : undefined;
+  const ofLane = laneLimits(board, agent) ? await budgetOf(board, agent, options.exceptTodo) : undefined;
   const laneShortage = ofLane && shortage(ofLane);
   const lacking = shortage(ofGoal) ?? (laneShortage && { ...laneShortage, reason: `${agent}: ${laneShortage.reason}` });
   if (lacking) return { shortage: lacking };
@@ -148,7 +146,7 @@ export function setQuota(
         type: "quota_changed",
         changes,
         window_hours,
-        lane: lane === undefined ? undefined : checkedName("lane", lane),
+        lane: lane === undefined ? undefined : checkedAgentId(lane),
       },
     ]);
     return quotaStatusOf(board);
@@ -218,8 +216,10 @@ async function quotaStatusOf(board: Board): Promise<QuotaStatus> {
   return { goal_id: board.goal.id, quota: await quotaView(board), lanes };
 }
 
-function laneLimits(board: Board, lane: string): Limits {
-  return (Object.hasOwn(board.goal.lane_limits, lane) && board.goal.lane_limits[lane]) || {};
+/** Limits that are set with no host hold for that lane on each host. */
+function laneLimits({ goal: { lane_limits } }: Board, lane: string): Limits | undefined {
+  const names = [withoutHost(lane), lane].filter((name) => Object.hasOwn(lane_limits, name));
+  return names.length > 0 ? Object.assign({}, ...names.map((name) => lane_limits[name])) : undefined;
 }
 
 /** How many could start a turn now, this agent among them. */

@@ -11,6 +11,7 @@ import { checkoutRoot } from "../system/checkout.js";
 import { type Env, findProgram } from "../system/files.js";
 import { currentBranch, tryGit } from "../system/git.js";
 import { checkedPolicy, createGoal, setGoal } from "./goals.js";
+import { withHostName } from "./hosts.js";
 import { joinStore, publicName } from "./join-store.js";
 import { openStore, SQLITE } from "./open-store.js";
 import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
@@ -25,6 +26,8 @@ export interface ConnectInput {
   validate?: string;
   /** `sqlite` or a PostgreSQL URL. */
   store?: string;
+  /** This clone's name on a shared board. */
+  host?: string;
   /** The agents for a new `loopx.toml`; those on PATH unless told. */
   agents?: AgentName[];
 }
@@ -43,6 +46,8 @@ export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
   python_project: boolean;
   /** `sqlite`, or a URL without its password. */
   store: string;
+  /** `null` on SQLite. */
+  host: string | null;
   password_file: string | null;
 }
 
@@ -55,6 +60,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const { settings, isPython } = readSettings(paths);
   const named = options.goalId ?? (env.LOOPX_GOAL_ID || undefined);
   if (named !== undefined) checkedName("goal id", named);
+  if (input.host !== undefined) checkedName("host name", input.host);
   checkedPolicy(input);
 
   const teamFile = join(paths.root, TEAM_FILE);
@@ -81,6 +87,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     wrote_team_file,
     python_project: isPython,
     store: storeShown,
+    host: null,
     password_file,
   });
   // Taking the id of Python LoopX's goal lets a later import fill this one, instead of adding a second.
@@ -98,7 +105,8 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     store ??= await openStore(project, env);
     const goals = await store.goalIds();
     const goalId = named ?? configured.goal ?? goals[0] ?? newId;
-    const session = new Session(project, store, goalId, { id: "user" }, options.dryRun);
+    const onBoard = options.dryRun ? project : await withHostName(project, store, input.host);
+    const session = new Session(onBoard, store, goalId, { id: "user" }, options.dryRun);
     const created = await createGoal(session, fresh);
     const changes = { objective: input.objective, validate: input.validate };
     const asCaller =
@@ -107,7 +115,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
         : session;
     const policy = created ? fresh : await setGoal(asCaller, changes);
     if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents));
-    return report(goalId, created, policy, await loadTeam(paths.root));
+    return { ...report(goalId, created, policy, await loadTeam(paths.root)), host: shared ? session.host : null };
   } finally {
     await store?.close();
   }

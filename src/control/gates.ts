@@ -2,8 +2,9 @@ import { isAgent } from "../kernel/authority.js";
 import { isClaimed, requireHolder } from "../kernel/claims.js";
 import { type Answer, decideAnswer } from "../kernel/gates.js";
 import { decideCancel } from "../kernel/graph.js";
+import { checkedAgentId } from "../kernel/hosts.js";
 import { type GateCause, type Priority, SYSTEM } from "../kernel/model.js";
-import { bounded, checkedName, clip } from "../kernel/text.js";
+import { bounded, clip } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { openGate } from "./open-gate.js";
@@ -36,7 +37,7 @@ export function addGate(session: Session, input: GateInput): Promise<GateAdded> 
     ];
     const scope = {
       blocks,
-      blocks_agent: input.blocksAgent && checkedName("agent id", input.blocksAgent),
+      blocks_agent: input.blocksAgent && checkedAgentId(input.blocksAgent),
       global: input.global || undefined,
     };
     const extras = { detail: input.detail && bounded("detail", input.detail), priority: input.priority };

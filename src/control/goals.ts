@@ -34,7 +34,7 @@ export async function createGoal(
   const policy = patched(DEFAULT_POLICY, checkedPolicy(input));
   const created = await store.write(checkedName("goal id", goalId), async (tx) => {
     if ((await tx.lastEventId()) > 0) return false;
-    const board = new Board(tx, blankGoal(goalId), session.actor, session.privatePaths);
+    const board = new Board(tx, blankGoal(goalId), session.actor, session.privatePaths, session.host);
     await board.emit([{ type: "goal_created", policy }]);
     await fill?.(board);
     if (!session.dryRun) await board.save();

@@ -6,9 +6,10 @@ import { badInput, hasCode, refusal } from "../kernel/errors.js";
 import type { LoggedEvent } from "../kernel/events.js";
 import type { PostgresStore } from "../store/postgres/postgres-store.js";
 import { createSqliteFile, SqliteStore } from "../store/sqlite-store.js";
-import type { Changes, KernelAccess, Store, Transaction } from "../store/store.js";
+import { type KernelAccess, NO_CHANGES, NO_GOAL, type Store, type Transaction } from "../store/store.js";
 import { projectionProblems, replay, writeProjections } from "./audit.js";
 import { Board } from "./board.js";
+import { hostOf } from "./hosts.js";
 import { hasTodos, publicName } from "./join-store.js";
 import { isUp, listLanes } from "./lanes.js";
 import { openPostgres, openStore, SQLITE, storeName } from "./open-store.js";
@@ -17,7 +18,6 @@ import { writeRegistry } from "./registry.js";
 import { actorOf, type SessionOptions } from "./session.js";
 
 const PAGE = 5000;
-const NO_CHANGES: Changes = { events: [], todos: [], turns: [], records: [], live: [] };
 
 export interface Moved {
   from: string;
@@ -46,7 +46,8 @@ export async function moveState(options: SessionOptions, to: string): Promise<Mo
   let shared: PostgresStore | undefined;
   let target: Store | undefined;
   try {
-    const hasLeft = await source.exclusive(requireMovable);
+    const host = hostOf(project, source);
+    const hasLeft = await source.exclusive((kernel) => requireMovable(kernel, host));
     if (to === SQLITE) {
       if (!options.dryRun) createSqliteFile(kernelFile(project));
       target = options.dryRun ? undefined : new SqliteStore(kernelFile(project));
@@ -65,7 +66,7 @@ export async function moveState(options: SessionOptions, to: string): Promise<Mo
 
     // Two URLs can name one kernel, and the move would then wait for its own lock.
     if (shared && "ids" in source && isDeepStrictEqual(source.ids, shared.ids)) throw sameStore(wanted);
-    const copied = await carry(source, target);
+    const copied = await carry(source, target, host);
     const password_file = shared?.rememberPassword() ?? null;
     const { kernel_id } = project.settings;
     writeRegistry(project.settingsFile, {
@@ -87,7 +88,7 @@ function sameStore(name: string): Error {
 }
 
 /** Whether the kernel has left this store already. */
-async function requireMovable(kernel: KernelAccess): Promise<boolean> {
+async function requireMovable(kernel: KernelAccess, host: string): Promise<boolean> {
   const mark = await kernel.mark();
   if (mark?.state === "left") return true;
   if (mark?.state === "arriving")
@@ -95,7 +96,7 @@ async function requireMovable(kernel: KernelAccess): Promise<boolean> {
   for (const goalId of await kernel.goalIds()) {
     const tx = kernel.goal(goalId);
     const goal = await tx.goal();
-    const lanes = goal ? await listLanes(new Board(tx, goal, { id: "user" }, { home: "", project: "" })) : [];
+    const lanes = goal ? await listLanes(new Board(tx, goal, { id: "user" }, { home: "", project: "" }, host)) : [];
     const hosts = [...new Set(lanes.filter(isUp).map(({ host }) => host))];
     if (hosts.length > 0)
       throw refusal("lanes_running", `Lanes of ${goalId} are running on ${hosts.join(", ")}.`, "Run loopx down there.");
@@ -103,15 +104,16 @@ async function requireMovable(kernel: KernelAccess): Promise<boolean> {
   return false;
 }
 
-async function carry(source: Store, target: Store): Promise<boolean> {
+async function carry(source: Store, target: Store, host: string): Promise<boolean> {
   const nameOf = ({ shared, location }: Store): string => (shared ? location : `SQLite on ${hostname()}`);
   const newId = randomUUID();
   const left = await source.exclusive(async (from) => {
-    if (await requireMovable(from)) return from.mark();
+    if (await requireMovable(from, host)) return from.mark();
     await target.exclusive(async (into) => {
       await requireReplaceable(into, from, target.location);
       await into.clear();
       for (const goalId of await from.goalIds()) await copyGoal(from, into, goalId);
+      await into.goal(NO_GOAL).write({ ...NO_CHANGES, live: await from.liveRows(NO_GOAL) });
       await into.setMark({ move_id: newId, state: "arriving", other: nameOf(source) });
     });
     await from.setMark({ move_id: newId, state: "left", other: nameOf(target) });

@@ -15,6 +15,8 @@ const registrySchema = z.object({
   runtime_root: z.optional(z.string()),
   /** A PostgreSQL URL with no password. Absent for SQLite. */
   store: z.optional(z.string()),
+  /** This clone's name on a shared board. */
+  host: z.optional(z.string()),
 });
 export type Registry = z.infer<typeof registrySchema>;
 

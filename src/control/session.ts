@@ -4,14 +4,15 @@ import { join } from "node:path";
 import { EMPTY_TEAM, TEAM_FILE, type Team } from "../config/team.js";
 import type { Actor } from "../kernel/authority.js";
 import { badInput, refusal } from "../kernel/errors.js";
+import { checkedAgentId, onHost } from "../kernel/hosts.js";
 import { PERSON, SYSTEM } from "../kernel/model.js";
 import type { PrivatePaths } from "../kernel/privacy.js";
-import { checkedName } from "../kernel/text.js";
 import type { Store, Transaction } from "../store/store.js";
 import type { Env } from "../system/files.js";
 import { suggest } from "../system/suggest.js";
 import { registerAgent } from "./agents.js";
 import { Board } from "./board.js";
+import { hostOf, withHostName } from "./hosts.js";
 import { openStore } from "./open-store.js";
 import { findProject, type Project, type ProjectOptions } from "./project.js";
 import { sweep } from "./turn-end.js";
@@ -34,6 +35,10 @@ export class Session {
 
   get privatePaths(): PrivatePaths {
     return { home: homedir(), project: this.project.root };
+  }
+
+  get host(): string {
+    return hostOf(this.project, this.store);
   }
 
   read<T>(body: (board: Board) => Promise<T>): Promise<T> {
@@ -66,8 +71,14 @@ export class Session {
   }
 
   /** `loopx.toml` as it is now. */
-  team(): Promise<Team> {
-    return loadTeam(this.project.root);
+  async team(): Promise<Team> {
+    return this.onThisHost(await loadTeam(this.project.root));
+  }
+
+  /** A team with its lanes' ids as the board knows them. */
+  onThisHost(team: Team): Team {
+    if (!this.store.shared) return team;
+    return { ...team, lanes: team.lanes.map((lane) => ({ ...lane, id: onHost(lane.id, this.host) })) };
   }
 
   close(): Promise<void> {
@@ -78,7 +89,7 @@ export class Session {
     const goal = await tx.goal();
     if (!goal)
       throw refusal("kernel_damaged", `The kernel has lost the goal ${this.goalId}.`, "Run loopx state rebuild");
-    const board = new Board(tx, goal, this.actor, this.privatePaths);
+    const board = new Board(tx, goal, this.actor, this.privatePaths, this.host);
     await sweep(board);
     return board;
   }
@@ -97,11 +108,22 @@ export async function openSession(options: SessionOptions = {}, { anyGoal = fals
       project,
       anyGoal,
     );
-    return new Session(project, store, goalId, actor, options.dryRun);
+    const named = options.dryRun ? project : await withHostName(project, store);
+    const session = new Session(named, store, goalId, actor, options.dryRun);
+    return store.shared && actor.id !== PERSON ? await asOwnLane(session) : session;
   } catch (error) {
     await store.close();
     throw error;
   }
+}
+
+/** An agent id that names a lane of `loopx.toml` means that lane on this host. */
+async function asOwnLane(session: Session): Promise<Session> {
+  const { actor, host } = session;
+  if (actor.turn || actor.id.includes("@")) return session;
+  const { lanes } = await session.team().catch(() => EMPTY_TEAM);
+  const id = onHost(actor.id, host);
+  return lanes.some((lane) => lane.id === id) ? session.with({ actor: { id } }) : session;
 }
 
 /** Inside a lane or a turn the identity is fixed. */
@@ -119,7 +141,7 @@ export function actorOf(options: SessionOptions, env: Env): Actor {
       "Leave out --agent-id and --goal-id.",
     );
   }
-  const id = checkedName("agent id", fixed || (options.agentId ?? (LOOPX_AGENT_ID || PERSON)));
+  const id = checkedAgentId(fixed || (options.agentId ?? (LOOPX_AGENT_ID || PERSON)));
   if (id === SYSTEM) throw badInput("bad_name", `The agent id ${SYSTEM} is taken.`, "Choose another.");
   return { id, turn };
 }

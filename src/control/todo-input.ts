@@ -1,4 +1,5 @@
 import { badInput } from "../kernel/errors.js";
+import { checkedAgentId } from "../kernel/hosts.js";
 import { type Commands, LAND_MODES, type LandMode, PRIORITIES, type Priority, type TodoSpec } from "../kernel/model.js";
 import { bounded, checkedName, LIMITS } from "../kernel/text.js";
 import { newSpec } from "../kernel/todo.js";
@@ -61,9 +62,9 @@ export function specFrom(input: TodoInput): TodoSpec {
     {
       detail: input.detail?.trim() ? bounded("detail", input.detail) : undefined,
       priority: priority === undefined ? undefined : parsePriority(priority),
-      assigned_to: input.assign === undefined ? undefined : checkedName("agent id", input.assign),
+      assigned_to: input.assign === undefined ? undefined : checkedAgentId(input.assign),
       for_role: input.for_role === undefined ? undefined : checkedName("role", input.for_role),
-      excluded_agents: list("excluded agents", input.excluded_agents).map((name) => checkedName("agent id", name)),
+      excluded_agents: list("excluded agents", input.excluded_agents).map(checkedAgentId),
       required_capabilities: list("capabilities", input.required_capabilities).map((name) =>
         checkedName("capability", name),
       ),

@@ -1,4 +1,5 @@
 import { whyNotReady } from "../kernel/claims.js";
+import { means } from "../kernel/hosts.js";
 import type {
   Failure,
   GateScope,
@@ -89,7 +90,7 @@ export function whyWaiting(board: Board, todo: Todo, around?: Surroundings): str
     return misfit(route, worker) ?? (hold && `gate ${label(hold.gate_id)} holds ${worker.id}`);
   });
   // Of an assigned todo, only what keeps its assignee from it is news.
-  const telling = misfits[around.workers.findIndex(({ id }) => id === route.assigned_to)] ?? misfits[0];
+  const telling = misfits[around.workers.findIndex(({ id }) => means(route.assigned_to ?? "", id))] ?? misfits[0];
   return misfits.length > 0 && misfits.every(Boolean) ? `no lane can take it: ${telling}` : undefined;
 }
 

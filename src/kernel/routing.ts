@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { means } from "./hosts.js";
 import type { Goal, Hold, Todo } from "./model.js";
 import { needsNoAgent } from "./todo.js";
 
@@ -53,8 +54,8 @@ export function capabilityId(name: string): string {
 export function misfit(route: Route, worker: Worker): string | undefined {
   if (route.worktree && !worker.lands) return "it needs a lane with a worktree";
   if (route.landing) return undefined;
-  if (route.excluded?.includes(worker.id)) return `it excludes ${worker.id}`;
-  if (route.assigned_to && route.assigned_to !== worker.id) return `it is assigned to ${route.assigned_to}`;
+  if (route.excluded?.some((name) => means(name, worker.id))) return `it excludes ${worker.id}`;
+  if (route.assigned_to && !means(route.assigned_to, worker.id)) return `it is assigned to ${route.assigned_to}`;
   if (!route.assigned_to) {
     if (route.for_role && route.for_role !== worker.role) return `it is for the role ${route.for_role}`;
     if (!route.for_role && worker.only_role) return `${worker.id} takes only todos for the role ${worker.role}`;
@@ -69,7 +70,9 @@ export function misfit(route: Route, worker: Worker): string | undefined {
 
 /** The gate that keeps an agent from this route. With no agent, the one that keeps everyone from it. */
 export function holdOn(goal: Goal, route: Route, agent = route.assigned_to): Hold | undefined {
-  return goal.holds.find((hold) => (hold.agent ? hold.agent === agent : !(hold.cause === "red_tip" && route.repair)));
+  return goal.holds.find((hold) =>
+    hold.agent ? means(hold.agent, agent ?? "") : !(hold.cause === "red_tip" && route.repair),
+  );
 }
 
 export function readyRoutes(goal: Goal): { key: string; route: Route }[] {

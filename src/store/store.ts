@@ -63,6 +63,11 @@ export interface Changes {
   live: LiveRow[];
 }
 
+export const NO_CHANGES: Changes = { events: [], todos: [], turns: [], records: [], live: [] };
+
+/** In place of a goal's id, for live rows that are about the whole kernel. */
+export const NO_GOAL = "";
+
 /** One consistent view of one goal. A writer has the goal to itself. */
 export interface Transaction {
   clock: Clock;

@@ -3,10 +3,9 @@ import type { Clock } from "../kernel/lease.js";
 import { GOAL_IDS, PROJECTION_TABLES } from "./schema.js";
 import { type RunSql, type SqlValue, upsert } from "./sql.js";
 import { SqlTransaction } from "./sql-transaction.js";
-import type { KernelAccess, LiveRow, MoveMark, Transaction } from "./store.js";
+import { type KernelAccess, type LiveRow, type MoveMark, NO_GOAL, type Transaction } from "./store.js";
 
-/** The mark is a live row that belongs to no goal. */
-const MARK_KEY = { goal: "", kind: "kernel", key: "move" };
+const MARK_KEY = { goal: NO_GOAL, kind: "kernel", key: "move" };
 export const SEAL = "SELECT doc FROM live WHERE goal = '' AND kind = 'kernel' AND key = 'move'";
 
 /** Every transaction starts here, so that a process that opened the store before the move is stopped too. */
@@ -48,7 +47,10 @@ export class WholeKernel implements KernelAccess {
   }
 
   async liveRows(goalId: string): Promise<LiveRow[]> {
-    const rows = await this.run("SELECT doc FROM live WHERE goal = ? ORDER BY kind, key", [goalId]);
+    const rows = await this.run("SELECT doc FROM live WHERE goal = ? AND kind <> ? ORDER BY kind, key", [
+      goalId,
+      MARK_KEY.kind,
+    ]);
     return rows.map((row) => JSON.parse(String(row.doc)) as LiveRow);
   }
 

@@ -8,11 +8,12 @@ export function connectCommand(command: Command): void {
   command
     .option("--objective <text>", "what the goal is for")
     .option("--validate <command>", "the check that all work must pass; derived from the project unless given")
-    .option("--store <url>", `where the board is kept: ${STORE_HELP}`, storeArgument);
+    .option("--store <url>", `where the board is kept: ${STORE_HELP}`, storeArgument)
+    .option("--host <name>", "this clone's name on a shared board; the machine's unless given");
   action(
     command,
-    ({ globals, options: { objective, validate, store } }: Invocation<ConnectInput>) =>
-      connect(globals, { objective, validate, store }),
+    ({ globals, options: { objective, validate, store, host } }: Invocation<ConnectInput>) =>
+      connect(globals, { objective, validate, store, host }),
     connectedText,
   );
 }
@@ -22,6 +23,7 @@ function connectedText(result: Connected): string {
     ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
     ["validate", result.validate ?? 'none, so work is unchecked; set one with loopx goal set --validate "…"'],
     ["store", result.store === "sqlite" ? null : result.store],
+    ["host", result.host],
     ["setup", result.setup],
     ["copy", result.copy.join(", ")],
     ["allow", result.allow.join(", ")],
