@@ -2,16 +2,16 @@ import type { AgentName, Lane } from "../config/team.js";
 import type { Adapter } from "./adapter.js";
 
 /** Loaded on use, so that a lane carries only its own. */
-const ADAPTERS: Partial<Record<AgentName, (lane: Lane) => Promise<Adapter>>> = {
+const ADAPTERS: Record<AgentName, (lane: Lane) => Promise<Adapter>> = {
   codex: async () => (await import("./codex.js")).codex,
   claude: async () => (await import("./claude.js")).claude,
+  gemini: async () => (await import("./gemini.js")).gemini,
+  opencode: async () => (await import("./opencode.js")).opencode,
   shell: async () => (await import("./shell.js")).shell,
   command: async ({ protocol }) =>
     protocol === "host" ? (await import("./generic-host.js")).genericHost : (await import("./command.js")).command,
 };
 
 export function adapterFor(lane: Lane): Promise<Adapter> {
-  const load = ADAPTERS[lane.agent];
-  if (!load) throw new Error(`no adapter for ${lane.agent}`);
-  return load(lane);
+  return ADAPTERS[lane.agent](lane);
 }

@@ -5,11 +5,11 @@ import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
 import type { Env } from "../system/files.js";
 import type { Activity, Adapter, AgentEnding, AgentRequest, LoggedRun } from "./adapter.js";
-import { LogTail, namesIn } from "./stream/json-lines.js";
+import { LogTail, namesIn, text } from "./stream/json-lines.js";
 import { amount, Meter } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand } from "./stream/permissions.js";
 import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
-import { endingOfError } from "./stream/trouble.js";
+import { endingOfError, endingOfRetry } from "./stream/trouble.js";
 
 /** The others reach the web or other sessions, or outlive the turn. */
 const TOOLS = ["Bash", "Edit", "Read", "Write", "Glob", "Grep", "NotebookEdit", "Skill"];
@@ -18,7 +18,6 @@ const TOOL_RULE = /^(?:mcp__\S+|([A-Z][a-z]\w*)(?:\(.*\))?)$/;
 /** A background task would keep the process alive after its last answer. */
 export const CLAUDE_ENV = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
 
-const text = z.catch(z.string(), "");
 const blockSchema = z.object({
   type: text,
   text,
@@ -104,7 +103,7 @@ export const claude: Adapter = {
         state.conversation = event.session_id;
         transcript ??= new Transcript({ ...request, conversation: event.session_id, since });
       } else if (event?.type === "system" && event.subtype === "api_retry") {
-        state.retrying = endingOfError("claude", `The request failed (${event.error}).`);
+        state.retrying = endingOfRetry("claude", `The request failed (${event.error}).`);
         onActivity({ kind: "tool", text: `Retrying after ${event.error}` });
       } else if (event?.type === "system" && event.subtype === "permission_denied") {
         const call = calls.get(event.tool_use_id);

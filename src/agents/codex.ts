@@ -5,12 +5,11 @@ import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
 import type { Env } from "../system/files.js";
 import type { Adapter, AgentRequest, LoggedRun } from "./adapter.js";
-import { LogTail, namesIn } from "./stream/json-lines.js";
+import { LogTail, namesIn, text } from "./stream/json-lines.js";
 import { amount, type Counts, hasPrice, Meter } from "./stream/meter.js";
 import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
-import { endingOfError } from "./stream/trouble.js";
+import { endingOfError, endingOfRetry } from "./stream/trouble.js";
 
-const text = z.catch(z.string(), "");
 const tokensSchema = z.object({ input_tokens: amount, cached_input_tokens: amount, output_tokens: amount });
 
 const itemSchema = z.discriminatedUnion("type", [
@@ -64,8 +63,9 @@ export const codex: Adapter = {
         state.conversation = event.thread_id;
         rollout = new Rollout({ ...request, conversation: event.thread_id, since }, sandboxNotices(request));
       } else if (event?.type === "error") {
-        state.retrying = endingOfError("codex", event.message);
-        if (event.message.startsWith("Reconnecting")) onActivity({ kind: "tool", text: event.message });
+        if (!event.message.startsWith("Reconnecting")) return;
+        state.retrying = endingOfRetry("codex", event.message);
+        onActivity({ kind: "tool", text: event.message });
       } else if (event?.type === "turn.failed") {
         state.retrying = undefined;
         state.ending = endingOfError("codex", event.error.message);

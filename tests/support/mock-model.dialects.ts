@@ -98,7 +98,7 @@ const anthropic = {
         "anthropic-ratelimit-unified-reset": String(inAnHour()),
         "anthropic-ratelimit-unified-representative-claim": "five_hour",
       };
-      return [429, body("rate_limit_error"), headers];
+      return [429, body("rate_limit_error", "This request would exceed your rate limit."), headers];
     }
     const types = {
       400: "invalid_request_error",

@@ -1,8 +1,12 @@
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
+import * as z from "zod/mini";
 import { lineSplitter } from "../../system/process.js";
 
 const CHUNK_BYTES = 1 << 16;
+
+/** A string in a CLI's output. Formats drift, so one that is absent is empty and does not lose the whole record. */
+export const text = z.catch(z.string(), "");
 
 /** Turns chunks of JSON Lines into records. CLIs mix in plain lines, which go to `onText`. */
 export function jsonLines(

@@ -3,15 +3,20 @@ import { restoreHome } from "../../kernel/privacy.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import type { Activity, AgentRequest } from "../adapter.js";
 
-export const READ_ONLY_GIT = ["status", "diff", "log", "show", "blame", "ls-files", "rev-parse"].map(
-  (command) => `git ${command} *`,
-);
+/** For a CLI that does not know by itself which commands only read. */
+export const READ_ONLY_COMMANDS = [
+  ...["status", "diff", "log", "show", "blame", "ls-files", "rev-parse"].map((command) => `git ${command} *`),
+  ...["ls *", "pwd", "head *", "tail *", "wc *"],
+];
+
+/** File tools can neither delete nor rename, and git does both only inside the worktree. */
+const BUILT_IN = ["loopx *", "git mv *", "git rm *"];
 
 /** The commands that an agent may run. `*` stands for any text, and a final ` *` for no arguments too. */
 export function allowedCommands({ lane, checks }: Pick<AgentRequest, "lane" | "checks">): string[] {
   // CLIs judge each command of a list or pipeline by itself.
   const ofChecks = checks.map((check) => restoreHome(check, homedir())).flatMap(simpleCommands);
-  return [...new Set(["loopx *", ...lane.allow, ...ofChecks.flatMap((command) => [command, `${command} *`])])];
+  return [...new Set([...BUILT_IN, ...lane.allow, ...ofChecks.flatMap((command) => [command, `${command} *`])])];
 }
 
 /** Splits a shell line at each `&&`, `||`, `|`, `;` and new line that is not in quotes. */

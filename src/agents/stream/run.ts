@@ -4,13 +4,13 @@ import type { Lane } from "../../config/team.js";
 import type { Usage } from "../../kernel/model.js";
 import { printable, tail } from "../../kernel/text.js";
 import type { Env } from "../../system/files.js";
-import { type ProcessResult, runProcess } from "../../system/process.js";
+import { lineSplitter, type ProcessResult, runProcess } from "../../system/process.js";
 import type { Activity, AgentEnding, AgentRequest, AgentResult } from "../adapter.js";
 import { endingOf } from "../exit-status.js";
 import { jsonLines } from "./json-lines.js";
 import { endingOfError } from "./trouble.js";
 
-const USAGE_POLL_MS = 250;
+const POLL_MS = 100;
 const SHOWN_OUTPUT_LINES = 8;
 
 /** What an adapter learns from its CLI's events. */
@@ -21,6 +21,8 @@ export interface StreamState {
   ending?: AgentEnding;
   /** The error that the CLI is retrying, until the provider answers again. */
   retrying?: AgentEnding;
+  /** When to stop a CLI that would go on retrying. Waiting is the lane's job, which gives the todo back meanwhile. */
+  giveUpAt?: number;
 }
 
 export interface StreamSpec {
@@ -29,10 +31,10 @@ export interface StreamSpec {
   env?: Env;
   state: StreamState;
   onEvent(event: unknown): void;
-  /** Sees what the CLI prints beside its events. */
-  onText?(line: string): void;
-  /** All that the run has used so far. It is called often, and once more when the process has ended. */
-  usage(): Usage | undefined;
+  /** Sees what the CLI prints beside its events. Returns true for a line that no person need see. */
+  onText?(line: string): boolean;
+  /** All that the run has used so far. It is called often, and once more when the process is over. */
+  usage(isOver: boolean): Usage | undefined;
 }
 
 /** Runs a CLI that takes its prompt on stdin and prints its events as JSON Lines. */
@@ -41,45 +43,43 @@ export async function runStream(request: AgentRequest, spec: StreamSpec): Promis
   const givenUp = new AbortController();
   let said = "";
   let reported: Usage | undefined;
-  const reportUsage = (): void => {
-    const usage = spec.usage();
+  const reportUsage = (isOver: boolean): void => {
+    const usage = spec.usage(isOver);
     if (!usage || JSON.stringify(usage) === JSON.stringify(reported)) return;
     reported = usage;
     request.onUsage(usage);
   };
-  const afterChunk = (): void => {
-    // Some CLIs retry for as long as they are let. Waiting is the lane's job, which gives the todo back meanwhile.
-    if (state.retrying && state.ending === state.retrying) givenUp.abort();
-    reportUsage();
+  const check = (): void => {
+    if (state.retrying && Date.now() >= (state.giveUpAt ?? Infinity)) givenUp.abort(state.retrying);
+    reportUsage(false);
   };
   const onText = (line: string): void => {
-    said = tail(`${said}${line}\n`);
-    spec.onText?.(line);
+    if (!spec.onText?.(line)) said = tail(`${said}${line}\n`);
   };
-  const [stdout, stderr] = [jsonLines(spec.onEvent, onText), jsonLines(spec.onEvent, onText)];
-  const into = (lines: typeof stdout) => (text: string) => {
-    lines.push(text);
-    afterChunk();
-  };
-  const poll = setInterval(reportUsage, USAGE_POLL_MS);
+  const [stdout, stderr] = [jsonLines(spec.onEvent, onText), lineSplitter(onText)];
+  const poll = setInterval(check, POLL_MS);
   const result = await runProcess({
     argv,
     cwd: request.cwd,
-    env: { ...request.env, ...spec.env },
+    // A CLI may believe PWD rather than ask where it is.
+    env: { ...request.env, ...spec.env, PWD: request.cwd },
     input: asText(request.prompt),
     timeoutMs: request.timeoutMs,
     signal: AbortSignal.any([request.signal, givenUp.signal]),
     interruptFirst: true,
-    onStdout: into(stdout),
-    onStderr: into(stderr),
+    onStdout(text) {
+      stdout.push(text);
+      check();
+    },
+    onStderr: stderr.push,
   });
   clearInterval(poll);
   stdout.flush();
   stderr.flush();
-  reportUsage();
-  const ending =
-    givenUp.signal.aborted && !request.signal.aborted && state.retrying
-      ? state.retrying
+  reportUsage(true);
+  const ending: AgentEnding =
+    givenUp.signal.aborted && !request.signal.aborted
+      ? givenUp.signal.reason
       : streamEnding(argv[0] ?? "", { ...result, output: said || (result.cutShort ? result.output : "") }, state);
   return { ending, usage: reported, conversation: state.conversation, lastMessage: state.lastMessage };
 }

@@ -27,6 +27,12 @@ export function endingOfError(program: string, message: string, code = "", now =
   return { kind: "failed", reason };
 }
 
+/** An error that the CLI itself thinks worth retrying is the provider's, whatever its words. */
+export function endingOfRetry(program: string, message: string): AgentEnding {
+  const ending = endingOfError(program, message);
+  return ending.kind === "failed" ? { kind: "provider", trouble: "outage", reason: ending.reason } : ending;
+}
+
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
 const IN_A_WHILE = /(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[dhms][a-z]*[ ,]*(?:and )?)+)/i;

@@ -1,0 +1,117 @@
+import * as z from "zod/mini";
+import type { Usage } from "../kernel/model.js";
+import type { Activity, Adapter, AgentRequest } from "./adapter.js";
+import { text } from "./stream/json-lines.js";
+import { amount, type Counts, Meter, sumUsage } from "./stream/meter.js";
+import { allowedCommands, denied, deniedCommand, READ_ONLY_COMMANDS } from "./stream/permissions.js";
+import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
+import { endingOfError, endingOfRetry } from "./stream/trouble.js";
+
+/** Denied unless `allow` names them: they leave the workspace, reach the web, or spend out of sight. */
+const OPT_IN_TOOLS = ["external_directory", "webfetch", "websearch", "task"];
+/** Left alone it waits out a limit in silence, however long that is. */
+const PATIENCE_MS = 20_000;
+
+const toolSchema = z.object({
+  tool: text,
+  state: z.object({ input: z.catch(z.record(z.string(), z.unknown()), {}), output: text, error: text }),
+});
+const tokensSchema = z.object({
+  input: amount,
+  output: amount,
+  reasoning: amount,
+  cache: z.catch(z.object({ read: amount, write: amount }), { read: 0, write: 0 }),
+});
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("step_start"), sessionID: z.string() }),
+  z.object({ type: z.literal("step_finish"), part: z.object({ tokens: tokensSchema, cost: amount }) }),
+  z.object({ type: z.literal("text"), part: z.object({ text }) }),
+  z.object({ type: z.literal("tool_use"), part: toolSchema }),
+  z.object({
+    type: z.literal("error"),
+    error: z.object({ name: text, data: z.optional(z.object({ message: text, statusCode: amount })) }),
+  }),
+]);
+
+export const opencode: Adapter = {
+  program: () => ({ name: "opencode", install: "npm install -g opencode-ai" }),
+  provider: (lane) => providerOf(lane.model ? `opencode/${lane.model.split("/")[0]}` : "opencode", lane),
+  seesCost: () => true,
+  run(request) {
+    const { lane, resume, onActivity } = request;
+    const state: StreamState = { conversation: resume };
+    const meter = new Meter(request);
+    let model: string | undefined;
+    let lastStep: Counts | undefined;
+    let isInStep = false;
+    const onEvent = (record: unknown): void => {
+      const event = eventSchema.safeParse(record).data;
+      if (event?.type === "step_start") {
+        Object.assign(state, { conversation: event.sessionID, retrying: undefined, giveUpAt: undefined });
+        isInStep = true;
+      } else if (event?.type === "step_finish") {
+        const { input, output, reasoning, cache } = event.part.tokens;
+        const usd = event.part.cost;
+        lastStep = { model, input: input + cache.write, cached: cache.read, output: output + reasoning, usd };
+        meter.record(lastStep);
+        isInStep = false;
+      } else if (event?.type === "text") {
+        state.lastMessage = event.part.text;
+        onActivity({ kind: "message", text: event.part.text });
+      } else if (event?.type === "tool_use") toolActivities(event.part, request).forEach(onActivity);
+      else if (event?.type === "error") {
+        const { name, data } = event.error;
+        state.retrying = undefined;
+        state.ending = endingOfError("opencode", data?.message || name, `${name} ${data?.statusCode}`);
+      }
+    };
+    // Only its log names the model, and tells of an error that it retries.
+    const onText = (line: string): boolean => {
+      if (!line.startsWith("timestamp=")) return false;
+      const [, provider, id] = /providerID=(\S+) modelID=(\S+) .*small=false/.exec(line) ?? [];
+      if (id) model = `${provider}/${id}`;
+      const error = /message="stream error".* small=false.* error\.error="?(.*?)"?$/.exec(line)?.[1];
+      if (error !== undefined && !state.ending) {
+        state.retrying = endingOfRetry("opencode", error);
+        state.giveUpAt ??= Date.now() + PATIENCE_MS;
+      }
+      return !line.includes("level=ERROR");
+    };
+    // A step is reported only when its tools have ended, so one that was cut off is charged like the one before it.
+    const usage = (isOver: boolean): Usage | undefined => {
+      if (!isOver || !isInStep || !lastStep) return meter.usage();
+      const guess = new Meter(request);
+      guess.record(lastStep);
+      return sumUsage(meter.usage(), guess.usage(), { tokens: 0, estimated: true });
+    };
+    const argv = [
+      ...["opencode", "run", "--format=json", "--print-logs", "--log-level=INFO"],
+      // Without a title it pays a model to write one, and does not report that.
+      resume ? `--session=${resume}` : `--title=loopx ${request.goalId} #${request.todo.id}`,
+      ...(lane.model ? [`--model=${lane.model}`] : []),
+      ...lane.args,
+    ];
+    const env = { OPENCODE_PERMISSION: JSON.stringify(permissions(request)) };
+    return runStream(request, { argv, env, state, onEvent, onText, usage });
+  },
+};
+
+/** The last rule that matches wins. */
+function permissions(request: AgentRequest): Record<string, unknown> {
+  const entries = [...allowedCommands(request), ...READ_ONLY_COMMANDS];
+  return {
+    ...Object.fromEntries(OPT_IN_TOOLS.map((tool) => [tool, entries.includes(tool) ? "allow" : "deny"])),
+    edit: "allow",
+    bash: { "*": "deny", ...Object.fromEntries(entries.map((entry) => [entry, "allow"])) },
+  };
+}
+
+function toolActivities({ tool, state }: z.infer<typeof toolSchema>, request: AgentRequest): Activity[] {
+  const isDenied = state.error.includes("a rule which prevents");
+  const target = shortPath(String(state.input.filePath ?? state.input.pattern ?? ""), request.cwd);
+  const line = tool === "bash" ? String(state.input.command) : `${tool} ${target}`.trim();
+  if (isDenied && state.error.includes('"external_directory"')) return [denied(line, ["external_directory"], request)];
+  if (isDenied) return [tool === "bash" ? deniedCommand(line, request) : denied(line, [tool], request)];
+  if (tool === "bash") return [{ kind: "command", text: line }, outputActivity(state.output || state.error)];
+  return [/^(write|edit|apply_patch)$/.test(tool) ? { kind: "edit", text: target } : { kind: "tool", text: line }];
+}
