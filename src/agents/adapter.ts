@@ -32,6 +32,8 @@ export interface AgentRequest {
   onActivity(activity: Activity): void;
   /** All that this run has used so far, as often as the CLI tells. */
   onUsage(usage: Usage): void;
+  /** The conversation's id, as soon as it has one. */
+  onConversation?(conversation: string): void;
   /** The run waits for a person, with the reason; `undefined` when it no longer does. */
   onAttention(reason: string | undefined): void;
 }
@@ -74,7 +76,8 @@ export interface AgentResult {
 }
 
 /** Names the part of an agent's own log that belongs to one run. */
-export interface LoggedRun extends Pick<AgentRequest, "lane" | "env" | "prices"> {
+export interface LoggedRun extends Pick<AgentRequest, "env" | "prices"> {
+  lane: Pick<Lane, "model">;
   conversation: string;
   /** What the conversation did before this time belongs to earlier runs. */
   since: number;

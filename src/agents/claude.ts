@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
-import type { Env } from "../system/files.js";
-import type { Activity, Adapter, AgentEnding, AgentRequest, LoggedRun } from "./adapter.js";
-import { LogTail, namesIn, text } from "./stream/json-lines.js";
+import type { Activity, Adapter, AgentEnding, AgentRequest } from "./adapter.js";
+import { recordMessage, requestSchema, Transcript } from "./claude-transcript.js";
+import { text } from "./stream/json-lines.js";
 import { amount, Meter } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand } from "./stream/permissions.js";
 import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
@@ -27,19 +25,7 @@ const blockSchema = z.object({
   tool_use_id: text,
   content: text,
 });
-const messageSchema = z.object({
-  id: z.optional(z.string()),
-  model: z.optional(z.string()),
-  content: z.catch(z.array(blockSchema), []),
-  usage: z.optional(
-    z.object({
-      input_tokens: amount,
-      cache_creation_input_tokens: amount,
-      cache_read_input_tokens: amount,
-      output_tokens: amount,
-    }),
-  ),
-});
+const messageSchema = z.extend(requestSchema, { content: z.catch(z.array(blockSchema), []) });
 const modelsSchema = z.record(
   z.string(),
   z.object({
@@ -67,11 +53,6 @@ const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("rate_limit_event"), rate_limit_info: z.object({ status: text, resetsAt: amount }) }),
   resultSchema,
 ]);
-const transcriptSchema = z.object({
-  timestamp: z.string(),
-  message: z.optional(messageSchema),
-  attachment: z.optional(z.object({ type: text, used: amount })),
-});
 
 type Block = z.infer<typeof blockSchema>;
 
@@ -79,7 +60,7 @@ export const claude: Adapter = {
   program: () => ({ name: "claude", install: "npm install -g @anthropic-ai/claude-code" }),
   provider: (lane) => providerOf("claude", lane),
   seesCost: () => true,
-  loggedUsage: (run) => new Transcript(run).usage(),
+  loggedUsage: (run) => new Transcript(run).usage(true),
   run(request) {
     const { resume, lane, budget, onActivity } = request;
     const since = Date.now();
@@ -135,7 +116,8 @@ export const claude: Adapter = {
     ];
     // Left alone it retries even a bad key for three minutes, while it holds the todo.
     const env = { ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: request.env.CLAUDE_CODE_MAX_RETRIES ?? "4" };
-    const usage = (): Usage | undefined => final.usage() ?? transcript?.usage() ?? provisional.usage();
+    const usage = (isOver: boolean): Usage | undefined =>
+      final.usage() ?? transcript?.usage(isOver) ?? provisional.usage();
     return runStream(request, { argv, env, state, onEvent, usage });
   },
 };
@@ -156,55 +138,6 @@ export function claudeFlags(request: Pick<AgentRequest, "lane" | "checks">): str
     ...[`--tools=${[...tools].join(",")}`, "--permission-mode", "acceptEdits"],
     ...(lane.model ? [`--model=${lane.model}`] : []),
   ];
-}
-
-/** Claude Code's own log of a session. It has each request's tokens, and under `--max-budget-usd` the cost so far. */
-export class Transcript {
-  private readonly meter: Meter;
-  private readonly tail: LogTail;
-  private costed?: { usd: number; tokens: number };
-
-  constructor(run: LoggedRun) {
-    this.meter = new Meter(run);
-    // The cost starts again from nothing when the session is resumed.
-    let [earlierRuns, thisRun] = [0, 0];
-    this.tail = new LogTail(
-      () => transcriptPath(run.env, run.conversation),
-      (record) => {
-        const { timestamp = "", message, attachment } = transcriptSchema.safeParse(record).data ?? {};
-        if (Date.parse(timestamp) < run.since) return;
-        if (message) recordMessage(this.meter, message);
-        if (attachment?.type !== "budget_usd") return;
-        if (attachment.used < thisRun) earlierRuns += thisRun;
-        thisRun = attachment.used;
-        const tokens = this.meter.usage()?.tokens;
-        if (thisRun && tokens) this.costed = { usd: earlierRuns + thisRun, tokens };
-      },
-    );
-  }
-
-  usage(): Usage | undefined {
-    this.tail.read();
-    const usage = this.meter.usage();
-    if (!usage || !this.costed) return usage;
-    // The cost is logged before each request, so the last request is priced like those before it.
-    const { usd, tokens } = this.costed;
-    return { ...usage, cost_usd: (usd * usage.tokens) / tokens, estimated: usage.tokens > tokens || undefined };
-  }
-}
-
-export function transcriptPath(env: Env, session: string): string | undefined {
-  const projects = join(env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude"), "projects");
-  return namesIn(projects)
-    .map((project) => join(projects, project, `${session}.jsonl`))
-    .find((path) => existsSync(path));
-}
-
-function recordMessage(meter: Meter, message: Omit<z.infer<typeof messageSchema>, "content">, usd?: number): void {
-  const { id, model, usage } = message;
-  if (!usage) return;
-  const input = usage.input_tokens + usage.cache_creation_input_tokens;
-  meter.record({ model, input, cached: usage.cache_read_input_tokens, output: usage.output_tokens, usd }, id);
 }
 
 function recordResult(meter: Meter, result: z.infer<typeof resultSchema>, isResumed: boolean): void {

@@ -11,6 +11,8 @@ import { endingOfError, endingOfRetry } from "./stream/trouble.js";
 const OPT_IN_TOOLS = ["external_directory", "webfetch", "websearch", "task"];
 /** Left alone it waits out a limit in silence, however long that is. */
 const PATIENCE_MS = 20_000;
+/** Roughly its own instructions and tools, which every request carries. */
+const LEAST_REQUEST_TOKENS = 8000;
 
 const toolSchema = z.object({
   tool: text,
@@ -79,9 +81,11 @@ export const opencode: Adapter = {
     };
     // A step is reported only when its tools have ended, so one that was cut off is charged like the one before it.
     const usage = (isOver: boolean): Usage | undefined => {
-      if (!isOver || !isInStep || !lastStep) return meter.usage();
+      if (!isOver || !isInStep) return meter.usage();
       const guess = new Meter(request);
-      guess.record(lastStep);
+      guess.record(
+        lastStep ?? { model, input: LEAST_REQUEST_TOKENS + request.prompt.length / 4, cached: 0, output: 0 },
+      );
       return sumUsage(meter.usage(), guess.usage(), { tokens: 0, estimated: true });
     };
     const argv = [

@@ -76,6 +76,12 @@ export class Board {
     return this.changedTurns.get(id)?.after ?? (await this.tx.turns({ id }))[0];
   }
 
+  async turnsSince(since: number): Promise<Turn[]> {
+    const stored = (await this.tx.turns({ since })).filter(({ id }) => !this.changedTurns.has(id));
+    const changed = [...this.changedTurns.values()].map(({ after }) => after);
+    return [...stored, ...changed.filter(({ ended_at }) => ended_at > since)];
+  }
+
   /** By agent, over the turns that ended after `since`. */
   async totals(since: number): Promise<Map<string, Totals>> {
     const sums = await this.tx.totals(since);

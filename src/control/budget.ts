@@ -1,15 +1,17 @@
 import { requirePerson } from "../kernel/authority.js";
-import type { Funding } from "../kernel/claims.js";
+import type { ClaimedTodo, Funding } from "../kernel/claims.js";
 import { badInput, refusal } from "../kernel/errors.js";
 import type { Patch } from "../kernel/events.js";
 import { checkedAgentId, withoutHost } from "../kernel/hosts.js";
-import type { Limits, Turn } from "../kernel/model.js";
+import type { Limits, Reservation, Turn, Usage } from "../kernel/model.js";
 import {
   addTotals,
   type Budget,
   leavesWindowAt,
   maxTurns,
   NO_TOTALS,
+  type Prospect,
+  renewedShare,
   reservationsIn,
   type Shortage,
   shareOf,
@@ -71,6 +73,25 @@ export async function fundingFor(
   if (!options.usesModel) return { reservation: {} };
   const isCapped = ofGoal.limits.max_usd !== undefined || ofGoal.limits.max_tokens !== undefined;
   return { reservation: shareOf(ofGoal, ofLane, isCapped ? await contenders(board, agent) : 1) };
+}
+
+/** The share with which a running turn may go on, now that it has used this much. Nothing if it must stop. */
+export async function renewShare(board: Board, todo: ClaimedTodo, usage?: Usage): Promise<Reservation | undefined> {
+  const { agent, reservation: share = {} } = todo.claim;
+  const renewals = await leases(board);
+  const others = (await board.claimed()).filter(({ id }) => id !== todo.id);
+  const prospect = async (lane?: string): Promise<Prospect> => ({
+    ...(await budgetOf(board, lane)),
+    others: others
+      .filter(({ claim }) => !lane || claim.agent === lane)
+      .map(({ claim }) => ({ share: claim.reservation ?? {}, usage: renewals.get(claim.token)?.usage })),
+  });
+  const prospects = [await prospect(), ...(laneLimits(board, agent) ? [await prospect(agent)] : [])];
+  const hasRivals = others.length > 0 || (await contenders(board, agent)) > 1;
+  const renewed = renewedShare({ share, usage }, prospects, hasRivals);
+  if (renewed && todo.claim.reservation && (renewed.usd !== share.usd || renewed.tokens !== share.tokens))
+    await board.emit([{ type: "share_changed", todo_id: todo.id, reservation: renewed }]);
+  return renewed;
 }
 
 /** When the oldest use that counts against a limit leaves the window. */
@@ -208,7 +229,7 @@ async function receipt(board: Board, turn: Turn, appended: boolean): Promise<Rec
   };
 }
 
-async function quotaStatusOf(board: Board): Promise<QuotaStatus> {
+export async function quotaStatusOf(board: Board): Promise<QuotaStatus> {
   const users = await board.totals(windowStart(board.goal, board.now));
   const lanes: QuotaStatus["lanes"] = {};
   for (const lane of [...new Set([...Object.keys(board.goal.lane_limits), ...users.keys()])].sort())

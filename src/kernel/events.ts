@@ -53,6 +53,7 @@ export type TodoEvent = { todo_id: string } & (
   | { type: "hold_lifted"; on: string }
   | { type: "todo_claimed"; claim: Claim }
   | { type: "slot_reserved"; reservation: Reservation }
+  | { type: "share_changed"; reservation: Reservation }
   | { type: "todo_staged"; spec: TodoSpec }
   | { type: "result_reported"; report: Report }
   | { type: "verdict_reported"; verdict: Verdict }

@@ -46,6 +46,8 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
       return { claim: event.claim };
     case "slot_reserved":
       return onClaim({ reservation: event.reservation, report: null });
+    case "share_changed":
+      return onClaim({ reservation: event.reservation });
     case "todo_staged":
       return onClaim({ staged: [...(todo.claim?.staged ?? []), event.spec] });
     case "result_reported":

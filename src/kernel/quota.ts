@@ -1,4 +1,4 @@
-import type { Goal, Limits, Reservation, Todo, Turn } from "./model.js";
+import type { Goal, Limits, Reservation, Todo, Turn, Usage } from "./model.js";
 
 const HOUR_MS = 3_600_000;
 /** A share below this buys no useful turn, so the cap counts as reached. */
@@ -113,4 +113,46 @@ export function shareOf(goalBudget: Budget, laneBudget: Budget | undefined, cont
     return amount === Infinity ? undefined : Math.max(1, Math.floor(amount * unit)) / unit;
   };
   return { usd: part("usd", 1e6), tokens: part("tokens", 1) };
+}
+
+/** A turn that is running: its share, and what it has reported so far. */
+export interface Running {
+  share: Reservation;
+  usage?: Usage;
+}
+
+/** One set of limits as a running turn meets it. */
+export interface Prospect extends Omit<Budget, "held"> {
+  others: Running[];
+}
+
+/**
+ * The share with which a running turn may go on, or nothing if it must stop. One that has used up its share takes more
+ * of what nobody holds: half of it while others could start, and else all. A cap may have changed since it began.
+ */
+export function renewedShare(turn: Running, prospects: Prospect[], hasRivals: boolean): Reservation | undefined {
+  const renewed: Reservation = {};
+  for (const [key, least] of [
+    ["usd", LEAST_USD],
+    ["tokens", 1],
+  ] as const) {
+    const usedBy = ({ usage }: Running): number => (key === "usd" ? usage?.cost_usd : usage?.tokens) ?? 0;
+    const leftAfter = (taken: (other: Running) => number): number =>
+      Math.min(
+        ...prospects.map(({ others, ...budget }) => {
+          const held = others.map((other) => ({ [key]: taken(other) }));
+          return (unheld({ ...budget, held })[key] ?? Infinity) - usedBy(turn);
+        }),
+      );
+    const unspent = leftAfter(usedBy);
+    if (unspent === Infinity) continue;
+    if (unspent < least) return undefined;
+    renewed[key] = turn.share[key];
+    if ((turn.share[key] ?? 0) - usedBy(turn) >= least) continue;
+    const free = leftAfter((other) => Math.max(other.share[key] ?? 0, usedBy(other)));
+    if (free < least) return undefined;
+    const share = usedBy(turn) + Math.max(least, hasRivals ? free / 2 : free);
+    renewed[key] = key === "usd" ? Math.ceil(share * 1e6) / 1e6 : Math.floor(share);
+  }
+  return renewed;
 }

@@ -21,7 +21,7 @@ export interface Counts {
 export class Meter {
   private readonly requests = new Map<string | number, Counts>();
 
-  constructor(private readonly pricing: { lane: Lane; prices: Record<string, Price> }) {}
+  constructor(private readonly pricing: { lane: Pick<Lane, "model">; prices: Record<string, Price> }) {}
 
   /** A request that is recorded again under the same id counts once, with its newest figures. */
   record(counts: Counts, id: string | number = this.requests.size): void {

@@ -42,6 +42,7 @@ export async function runStream(request: AgentRequest, spec: StreamSpec): Promis
   const { state, argv } = spec;
   const givenUp = new AbortController();
   let said = "";
+  let announced: string | undefined;
   let reported: Usage | undefined;
   const reportUsage = (isOver: boolean): void => {
     const usage = spec.usage(isOver);
@@ -51,6 +52,8 @@ export async function runStream(request: AgentRequest, spec: StreamSpec): Promis
   };
   const check = (): void => {
     if (state.retrying && Date.now() >= (state.giveUpAt ?? Infinity)) givenUp.abort(state.retrying);
+    if (state.conversation && state.conversation !== announced) request.onConversation?.(state.conversation);
+    announced = state.conversation;
     reportUsage(false);
   };
   const onText = (line: string): void => {

@@ -1,12 +1,15 @@
 import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
-import { describeQuota } from "../../control/amounts.js";
-import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
+import { describeQuota, formatTokens, formatUsd } from "../../control/amounts.js";
+import { type QuotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
 import { acknowledgeHint, type Packet } from "../../control/should-run.js";
-import { oneLine } from "../../kernel/text.js";
+import { type SpendingStatus, type Spent, spendingStatus } from "../../control/usage-report.js";
+import { clip, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { action, each, type Invocation, number, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
 import { lines, section, table } from "../output.js";
+
+const SHOWN_TODOS = 10;
 
 type Cap = number | "none";
 
@@ -50,9 +53,9 @@ export function quotaCommand(quota: Command): void {
   );
 
   action(
-    quota.command("status").description("Show what is spent, held and allowed"),
-    async ({ session }) => quotaStatus(await session()),
-    quotaText,
+    quota.command("status").description("Show what is spent, held and allowed, by lane, model and todo"),
+    async ({ session }) => spendingStatus(await session()),
+    spendingText,
   );
 
   action(
@@ -93,6 +96,24 @@ function quotaText({ quota, lanes }: QuotaStatus): string {
   return lines(
     describeQuota(quota),
     section("By lane", table(Object.entries(lanes).map(([lane, own]) => [lane, describeQuota(own)]))),
+  );
+}
+
+function spendingText(status: SpendingStatus): string {
+  const cells = ({ cost_usd, unpriced_turns, estimated, tokens, turns }: Spent): string[] => {
+    const hedge = cost_usd === null ? "" : unpriced_turns > 0 ? "at least " : estimated ? "about " : "";
+    return [`${hedge}${formatUsd(cost_usd)}`, `${formatTokens(tokens)} tokens`, plural(turns, "turn")];
+  };
+  const todos = status.todos.slice(0, SHOWN_TODOS);
+  const hasUnpriced = status.models.some(({ unpriced_turns }) => unpriced_turns > 0);
+  return lines(
+    quotaText(status),
+    section("By model", table(status.models.map((each) => [each.model ?? "not named", ...cells(each)]))),
+    section(
+      todos.length < status.todos.length ? `The ${todos.length} costliest todos` : "By todo",
+      table(todos.map((each) => [label(each.todo_id), ...cells(each), clip(each.text, 60)])),
+    ),
+    hasUnpriced && "\n--max-usd cannot see a cost that is unknown. Give the model a price under prices in loopx.toml.",
   );
 }
 
