@@ -1,0 +1,51 @@
+import { refusal } from "../kernel/errors.js";
+import { integrationBranch, isAncestor, tryGit } from "../system/git.js";
+import { type Repository, UNATTENDED } from "./repository.js";
+
+/** A goal's integration branch. It only ever moves forward, by compare-and-swap. */
+export class IntegrationBranch {
+  readonly name: string;
+
+  constructor(
+    private readonly repository: Repository,
+    goalId: string,
+  ) {
+    this.name = integrationBranch(goalId);
+  }
+
+  tip(): Promise<string | undefined> {
+    return this.repository.branchTip(this.name);
+  }
+
+  /** The tip, once the branch has been made from the base if it was not there. */
+  async ensure(base: string | undefined): Promise<string> {
+    const existing = await this.tip();
+    if (existing) return existing;
+    const failure = await this.move("", await this.repository.baseCommit(base));
+    const tip = await this.tip();
+    if (tip) return tip;
+    throw refusal("git_failed", `Cannot make the branch ${this.name}: ${failure}`, "Mend what git reports.");
+  }
+
+  /** Gives git's complaint if the branch was not at `from`, or could not be moved. */
+  async move(from: string, to: string): Promise<string | undefined> {
+    const patient = ["-c", "core.filesRefLockTimeout=3000", "-c", "core.fsync=all"];
+    const args = [...UNATTENDED, ...patient, "update-ref", "-m", "loopx: land", `refs/heads/${this.name}`, to, from];
+    const { ok, stderr } = await tryGit(this.repository.top, args);
+    return ok ? undefined : stderr;
+  }
+
+  async contains(commit: string): Promise<boolean> {
+    const tip = await this.tip();
+    return tip !== undefined && isAncestor(this.repository.top, commit, tip);
+  }
+
+  /** Why the branch must not move now. */
+  async obstacle(): Promise<string | undefined> {
+    const checkout = await this.repository.checkoutOf(this.name);
+    return (
+      checkout &&
+      `${this.name} is checked out in ${checkout}, so landing waits. Switch branches there, or run git switch --detach`
+    );
+  }
+}

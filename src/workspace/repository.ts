@@ -1,0 +1,142 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { refusal } from "../kernel/errors.js";
+import { checkoutRoot, gitFolders } from "../system/checkout.js";
+import { type Env, readIfPresent } from "../system/files.js";
+import { git, resolveCommit, tryGit } from "../system/git.js";
+
+/** Nobody is there to answer a hook, and the validator is the check. Replayed work must not reuse old resolutions. */
+export const UNATTENDED = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false", "-c", "gc.auto=0"];
+
+const NAMELESS: Env = {
+  GIT_AUTHOR_NAME: "loopx",
+  GIT_AUTHOR_EMAIL: "loopx@localhost",
+  GIT_COMMITTER_NAME: "loopx",
+  GIT_COMMITTER_EMAIL: "loopx@localhost",
+};
+
+/** The user's repository: its refs and objects. Nothing here touches a checkout. */
+export class Repository {
+  readonly common: string;
+  private identity?: Promise<Env>;
+
+  private constructor(
+    readonly top: string,
+    /** Where the project sits within the repository; empty at its top. */
+    readonly subfolder: string,
+  ) {
+    this.common = gitFolders(top).common;
+  }
+
+  static around(root: string): Repository | undefined {
+    const top = checkoutRoot(root);
+    return top ? new Repository(top, relative(top, root)) : undefined;
+  }
+
+  static required(root: string): Repository {
+    const repository = Repository.around(root);
+    if (repository) return repository;
+    const hint = 'Run git init and make a first commit, or set workspace = "shared" for each lane.';
+    throw refusal("no_repository", `${root} is not in a git repository.`, hint);
+  }
+
+  git(args: string[], input?: string): Promise<string> {
+    return git(this.top, [...UNATTENDED, ...args], { input });
+  }
+
+  /** Idle lanes ask this at every wake, so it starts no process where git's files can answer. */
+  async branchTip(branch: string): Promise<string | undefined> {
+    const ref = `refs/heads/${branch}`;
+    const loose = readIfPresent(join(this.common, ref))?.trim();
+    if (loose && /^[0-9a-f]+$/.test(loose)) return loose;
+    if (loose !== undefined || this.hasReftable) return resolveCommit(this.top, ref);
+    const packed = readIfPresent(join(this.common, "packed-refs")) ?? "";
+    const end = packed.indexOf(` ${ref}\n`);
+    return end < 0 ? undefined : packed.slice(packed.lastIndexOf("\n", end) + 1, end);
+  }
+
+  /** The checkout that has a branch checked out. Moving the branch would change what that checkout shows. */
+  async checkoutOf(branch: string): Promise<string | undefined> {
+    if (this.hasReftable) {
+      const entries = (await this.git(["worktree", "list", "--porcelain"])).split("\n\n").map((e) => e.split("\n"));
+      return entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.replace("worktree ", "");
+    }
+    const isOn = (folder: string): boolean => readIfPresent(join(folder, "HEAD")) === `ref: refs/heads/${branch}\n`;
+    if (isOn(this.common)) return dirname(this.common);
+    const linked = join(this.common, "worktrees");
+    const name = (existsSync(linked) ? readdirSync(linked) : []).find((each) => isOn(join(linked, each)));
+    return name && dirname(readIfPresent(join(linked, name, "gitdir"))?.trim() ?? "");
+  }
+
+  /** The commit that a goal's work starts from: its base branch, or else what is checked out. */
+  async baseCommit(base: string | undefined): Promise<string> {
+    const commit = (base && (await this.branchTip(base))) ?? (await resolveCommit(this.top, "HEAD"));
+    if (commit) return commit;
+    throw refusal(
+      "no_commits",
+      "This repository has no commit yet, so lanes have nothing to start from.",
+      'Make one: git add -A && git commit --allow-empty -m "Start"',
+    );
+  }
+
+  async commit(tree: string, parents: string[], message: string): Promise<string> {
+    const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
+    // git refuses a message that holds a NUL.
+    return git(this.top, args, { input: message.replaceAll("\0", ""), env: await this.committer() });
+  }
+
+  /** Empty where git knows who the user is. */
+  committer(): Promise<Env> {
+    this.identity ??= tryGit(this.top, ["var", "GIT_COMMITTER_IDENT"]).then(({ ok }) => (ok ? {} : NAMELESS));
+    return this.identity;
+  }
+
+  async describe(commit: string): Promise<{ tree: string; parents: string[]; message: string }> {
+    const [header = "", ...body] = (await this.git(["cat-file", "commit", commit])).split("\n\n");
+    const parents = [...header.matchAll(/^parent (\w+)$/gm)].map((match) => match[1] as string);
+    return { tree: /^tree (\w+)/.exec(header)?.[1] ?? "", parents, message: `${body.join("\n\n")}\n` };
+  }
+
+  /** What a commit changes against its first parent, as a patch with a summary. */
+  patchOf(commit: string): Promise<string> {
+    return this.git(["diff", "--no-ext-diff", "--no-color", "--stat", "--patch", `${commit}^`, commit, "--"]);
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return splitPaths(await this.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
+  }
+
+  /** The files in which a change leaves conflict markers. */
+  async markedPaths(from: string, to: string): Promise<string[]> {
+    const marker = "^(<<<<<<<|>>>>>>>) ";
+    const touched = splitPaths(await this.git(["diff-tree", "-r", "-z", "--name-only", `-G${marker}`, from, to]));
+    if (touched.length === 0) return [];
+    const { stdout } = await tryGit(this.top, ["--literal-pathspecs", "grep", "-lzE", marker, to, "--", ...touched]);
+    return splitPaths(stdout).map((match) => match.slice(to.length + 1));
+  }
+
+  async setRef(ref: string, commit: string): Promise<void> {
+    await this.git(["update-ref", ref, commit]);
+  }
+
+  async deleteRef(ref: string): Promise<void> {
+    await tryGit(this.top, [...UNATTENDED, "update-ref", "-d", ref]);
+  }
+
+  private get hasReftable(): boolean {
+    return existsSync(join(this.common, "reftable"));
+  }
+}
+
+export function splitPaths(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+/** Where work that has not landed is kept. `owner` is a todo, or a lane for edits that belong to none. */
+export function savedRef(goalId: string, owner: string, name: string): string {
+  return `refs/loopx/saved/${goalId}/${owner}/${name}`;
+}
+
+export function todoBranch(goalId: string, todoId: string): string {
+  return `loopx-pr/${goalId}/${todoId}`;
+}

@@ -1,0 +1,222 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { refusal } from "../kernel/errors.js";
+import { gitFolders } from "../system/checkout.js";
+import { readIfPresent, writePrivateFile } from "../system/files.js";
+import { type GitResult, git, resolveCommit, tryGit } from "../system/git.js";
+import { type Repository, splitPaths, UNATTENDED } from "./repository.js";
+
+const ADD_TRIES = 5;
+
+/** What a runner notes about its worktree, so that whoever comes after a crash knows what the files are. */
+export interface WorktreeNotes {
+  /** The commit at which the last turn left it, clean. */
+  left?: string;
+  /** The commit that the running or latest turn started from. */
+  start?: string;
+  /** Present while a turn's work exists only as files. */
+  turn?: { todo_id: string; ref: string; merge?: string };
+  /** Copied files, and what setup and the validator made. They never enter a commit. */
+  private: string[];
+  /** The setup command and lock files that were last installed. */
+  setup?: string;
+  /** The validator that has been tried here. */
+  baseline?: string;
+}
+
+export function worktreesFolder(repository: Repository, projectRoot: string, configured: string | undefined): string {
+  return configured ? resolve(projectRoot, configured.replace(/^~(?=\/)/, homedir())) : `${repository.top}.lanes`;
+}
+
+/** One lane's checkout. Its HEAD is always detached, so no branch of the user's moves with it. */
+export class Worktree {
+  constructor(
+    readonly repository: Repository,
+    readonly path: string,
+  ) {}
+
+  /** The project's folder within it. */
+  get cwd(): string {
+    return join(this.path, this.repository.subfolder);
+  }
+
+  /** Whether loopx made it. */
+  get exists(): boolean {
+    return this.isLinked && existsSync(this.own("loopx.json"));
+  }
+
+  get notes(): WorktreeNotes {
+    try {
+      return JSON.parse(readIfPresent(this.own("loopx.json")) ?? "") as WorktreeNotes;
+    } catch {
+      // Without notes, every edit counts as somebody's work and is saved.
+      return { private: [] };
+    }
+  }
+
+  note(changes: Partial<WorktreeNotes>): void {
+    writePrivateFile(this.own("loopx.json"), JSON.stringify({ ...this.notes, ...changes }));
+  }
+
+  /** Refuses a folder that is somebody else's. A detached worktree with no notes is ours, cut short by a crash. */
+  requireUsable(): void {
+    if (!existsSync(this.path) || this.exists || readdirSync(this.path).length === 0) return;
+    if (this.isLinked && !readIfPresent(this.own("HEAD"))?.startsWith("ref:")) return;
+    const hint = "Move it away, or set worktree_root in loopx.toml.";
+    throw refusal("path_taken", `${this.path} is not a worktree that loopx made, so it is left alone.`, hint);
+  }
+
+  async ensure(commit: () => Promise<string>): Promise<void> {
+    this.requireUsable();
+    if (this.exists) return;
+    const at = await commit();
+    mkdirSync(dirname(this.path), { recursive: true });
+    for (let tries = 1; !this.isLinked; tries++) {
+      try {
+        await this.repository.git(["worktree", "add", "--quiet", "--force", "--detach", this.path, at]);
+      } catch (error) {
+        // git trips over another lane's worktree while that is half made.
+        if (tries === ADD_TRIES) throw error;
+        await delay(100 * tries * Math.random());
+      }
+    }
+    this.note({ left: at });
+  }
+
+  async head(): Promise<string | undefined> {
+    const text = readIfPresent(this.own("HEAD"))?.trim() ?? "";
+    return /^[0-9a-f]+$/.test(text) ? text : resolveCommit(this.path, "HEAD");
+  }
+
+  /** Call this only once nothing else runs here: a killed git leaves its locks behind. */
+  unlock(): void {
+    for (const name of ["index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer", "locked"])
+      rmSync(this.own(name), { recursive: true, force: true });
+  }
+
+  /** Makes the files exactly those of a commit. Ignored and private files stay, so caches are warm. */
+  async resetTo(commit: string): Promise<void> {
+    await this.git(["checkout", "--quiet", "--force", "--detach", commit]);
+    await this.git(["clean", "-fdq"]);
+    await this.updateSubmodules();
+  }
+
+  async updateSubmodules(): Promise<void> {
+    if (this.hasSubmodules) await this.git(["submodule", "update", "--quiet", "--init", "--recursive"]);
+  }
+
+  /** A submodule is another repository, so edits in it cannot land. This stashes them there, and names them. */
+  async stashSubmoduleEdits(): Promise<string[]> {
+    if (!this.hasSubmodules) return [];
+    const script = 'test -z "$(git status --porcelain)" || { git stash push -qu -m loopx && echo "$displaypath"; }';
+    const args = ["submodule", "foreach", "--quiet", "--recursive", script];
+    return (await git(this.path, args, { env: await this.repository.committer() })).split("\n").filter(Boolean);
+  }
+
+  async hasSubmoduleStash(): Promise<boolean> {
+    return (
+      this.hasSubmodules &&
+      (await this.git(["submodule", "foreach", "--quiet", "--recursive", "git stash list"])) !== ""
+    );
+  }
+
+  /** Paths that differ from HEAD or are new. */
+  async editedPaths(): Promise<string[]> {
+    const status = await this.git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+    return splitPaths(status).map((entry) => entry.slice(3));
+  }
+
+  async untrackedPaths({ folders }: { folders: boolean }): Promise<string[]> {
+    return splitPaths(await this.git(["ls-files", "-zo", "--exclude-standard", ...(folders ? ["--directory"] : [])]));
+  }
+
+  async keepPrivate(paths: string[]): Promise<void> {
+    const known = this.notes.private;
+    if (paths.every((path) => known.includes(path))) return;
+    const all = [...new Set([...known, ...paths])];
+    // Naming our own excludes file turns off the user's, so its patterns are carried over.
+    const configured = (await tryGit(this.path, ["config", "--path", "core.excludesFile"])).stdout;
+    const theirs = configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
+    const ours = all.map((path) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replaceAll("\n", "?")}`);
+    writePrivateFile(this.own("loopx.exclude"), [readIfPresent(theirs) ?? "", ...ours, ""].join("\n"));
+    this.note({ private: all });
+  }
+
+  /** The tree of the files as they are, whatever the agent has staged or committed since `start`. */
+  async snapshot(start: string): Promise<string> {
+    await this.git(["add", "--all"]);
+    const hidden = this.notes.private;
+    if (hidden.length > 0) {
+      const added = await this.git(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", start]);
+      const within = (path: string, own: string): boolean => `${path}/`.startsWith(own.replace(/\/?$/, "/"));
+      const leaked = splitPaths(added).filter((path) => hidden.some((own) => within(path, own)));
+      if (leaked.length > 0) await this.git(["update-index", "--force-remove", "-z", "--stdin"], leaked.join("\0"));
+    }
+    return this.git(["write-tree"]);
+  }
+
+  /** Points HEAD at a commit that holds the files as they are. */
+  async adopt(commit: string): Promise<void> {
+    await this.git(["update-ref", "--no-deref", "HEAD", commit]);
+  }
+
+  /** Applies a commit's change to the files, and gives the paths that conflict. Those keep their markers. */
+  async apply(commit: string): Promise<string[]> {
+    const { parents } = await this.repository.describe(commit);
+    return this.conflictsOf(["cherry-pick", "--no-commit", ...(parents.length > 1 ? ["-m", "1"] : []), commit]);
+  }
+
+  /** The same, for all that another line of history has and HEAD lacks. */
+  merge(commit: string): Promise<string[]> {
+    return this.conflictsOf(["merge", "--no-commit", "--no-ff", "--no-verify-signatures", "--quiet", commit]);
+  }
+
+  /** All that differs from a commit, new files included. The lane's own index is left alone. */
+  async diffFrom(commit: string): Promise<string> {
+    const env = { GIT_INDEX_FILE: this.own(`loopx.${process.pid}.index`) };
+    const run = (args: string[]): Promise<string> => git(this.path, [...this.settings, ...args], { env });
+    try {
+      await run(["read-tree", commit]);
+      await run(["add", "--all", "--intent-to-add"]);
+      return await run(["diff", "--no-ext-diff", "--no-color", commit, "--"]);
+    } finally {
+      rmSync(env.GIT_INDEX_FILE, { force: true });
+    }
+  }
+
+  private async conflictsOf(args: string[]): Promise<string[]> {
+    const env = await this.repository.committer();
+    const result: GitResult = await tryGit(this.path, [...this.settings, ...args], { env });
+    const conflicts = result.ok ? [] : splitPaths(await this.git(["diff", "-z", "--name-only", "--diff-filter=U"]));
+    if (!result.ok && conflicts.length === 0)
+      throw refusal("git_failed", `git ${args[0]} failed: ${result.stderr}`, `Look at ${this.path}`);
+    for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"]) rmSync(this.own(name), { force: true });
+    // An agent may not be allowed to run git, so the conflicts are left as plain edits.
+    if (conflicts.length > 0) await this.git(["add", "--all"]);
+    return conflicts;
+  }
+
+  private git(args: string[], input?: string): Promise<string> {
+    return git(this.path, [...this.settings, ...args], { input });
+  }
+
+  private get settings(): string[] {
+    const excludes = this.own("loopx.exclude");
+    return existsSync(excludes) ? [...UNATTENDED, "-c", `core.excludesFile=${excludes}`] : UNATTENDED;
+  }
+
+  private get hasSubmodules(): boolean {
+    return existsSync(join(this.path, ".gitmodules"));
+  }
+
+  private get isLinked(): boolean {
+    const { own, common } = gitFolders(this.path);
+    return own !== common && existsSync(own) && realpathSync(common) === realpathSync(this.repository.common);
+  }
+
+  private own(name: string): string {
+    return join(gitFolders(this.path).own, name);
+  }
+}
