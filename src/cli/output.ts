@@ -1,5 +1,5 @@
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
-import { oneLine, printable } from "../kernel/text.js";
+import { markdownText, oneLine, printable } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 
 export const FORMATS = ["text", "json", "markdown"] as const;
@@ -12,6 +12,10 @@ export function formatIn(args: string[], env: Env): Format {
   );
   const wanted = flagged.at(-1) ?? (/^(1|true)$/.test(env.LOOPX_JSON ?? "") ? "json" : env.LOOPX_FORMAT);
   return FORMATS.find((format) => format === wanted) ?? "text";
+}
+
+export function hasTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
 
 /** Prints text for a person. Whatever it quotes cannot drive the terminal. */
@@ -64,10 +68,6 @@ export function section(title: string, body: string | null | undefined): string 
 
 export function lines(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
-}
-
-export function markdownText(text: string): string {
-  return oneLine(text).replace(/[\\`*[\]<>&|~]|(?<!\w)_|_(?!\w)/g, "\\$&");
 }
 
 function markdownOf(value: object, indent = ""): string[] {

@@ -52,6 +52,8 @@ export interface LaneRow {
 export interface LaneOrder {
   paused?: boolean;
   stop?: "now" | "drain";
+  /** Try again, after it has given up starting its agent. */
+  retry?: boolean;
 }
 
 export function laneRows(board: Board): Promise<Map<string, LaneRow>> {

@@ -83,3 +83,7 @@ export function oneLine(text: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export function markdownText(text: string): string {
+  return oneLine(text).replace(/[\\`*[\]<>&|~]|(?<!\w)_|_(?!\w)/g, "\\$&");
+}

@@ -1,0 +1,106 @@
+import { freeDependents } from "../control/accept.js";
+import { addToBoard } from "../control/add-todos.js";
+import type { Board } from "../control/board.js";
+import { cancel } from "../control/edit-todos.js";
+import { shortHash } from "../control/registry.js";
+import type { Session } from "../control/session.js";
+import { endTurn } from "../control/turn-end.js";
+import type { ClaimedTodo } from "../kernel/claims.js";
+import { SYSTEM } from "../kernel/model.js";
+import { readyRoutes } from "../kernel/routing.js";
+import { isFinished, newSpec } from "../kernel/todo.js";
+import { IntegrationBranch } from "../workspace/integration.js";
+import type { Repository } from "../workspace/repository.js";
+
+const BASE = "base";
+
+/** The last try at merging the base, and the todo that it left for an agent if it failed. */
+interface Followed {
+  commit: string;
+  check?: string;
+  todo_id?: string;
+}
+
+/** Keeps the integration branch up with the user's base branch, and frees what waited for a person's commit. */
+export class BaseFollower {
+  private readonly branch: IntegrationBranch;
+  /** Commits known to be on the branch stay there, and others are not until it moves, so git is seldom asked. */
+  private readonly known = new Map<string, string | true>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly repository: Repository,
+  ) {
+    this.branch = new IntegrationBranch(repository, session.goalId);
+  }
+
+  async look(): Promise<void> {
+    const { session, branch } = this;
+    const tip = await branch.tip();
+    if (!tip) return;
+    const { policy, awaited_commits } = await session.read(async (board) => board.goal);
+    for (const { todo_id, commit } of awaited_commits) {
+      if (!(await this.isOnBranch(commit, tip))) continue;
+      await session.write(async (board) => {
+        if (!board.goal.awaited_commits.some((awaited) => awaited.todo_id === todo_id)) return;
+        await board.emit([{ type: "commit_arrived", todo_id }], SYSTEM);
+        await freeDependents(board, todo_id);
+      });
+    }
+
+    const commit = policy.base && (await this.repository.branchTip(policy.base));
+    if (!commit) return;
+    const isMerged = await this.isOnBranch(commit, tip);
+    const text = `Merge ${policy.base} into ${branch.name}`;
+    const step = (board: Board): Promise<boolean> => (isMerged ? dropMergeTodo(board) : queueSync(board, commit, text));
+    if (await session.read(step)) await session.write(step);
+  }
+
+  private async isOnBranch(commit: string, tip: string): Promise<boolean> {
+    if (this.known.size > 100) this.known.clear();
+    const known = this.known.get(commit);
+    if (known !== true && known !== tip) this.known.set(commit, (await this.branch.contains(commit)) || tip);
+    return this.known.get(commit) === true;
+  }
+}
+
+/** Whether the base is on its way in. New turns wait for it, so that they see what the user has committed. */
+export async function isSyncing(board: Board): Promise<boolean> {
+  const isReady = readyRoutes(board.goal).some(({ route }) => route.landing && route.repair);
+  return isReady || (await board.claimed()).some(({ kind }) => kind === "sync");
+}
+
+/** A base that conflicts, or that fails once merged, becomes a todo for an agent. */
+export async function endSync(board: Board, sync: ClaimedTodo, reason: string, output?: string): Promise<void> {
+  await endTurn(board, sync, { ending: "stopped", reason });
+  await board.emit([{ type: "todo_cancelled", todo_id: sync.id }], SYSTEM);
+  if (board.goal.holds.some(({ cause }) => cause === "red_tip")) return;
+  const detail = `${reason}\n${output ?? ""}\n\nThe merge is in the files already. Keep the intent of both sides, and make it pass.`;
+  const input = { text: `${sync.text} and resolve what clashes`, detail, priority: "P1", merge: sync.merge };
+  const [added] = await addToBoard(board, [input], { bySystem: true });
+  await board.putRecord(BASE, BASE, { ...(await board.record<Followed>(BASE, BASE)), todo_id: added?.todo_id });
+}
+
+async function queueSync(board: Board, commit: string, text: string): Promise<boolean> {
+  const check = shortHash(board.goal.policy.validate ?? "");
+  const last = await board.record<Followed>(BASE, BASE);
+  const left = last?.todo_id ? await board.findTodo(last.todo_id) : undefined;
+  // The todo that an earlier try left may have merged an older commit.
+  const wasTried = last?.commit === commit && !(left?.status === "done" && left.merge !== commit);
+  const isSameCheck = last?.check === check;
+  if ((wasTried && isSameCheck) || left?.claim || (await isSyncing(board))) return false;
+  const spec = newSpec(`sync_${board.goal.revision}`, "sync", text, { priority: "P0", merge: commit });
+  await board.emit([{ type: "todo_added", todo_id: spec.id, spec, seq: 0, waiting_on: [] }], SYSTEM);
+  const todo_id = left && !isFinished(left) ? left.id : undefined;
+  await board.putRecord(BASE, BASE, { commit, check: check, todo_id });
+  return true;
+}
+
+/** Once the base is in, by whatever way, the todo to merge it has no purpose. */
+async function dropMergeTodo(board: Board): Promise<boolean> {
+  const last = await board.record<Followed>(BASE, BASE);
+  const left = last?.todo_id ? await board.findTodo(last.todo_id) : undefined;
+  if (!left || isFinished(left) || left.claim) return false;
+  await cancel(board, left);
+  return true;
+}

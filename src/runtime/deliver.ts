@@ -1,0 +1,97 @@
+import { type Acceptance, acceptWork, submitForReview } from "../control/accept.js";
+import { checksFor } from "../control/checks.js";
+import { messageOf } from "../kernel/errors.js";
+import type { Report, Validation } from "../kernel/model.js";
+import { git as runGit } from "../system/git.js";
+import { todoBranch } from "../workspace/repository.js";
+import { publishBranch } from "./publish.js";
+import { landThroughQueue } from "./queue.js";
+import type { LaneGit } from "./station.js";
+import { check, failedCheck, type Outcome, show, stillHeld, type Turn, TurnOver } from "./turn-state.js";
+import { blame, validateCommit } from "./validate.js";
+
+/** Validates reported work and sends it where it goes. "Where work goes" in the docs is this function. */
+export async function deliver(turn: Turn, report: Report, { changed }: { changed: boolean }): Promise<Outcome> {
+  const { station, todo, policy, work, start } = turn;
+  const { git } = station;
+  if (todo.kind === "review") return accept(turn, { report });
+  // A monitor that found nothing has nothing for the goal's validator to judge.
+  const checks = checksFor(todo.kind === "monitor" && !changed ? { ...policy, validate: undefined } : policy, todo);
+  if (!git || !start) {
+    if (checks.length > 0) await show(turn, "validating");
+    const validation = await check(turn, checks);
+    if (validation?.passed === false) throw failedCheck(validation);
+    return accept(turn, { report, validation });
+  }
+
+  const reviewer = work && todo.kind !== "plan" ? policy.review : undefined;
+  if (work && !reviewer && turn.land === "branch") return landOnBranch(turn, git, work.commit, report);
+  const commit = work?.commit ?? start;
+  if (checks.length > 0) await show(turn, "validating");
+  const validation = await validateCommit(turn, git.worktree, commit, { checks });
+  if (validation?.passed === false) throw await blame(turn, git.worktree, validation);
+  if (work && reviewer) {
+    await station.session.write(async (board) =>
+      submitForReview(board, await stillHeld(board, turn), {
+        report,
+        ref: work.ref,
+        role: reviewer,
+        usage: turn.usage,
+      }),
+    );
+    return { ending: "in_review", validation };
+  }
+  if (turn.land === "branch") return accept(turn, { report, validation });
+  return leaveOnOwnBranch(turn, git, commit, report, validation);
+}
+
+/** Work that a reviewer has approved. No agent runs. */
+export async function deliverApproved(turn: Turn, git: LaneGit, commit: string, report: Report): Promise<Outcome> {
+  if (turn.land === "branch") return landOnBranch(turn, git, commit, report);
+  await git.worktree.resetTo(commit);
+  const validation = await validateCommit(turn, git.worktree, commit);
+  if (validation?.passed === false) throw failedCheck(validation, "setback");
+  return leaveOnOwnBranch(turn, git, commit, report, validation);
+}
+
+async function landOnBranch(turn: Turn, git: LaneGit, commit: string, report: Report): Promise<Outcome> {
+  if (turn.todo.base === undefined) return landThroughQueue(turn, git, commit, report);
+  // What its base has and the branch lacks lands with it, as part of its one commit.
+  const { repository } = git.worktree;
+  const fork = await runGit(repository.top, ["merge-base", await git.branch.ensure(turn.policy.base), commit]);
+  const { tree, message } = await repository.describe(commit);
+  return landThroughQueue(turn, git, await repository.commit(tree, [fork], message), report);
+}
+
+async function leaveOnOwnBranch(
+  turn: Turn,
+  { worktree: { repository } }: LaneGit,
+  commit: string,
+  report: Report,
+  validation: Validation | undefined,
+): Promise<Outcome> {
+  const { station, todo } = turn;
+  const branch = todoBranch(station.session.goalId, todo.id);
+  const checkout = await repository.checkoutOf(branch);
+  if (checkout) throw new TurnOver("setback", `${branch} is checked out in ${checkout}, so it is left as it is.`);
+  await station.session.read((board) => stillHeld(board, turn));
+  await repository.setRef(`refs/heads/${branch}`, commit);
+  const isNews = commit !== turn.start || todo.result?.branch !== undefined || todo.after.length > 0;
+  let pull_request: string | undefined;
+  try {
+    if (turn.land === "pr" && isNews) pull_request = await publishBranch(turn, repository, branch, report);
+  } catch (error) {
+    // Another turn would cost money and fail in the same way, so the lane stops for a person.
+    throw new TurnOver("setback", `Cannot publish ${branch}: ${messageOf(error)}`, {
+      trouble: { kind: "cannot_start" },
+    });
+  }
+  return accept(turn, { report, validation, commit, branch, pull_request });
+}
+
+async function accept(turn: Turn, work: Acceptance): Promise<Outcome> {
+  await turn.station.session.write(async (board) =>
+    acceptWork(board, await stillHeld(board, turn), { ...work, usage: turn.usage }),
+  );
+  return { ending: work.report.kind, commit: work.commit, validation: work.validation };
+}

@@ -1,0 +1,118 @@
+import { hostname } from "node:os";
+import type { Board } from "../control/board.js";
+import { heldBy } from "../control/claims.js";
+import type { Session } from "../control/session.js";
+import { endLostTurn } from "../control/turn-end.js";
+import { refusal } from "../kernel/errors.js";
+import { restoreHome } from "../kernel/privacy.js";
+import { isFinished } from "../kernel/todo.js";
+import { identify, isRunning, type ProcessId } from "../system/process-table.js";
+import { markNamed, ProcessTree } from "../system/process-tree.js";
+import { Repository } from "../workspace/repository.js";
+import { Worktree } from "../workspace/worktree.js";
+import { settleLandings } from "./landing.js";
+import { rescueWork } from "./saved-work.js";
+import type { Station } from "./station.js";
+
+const OWNER = "owner";
+
+/** The one process that may run an agent's turns and use its worktree. */
+interface Owner {
+  agent: string;
+  host: string;
+  process: ProcessId;
+  /** Marks all that it starts. */
+  mark: string;
+  workspace?: string;
+}
+
+const keyOf = (agent: string): string => `${hostname()} ${agent}`;
+
+/**
+ * Makes this process the station's only runner, after clearing up behind one that died.
+ * The result gives the station up.
+ */
+export async function occupy(station: Station): Promise<() => Promise<void>> {
+  const { session, lane, git } = station;
+  await recoverLane(session, lane.id, "setback");
+  const owner = { ...newOwner(lane.id), workspace: git?.worktree.path };
+  await session.write(async (board) => {
+    const other = await ownerOf(board, lane.id);
+    if (other) {
+      const message = `Another runner (process ${other.process.pid}) is at work as ${lane.id}.`;
+      throw refusal("lane_busy", message, "Wait for it, or use another --agent-id.");
+    }
+    board.setLive(OWNER, keyOf(lane.id), owner);
+  });
+  station.env[owner.mark] = "1";
+  // A git command that outlives this process could otherwise disturb the next runner.
+  process.env[owner.mark] = "1";
+  return async () => {
+    delete process.env[owner.mark];
+    await session.write(async (board) => board.setLive(OWNER, keyOf(lane.id), null));
+  };
+}
+
+/** If an agent's runner has died: ends what it started, saves its work, and gives its todo back. */
+export async function recoverLane(session: Session, agent: string, ending: "setback" | "stopped"): Promise<void> {
+  const isAbandoned = async (board: Board): Promise<Owner | undefined> => {
+    const owner = await ownerOf(board, agent);
+    return owner && !isRunning(owner.process) ? owner : undefined;
+  };
+  if (!(await session.read(isAbandoned))) return;
+  const dead = await session.write(async (board) => {
+    const owner = await isAbandoned(board);
+    // The mark stays, so that a crash during the recovery loses track of nothing.
+    if (owner) board.setLive(OWNER, keyOf(agent), { ...owner, process: newOwner(agent).process });
+    return owner;
+  });
+  if (!dead) return;
+  try {
+    await new ProcessTree(dead.mark).end();
+    const repository = Repository.around(session.project.root);
+    const path = dead.workspace && restoreHome(dead.workspace, session.privatePaths.home);
+    const worktree = repository && path ? new Worktree(repository, path) : undefined;
+    const rescued = worktree?.exists ? await rescueWork(worktree, session.goalId, agent) : undefined;
+    await settleLandings(session, ({ claim }) => claim.agent === agent);
+    await session.write(async (board) => {
+      const todo = rescued?.todo_id ? await board.findTodo(rescued.todo_id) : undefined;
+      if (rescued && todo && !isFinished(todo) && (todo.claim?.agent ?? todo.last_holder) === agent)
+        await board.emit([{ type: "work_saved", todo_id: todo.id, saved: { ref: rescued.ref, agent } }]);
+      for (const held of await heldBy(board, agent)) {
+        if (!held.claim.supervised || held.claim.landing) continue;
+        await endLostTurn(
+          board,
+          held,
+          ending,
+          `The runner of ${agent} ${ending === "setback" ? "died" : "was stopped"}.`,
+        );
+      }
+      board.setLive(OWNER, keyOf(agent), null);
+    });
+  } catch (error) {
+    await session.write(async (board) => board.setLive(OWNER, keyOf(agent), dead));
+    throw error;
+  }
+}
+
+export async function recoverAll(session: Session, ending: "setback" | "stopped"): Promise<void> {
+  for (const { agent } of await session.read(localOwners)) await recoverLane(session, agent, ending);
+}
+
+/** The agents whose runner on this machine is alive. */
+export async function agentsAtWork(board: Board): Promise<string[]> {
+  return (await localOwners(board)).filter((owner) => isRunning(owner.process)).map(({ agent }) => agent);
+}
+
+async function localOwners(board: Board): Promise<Owner[]> {
+  return [...(await board.live<Owner>(OWNER)).values()].filter(({ host }) => host === hostname());
+}
+
+async function ownerOf(board: Board, agent: string): Promise<Owner | undefined> {
+  return (await board.live<Owner>(OWNER)).get(keyOf(agent));
+}
+
+function newOwner(agent: string): Owner {
+  const mark = markNamed(`runner_${process.pid}_${Math.random().toString(36).slice(2, 10)}`);
+  return { agent, host: hostname(), process: identify(process.pid) as ProcessId, mark };
+}

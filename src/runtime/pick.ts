@@ -1,0 +1,65 @@
+import { workerOf } from "../config/team.js";
+import { addToBoard } from "../control/add-todos.js";
+import type { Board } from "../control/board.js";
+import { takeClaim } from "../control/claims.js";
+import { laneRows } from "../control/lanes.js";
+import { type Assessment, assess } from "../control/should-run.js";
+import type { ClaimedTodo } from "../kernel/claims.js";
+import type { Policy, Todo } from "../kernel/model.js";
+import { needsPlanning } from "../kernel/schedule.js";
+import { needsNoAgent } from "../kernel/todo.js";
+import { isSyncing } from "./base.js";
+import type { Station } from "./station.js";
+
+/** How long a retry is left for the lane whose worktree is warm with it. */
+const FIRST_REFUSAL_MS = 3000;
+
+export interface Picked {
+  decision: Assessment;
+  claimed?: { todo: ClaimedTodo; policy: Policy };
+  /** How long the answer holds if nothing is written. */
+  recheckMs?: number;
+}
+
+/** Asks should-run, and claims on a yes. The first look only reads, so idle lanes do not queue for the writer's lock. */
+export async function claimNext(station: Station): Promise<Picked> {
+  const { session, lane, team } = station;
+  const preview = await session.read((board) => decide(board, station));
+  if (!preview.decision.should_run || preview.decision.todo?.claim) return preview;
+  return session.write(async (board) => {
+    const pick = await decide(board, station);
+    const { should_run, todo } = pick.decision;
+    if (!should_run || !todo || todo.claim) return pick;
+    const options = { supervised: true, ttlSeconds: team.lease_seconds };
+    return {
+      ...pick,
+      claimed: { todo: await takeClaim(board, todo, workerOf(lane), options), policy: board.goal.policy },
+    };
+  });
+}
+
+async function decide(board: Board, { lane, git }: Station): Promise<Picked> {
+  if (lane.plans && needsPlanning(board.goal) && board.goal.policy.objective) {
+    const { rounds } = board.goal.planning;
+    const text =
+      rounds === 0 ? "Plan the objective as todos" : `Plan what the objective still needs (round ${rounds + 1})`;
+    await addToBoard(board, [{ kind: "plan", text, for_role: lane.role, priority: "P0" }], { bySystem: true });
+  }
+  const waitsForBase = git !== undefined && (await isSyncing(board));
+  const lanes = await laneRows(board);
+  const busy = new Set((await board.claimed()).map(({ claim }) => claim.agent));
+  let leftForOwner = false;
+  const accept = (todo: Todo): boolean => {
+    if (needsNoAgent(todo)) return true;
+    if (waitsForBase) return false;
+    const owner = todo.saved && todo.saved.agent !== lane.id ? lanes.get(todo.saved.agent) : undefined;
+    const isFree =
+      owner && !busy.has(owner.lane_id) && ["idle", "working", "validating", "landing"].includes(owner.state);
+    if (!isFree || board.now - todo.updated_at > FIRST_REFUSAL_MS) return true;
+    leftForOwner = true;
+    return false;
+  };
+  const decision = await assess(board, workerOf(lane), accept);
+  const untilRecheck = decision.recheckAt === undefined ? undefined : Math.max(250, decision.recheckAt - board.now);
+  return { decision, recheckMs: leftForOwner ? 500 : untilRecheck };
+}

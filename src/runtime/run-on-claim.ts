@@ -1,0 +1,82 @@
+import type { Lane } from "../config/team.js";
+import { workerOf } from "../config/team.js";
+import { ownTodo, takeClaim } from "../control/claims.js";
+import { ClaimKeeper } from "../control/leases.js";
+import type { Session } from "../control/session.js";
+import { endTurn, reportedUsage } from "../control/turn-end.js";
+import { isAgent } from "../kernel/authority.js";
+import { isClaimed } from "../kernel/claims.js";
+import { refusal } from "../kernel/errors.js";
+import type { Report, Usage } from "../kernel/model.js";
+import { clip, LIMITS } from "../kernel/text.js";
+import { label } from "../kernel/todo.js";
+import { linkedAbort } from "../system/wakeup.js";
+import { watchFolder } from "../workspace/shared-folder.js";
+import { endingAfter, runAgent } from "./agent-run.js";
+import { laneFor, type RunOnceInput, requireProgram, runOnHeld, stationFor } from "./outside-lane.js";
+import { buildPrompt } from "./prompt.js";
+import { type Turn, TurnOver } from "./turn-state.js";
+
+export interface PendingResult {
+  todo_id: string;
+  /** Absent when the agent asked a question instead. */
+  result?: Report;
+  usage?: Usage;
+}
+
+/** Runs an agent on the caller's claim, in the caller's checkout, and leaves the result for `todo update`. */
+export async function runOnClaim(session: Session, input: RunOnceInput & { id?: string }): Promise<PendingResult> {
+  if (session.actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+  const team = await session.team();
+  const lane: Lane = { ...((await laneFor(session, team, input)) as Lane), workspace: "shared" };
+  const { id: todo_id } = await session.read((board) => ownTodo(board, input.id, undefined));
+  if (session.dryRun) return { todo_id };
+  const station = { ...stationFor(session, team, lane, input.screen), cwd: session.project.checkout };
+  await requireProgram(lane, station);
+  await session.write(async (board) => {
+    const held = await ownTodo(board, todo_id, undefined);
+    if (!(await reportedUsage(board, held))) return;
+    // Each run is a turn of its own, so that the caps on turns and money see every one.
+    await endTurn(board, held, { ending: "stopped", reason: "Its agent was run again." });
+    await takeClaim(board, await board.todo(todo_id), workerOf(lane), { personal: !isAgent(board.actor) });
+  });
+
+  const { todo, policy } = await runOnHeld(station, todo_id);
+  const keeper = new ClaimKeeper(station.session, todo);
+  const { controller, unlink } = linkedAbort(input.signal, keeper.lost);
+  const turn: Turn = { station, todo, policy, keeper, land: "off", signal: controller.signal };
+  const changes = await watchFolder(station.cwd);
+  const result = await runAgent(turn, await session.read((board) => buildPrompt(board, lane, todo))).finally(() => {
+    unlink();
+    return keeper.stop();
+  });
+  const changed = (await changes()).length > 0;
+  const over = await endingAfter(turn, result, changed);
+  const { usage } = turn;
+
+  const outcome = await session.write(async (board): Promise<PendingResult | TurnOver> => {
+    const current = await board.todo(todo_id);
+    if (!isClaimed(current) || current.claim.token !== todo.claim.token)
+      return over ?? new TurnOver("stopped", "Its claim ended during the run.");
+    const { claim } = current;
+    const said = clip(result.lastMessage?.trim() || `${lane.agent} finished.`, LIMITS.output);
+    const report = claim.report ?? { kind: "done", evidence: said };
+    const isIdle = !changed && report.no_change === undefined && claim.staged.length === 0;
+    const end = claim.asked
+      ? new TurnOver("asked", "It asked a question.")
+      : (over ?? (isIdle ? new TurnOver("failed", "It changed nothing.", { output: said }) : undefined));
+    if (!end) {
+      if (!claim.report) await board.emit([{ type: "result_reported", todo_id, report }]);
+      return { todo_id, result: report, usage };
+    }
+    await endTurn(board, current, { ...end.outcome, usage });
+    return claim.asked ? { todo_id, usage } : end;
+  });
+  if (!(outcome instanceof TurnOver)) return outcome;
+  const message = [`The run on ${label(todo_id)} left no result. ${outcome.message}`, outcome.outcome.output];
+  throw refusal(
+    "turn_failed",
+    message.filter(Boolean).join("\n"),
+    "The todo is back on the board: claim it to try again.",
+  );
+}

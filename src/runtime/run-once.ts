@@ -1,0 +1,102 @@
+import { workerOf } from "../config/team.js";
+import { callerAsWorker } from "../control/agents.js";
+import type { Session } from "../control/session.js";
+import { assess } from "../control/should-run.js";
+import { hasCode, messageOf, refusal } from "../kernel/errors.js";
+import type { Ending, Usage, Validation } from "../kernel/model.js";
+import { label } from "../kernel/todo.js";
+import { BaseFollower } from "./base.js";
+import { settleLandings } from "./landing.js";
+import { laneFor, type RunOnceInput, requireProgram, runOnHeld, stationFor } from "./outside-lane.js";
+import { occupy } from "./ownership.js";
+import { claimNext, type Picked } from "./pick.js";
+import type { Station } from "./station.js";
+import { runTurn } from "./turn.js";
+
+const COMMITTED: Partial<Record<Ending, string>> = {
+  done: "is done",
+  progress: "made progress",
+  in_review: "waits for its review",
+};
+
+export interface TurnResult {
+  status: "committed" | "stopped" | "failed";
+  todo_id: string | null;
+  reason: string;
+  ending?: Ending;
+  commit?: string;
+  validation?: Validation;
+  output_tail?: string;
+  usage?: Usage;
+}
+
+/** Decide, claim, execute, validate and commit, with no tmux. */
+export async function runOnce(session: Session, input: RunOnceInput = {}): Promise<TurnResult> {
+  if (session.actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+  const team = await session.team();
+  const lane = await laneFor(session, team, input);
+  const stopped = (reason: string, todo_id: string | null = null): TurnResult => ({
+    status: "stopped",
+    todo_id,
+    reason,
+  });
+  if (!lane || session.dryRun) {
+    const { should_run, reason, todo } = await session.read(async (board) =>
+      assess(board, lane ? workerOf(lane) : await callerAsWorker(board, team, input.capabilities)),
+    );
+    if (should_run && !lane) throw noAgent();
+    return stopped(reason, todo?.id);
+  }
+
+  const station = stationFor(session, team, lane, input.screen);
+  let leave: () => Promise<void>;
+  try {
+    leave = await occupy(station);
+  } catch (error) {
+    if (hasCode(error, "lane_busy")) return stopped(messageOf(error));
+    throw error;
+  }
+  try {
+    const signal = input.signal ?? new AbortController().signal;
+    for (;;) {
+      const { decision, claimed } = await pickOnce(station);
+      if (!claimed) return stopped(decision.reason);
+      const { todo, policy } = claimed;
+      const { ending, reason, commit, validation, output, trouble } = await runTurn(station, todo, policy, signal);
+      // Merging the base is housekeeping, and not the turn that was asked for.
+      if (todo.kind === "sync" && !trouble && !signal.aborted) continue;
+      const isFailure = ending === "failed" || ending === "setback" || trouble?.kind === "cannot_start";
+      const usage = (await session.read((board) => board.turn(todo.claim.token)))?.usage;
+      return {
+        status: COMMITTED[ending] ? "committed" : isFailure ? "failed" : "stopped",
+        todo_id: todo.id,
+        reason: reason ?? `${label(todo.id)} ${COMMITTED[ending]}.`,
+        ...{ ending, commit, validation, output_tail: output, usage },
+      };
+    }
+  } finally {
+    await leave();
+  }
+}
+
+/** The next claim, or the one that this agent has taken by hand. */
+async function pickOnce(station: Station): Promise<Picked> {
+  const { session, lane, git, team } = station;
+  await settleLandings(session);
+  if (git) await new BaseFollower(session, git.worktree.repository).look();
+  const preview = await session.read((board) => assess(board, workerOf(lane)));
+  if (preview.should_run) {
+    await requireProgram(lane, station);
+    const obstacle = git && team.land === "branch" ? await git.branch.obstacle() : undefined;
+    if (obstacle) return { decision: { should_run: false, state: "waiting", reason: obstacle } };
+    await git?.worktree.repository.baseCommit(undefined);
+  }
+  const pick = await claimNext(station);
+  const held = pick.claimed ? undefined : pick.decision.todo;
+  return held?.claim ? { ...pick, claimed: await runOnHeld(station, held.id) } : pick;
+}
+
+function noAgent(): Error {
+  const hint = "Name one with --adapter, or add a lane to loopx.toml.";
+  return refusal("no_agent", "Nothing says which agent should run the turn.", hint);
+}

@@ -1,0 +1,49 @@
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import picomatch from "picomatch";
+import { LOCK_FILES } from "../config/detect.js";
+import { shortHash } from "../control/registry.js";
+import type { Validation } from "../kernel/model.js";
+import { readIfPresent } from "../system/files.js";
+import { git } from "../system/git.js";
+import { splitPaths } from "../workspace/repository.js";
+import type { Worktree } from "../workspace/worktree.js";
+import { type Bench, check } from "./turn-state.js";
+
+/** Brings over the ignored files that the project needs, as the user has them now. */
+export async function copyFiles({ station }: Bench, worktree: Worktree): Promise<void> {
+  const { root } = station.session.project;
+  const wanted = station.team.copy.flatMap((entry) => matches(root, entry));
+  if (wanted.length === 0) return;
+  const tracked = splitPaths(await git(worktree.cwd, ["--literal-pathspecs", "ls-files", "-z", "--", ...wanted]));
+  await worktree.keepPrivate(wanted.map((path) => join(worktree.repository.subfolder, path)));
+  // A tracked file must stay as the commit has it, or the validator would not be checking that commit.
+  const filter = (source: string): boolean => !tracked.some((path) => join(root, path) === source);
+  for (const path of wanted)
+    cpSync(join(root, path), join(worktree.cwd, path), { recursive: true, dereference: true, filter });
+}
+
+/** Runs `setup` if it has not yet run on these lock files. Nothing if it need not. */
+export async function runSetup(turn: Bench, worktree: Worktree, signal?: AbortSignal): Promise<Validation | undefined> {
+  const { setup } = turn.station.team;
+  if (!setup) return undefined;
+  const installed = shortHash([setup, ...LOCK_FILES.map((name) => readIfPresent(join(worktree.cwd, name)))].join("\0"));
+  if (worktree.notes.setup === installed) return undefined;
+  worktree.note({ setup: undefined });
+  const before = await worktree.untrackedPaths({ folders: true });
+  const result = await check(turn, [{ command: setup }], signal);
+  if (!result?.passed) return result;
+  const made = (await worktree.untrackedPaths({ folders: true })).filter((path) => !before.includes(path));
+  await worktree.keepPrivate(made);
+  worktree.note({ setup: installed });
+  return result;
+}
+
+/** An entry is a path, whose last part may be a glob such as `.env*`. */
+function matches(root: string, entry: string): string[] {
+  if (existsSync(join(root, entry))) return [join(entry).replace(/\/$/, "")];
+  const { base, glob } = picomatch.scan(entry);
+  if (!glob || !existsSync(join(root, base))) return [];
+  const names = readdirSync(join(root, base)).filter((name) => picomatch.isMatch(name, glob, { dot: true }));
+  return names.filter((name) => name !== ".git" && name !== ".loopx").map((name) => join(base, name));
+}

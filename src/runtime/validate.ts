@@ -1,0 +1,122 @@
+import { relative } from "node:path";
+import type { Board } from "../control/board.js";
+import { type Check, checksFor } from "../control/checks.js";
+import { openGate } from "../control/open-gate.js";
+import { shortHash } from "../control/registry.js";
+import { SYSTEM, type Validation } from "../kernel/model.js";
+import { inScope } from "../kernel/routing.js";
+import type { Worktree } from "../workspace/worktree.js";
+import { runSetup } from "./setup.js";
+import { check, failedCheck, type Turn, TurnOver } from "./turn-state.js";
+
+const RED_TIP = "red_tip";
+const MOST_ARTIFACTS = 2000;
+
+/** Validates exactly one commit, which the worktree must hold already. */
+export async function validateCommit(
+  turn: Turn,
+  worktree: Worktree,
+  commit: string,
+  { checks = checksFor(turn.policy, turn.todo), signal }: { checks?: Check[]; signal?: AbortSignal } = {},
+): Promise<Validation | undefined> {
+  if (checks.length === 0) return undefined;
+  const setup = await runSetup(turn, worktree, signal);
+  if (setup && !setup.passed) return setup;
+  if (setup) await worktree.resetTo(commit);
+  return check(turn, checks, signal);
+}
+
+/** Fails a change that strays outside its todo's write scope, or into the goal's protected paths. */
+export function requireInScope({ todo, policy, station }: Turn, changed: string[]): void {
+  // What a merge brings is the user's own work.
+  if (todo.merge) return;
+  const paths = changed.map((path) => relative(station.git?.worktree.repository.subfolder ?? "", path));
+  const fail = (what: string, offending: string[]): void => {
+    if (offending.length === 0) return;
+    throw new TurnOver("failed", `Validation failed: it changed ${what}.`, { output: offending.join("\n") });
+  };
+  const outside = todo.write_scopes.length > 0 ? paths.filter((path) => !inScope(path, todo.write_scopes)) : [];
+  fail(
+    `protected paths (${policy.protect.join(", ")})`,
+    paths.filter((path) => inScope(path, policy.protect)),
+  );
+  fail(`files outside its write scope (${todo.write_scopes.join(", ")})`, outside);
+}
+
+/** Before a model is paid in this worktree, shows that the project builds and passes here. */
+export async function requireGreenStart(turn: Turn, worktree: Worktree, start: string): Promise<void> {
+  const { validate } = turn.policy;
+  if (!validate || worktree.notes.baseline === validate || (await mayStartRed(turn, start))) return;
+  turn.station.log.say("step", "Trying the validator here first");
+  const began = performance.now();
+  const validation = await check(turn, [{ command: validate }]);
+  // What the validator leaves behind is no change of the agent's when the agent runs it too.
+  await worktree.keepPrivate((await worktree.untrackedPaths({ folders: false })).slice(0, MOST_ARTIFACTS));
+  await worktree.resetTo(start);
+  if (validation && !validation.passed) throw await redTip(turn, start, validation);
+  worktree.note({ baseline: validate });
+  await turn.station.session.write(async (board) => noteCheckTime(board, performance.now() - began));
+}
+
+/** The ending for work that fails its checks on its own. It is not at fault if its start fails the same check. */
+export async function blame(turn: Turn, worktree: Worktree, validation: Validation): Promise<TurnOver> {
+  const { policy, start, station } = turn;
+  const command = policy.validate;
+  const isGoals = command !== undefined && validation.commands.at(-1) === command;
+  if (!isGoals || !start || (await mayStartRed(turn, start))) return failedCheck(validation);
+  const hasPassed =
+    (worktree.notes.baseline === command && turn.todo.run === undefined) ||
+    (await station.session.read(async (board) => board.goal.tip === start));
+  if (turn.work && hasPassed) return failedCheck(validation);
+  station.log.say("step", "Checking whether it failed before this change too");
+  await worktree.resetTo(start);
+  const before = await validateCommit(turn, worktree, start, { checks: [{ command }] });
+  return before?.passed === false ? redTip(turn, start, before) : failedCheck(validation);
+}
+
+/** Opens the one gate for a tip that cannot be set up or does not pass. The turn uses no attempt. */
+export async function redTip(turn: Turn, start: string, validation: Validation): Promise<TurnOver> {
+  const command = validation.commands.at(-1);
+  const isSetup = command !== turn.policy.validate;
+  const question = `${isSetup ? "Setup" : "The validator"} (${command}) fails in a fresh worktree before any change. Go on?`;
+  const ways = isSetup
+    ? "Mend setup or copy in loopx.toml and run loopx down and loopx up, or commit a fix. Approve to try again."
+    : "Commit a fix, change it with loopx goal set --validate, or add a todo with --repair. Approve to go on from red: each todo must then turn it green.";
+  await turn.station.session.write(async (board) => {
+    if (board.goal.holds.some((hold) => hold.cause === RED_TIP)) return;
+    const detail = `${validation.output_tail}\n\n${ways}`.trim();
+    const { gate } = await openGate(
+      board,
+      question,
+      { blocks: [], global: true, cause: RED_TIP },
+      { by: SYSTEM, detail },
+    );
+    if (!isSetup) await board.putRecord(RED_TIP, redTipKey(turn, start), { gate_id: gate.id });
+  });
+  const reason = `${command} fails on ${start.slice(0, 7)}, before any change.`;
+  return new TurnOver(turn.usage ? "stopped" : "not_started", reason, { output: validation.output_tail });
+}
+
+/** A repair, a merge, or a step after one that reproduces a bug starts red by design; or a person has said to go on. */
+async function mayStartRed(turn: Turn, start: string): Promise<boolean> {
+  const { todo, station } = turn;
+  if (todo.repair || todo.merge || todo.base || todo.expect_fail) return true;
+  return station.session.read(async (board) => {
+    if ((await board.todos({ ids: todo.after })).some(({ expect_fail }) => expect_fail)) return true;
+    const asked = await board.record<{ gate_id: string }>(RED_TIP, redTipKey(turn, start));
+    return asked !== undefined && (await board.findTodo(asked.gate_id))?.answer?.outcome === "approved";
+  });
+}
+
+function redTipKey({ policy }: Turn, start: string): string {
+  return shortHash(`${start}\n${policy.validate}`);
+}
+
+/** How long validation last took, by which the queue tells a slow entry from a hung one. */
+export async function usualCheckTime(board: Board): Promise<number | undefined> {
+  return (await board.live<{ ms: number }>("check")).get("usual")?.ms;
+}
+
+export function noteCheckTime(board: Board, ms: number): void {
+  board.setLive("check", "usual", { ms: Math.round(ms) });
+}

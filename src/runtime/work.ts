@@ -1,0 +1,142 @@
+import type { AgentResult } from "../agents/adapter.js";
+import type { Board } from "../control/board.js";
+import { openGate } from "../control/open-gate.js";
+import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import type { Report } from "../kernel/model.js";
+import { inScope } from "../kernel/routing.js";
+import { Wakeup } from "../system/wakeup.js";
+import { Repository } from "../workspace/repository.js";
+import { watchFolder } from "../workspace/shared-folder.js";
+import { endingAfter, runAgent } from "./agent-run.js";
+import { commitMessage } from "./commit-message.js";
+import { deliver } from "./deliver.js";
+import { checkOut, setScene } from "./prepare.js";
+import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
+import { saveWork } from "./saved-work.js";
+import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
+import { requireInScope } from "./validate.js";
+
+const SLOWEST_EDIT_POLL_MS = 10_000;
+
+/** A turn in which an agent runs: prepare, run, collect its report and its changes, deliver. */
+export async function workOnTodo(turn: Turn): Promise<Outcome> {
+  const { station, todo } = turn;
+  const { session, lane, git } = station;
+  const scene: Scene = git ? await setScene(turn, git, await checkOut(turn, git)) : {};
+  const changesInFolder = git ? undefined : await watchSharedFolder(turn);
+  const prompt = await session.read(async (board) =>
+    buildPrompt(board, lane, await stillHeld(board, turn), { ...scene, diff: await diffToReview(board, turn) }),
+  );
+
+  let result = await whileShowingEdits(turn, () => runAgent(turn, prompt));
+  let { held, paths, report } = await collect(turn, result, changesInFolder);
+  const mustReport = paths.length > 0 || held.claim.staged.length > 0;
+  if (!report && mustReport && result.conversation && result.ending.kind === "finished" && !held.claim.asked) {
+    station.log.say("step", "It has not reported; asking once more");
+    result = await runAgent(turn, REMINDER, result.conversation);
+    ({ held, paths, report } = await collect(turn, result, changesInFolder));
+  }
+
+  const { ending } = result;
+  if (ending.kind === "question")
+    await session.write(async (board) =>
+      openGate(board, ending.question, { blocks: [(await stillHeld(board, turn)).id] }),
+    );
+  stopIfAborted(turn);
+  await session.read((board) => stillHeld(board, turn));
+  const changed = paths.length > 0 || turn.work !== undefined;
+  // Checking what it has reported costs no money, so a cap or a limit that came afterwards does not waste it.
+  const isCutAfterReport = held.claim.report && (ending.kind === "capped" || ending.kind === "provider");
+  const isOwnChange = changed && !(scene.resumed && !turn.usage?.tokens);
+  const over = isCutAfterReport ? undefined : await endingAfter(turn, result, isOwnChange);
+  if (over) throw over;
+  const accepted = requireReport(held, result, report, changed);
+  if (todo.kind !== "review") await requireLandable(turn, paths);
+  return deliver(turn, accepted, { changed });
+}
+
+/** Saves the agent's changes, and reads what it has told the kernel. */
+async function collect(
+  turn: Turn,
+  result: AgentResult,
+  changesInFolder: (() => Promise<string[]>) | undefined,
+): Promise<{ held: ClaimedTodo; paths: string[]; report?: Report }> {
+  const { station, todo, start } = turn;
+  const held = await station.session.read(async (board) =>
+    requireHolder(await board.todo(todo.id), board.actor, todo.claim.token),
+  );
+  const report = held.claim.report ?? result.report;
+  const worktree = station.git?.worktree;
+  const place = worktree?.notes.turn;
+  if (worktree && place && start)
+    turn.work = await saveWork(worktree, { ...place, start, message: commitMessage(station, todo, report?.evidence) });
+  return { held, report, paths: turn.work?.paths ?? (await changesInFolder?.()) ?? [] };
+}
+
+function requireReport(todo: ClaimedTodo, result: AgentResult, report: Report | undefined, changed: boolean): Report {
+  const fail = (reason: string): TurnOver => new TurnOver("failed", reason, { output: result.lastMessage });
+  if (todo.kind === "review" && !todo.claim.verdict) throw fail("The review ended with no verdict.");
+  if (!report) throw fail(changed ? "It ended without a report." : "It ended with no change and no report.");
+  if (changed || todo.claim.verdict || todo.claim.staged.length > 0) return { ...report, no_change: undefined };
+  if (todo.kind === "monitor") return { ...report, no_change: report.no_change ?? "It found nothing to change." };
+  if (todo.run !== undefined || result.typed || report.no_change !== undefined) return report;
+  throw fail("It reported work, but changed nothing and gave no --no-change reason.");
+}
+
+async function requireLandable(turn: Turn, paths: string[]): Promise<void> {
+  const { station, work, start } = turn;
+  requireInScope(turn, paths);
+  const worktree = station.git?.worktree;
+  if (!worktree || !start) return;
+  const fail = (reason: string, offending: string[]): void => {
+    if (offending.length > 0) throw new TurnOver("failed", reason, { output: offending.join("\n") });
+  };
+  fail("Edits inside a submodule cannot land. They are in its git stash.", await worktree.stashSubmoduleEdits());
+  if (work) fail("It left conflict markers.", await worktree.repository.markedPaths(start, work.commit));
+}
+
+/** In a shared folder, a change within another running todo's write scope is taken to be that todo's. */
+async function watchSharedFolder({ station, todo, policy }: Turn): Promise<(() => Promise<string[]>) | undefined> {
+  const isJudged =
+    todo.run === undefined || todo.kind === "monitor" || todo.write_scopes.length + policy.protect.length > 0;
+  if (!isJudged) return undefined;
+  const changes = await watchFolder(station.cwd);
+  return async () => {
+    const others = await station.session.read(async (board) => {
+      const recent = await board.tx.turns({ since: todo.claim.claimed_at });
+      return [...(await board.claimed()), ...(await board.todos({ ids: recent.map(({ todo_id }) => todo_id) }))];
+    });
+    const theirs = others.flatMap(({ id, write_scopes }) => (id === todo.id ? [] : write_scopes));
+    const isOwn = (path: string): boolean =>
+      todo.write_scopes.length === 0 || inScope(path, todo.write_scopes) || !inScope(path, theirs);
+    return (await changes()).filter(isOwn);
+  };
+}
+
+async function diffToReview(board: Board, { todo, station }: Turn): Promise<string | undefined> {
+  const ref = todo.reviews && (await board.todo(todo.reviews)).review?.ref;
+  return ref && Repository.required(station.session.project.root).patchOf(ref);
+}
+
+/** Tells the team which files this turn is changing, so that lanes whose edits overlap can be flagged. */
+async function whileShowingEdits<T>(turn: Turn, run: () => Promise<T>): Promise<T> {
+  const { git, showEdits } = turn.station;
+  await show(turn, "working");
+  if (!git || !showEdits) return run();
+  const wakeup = new Wakeup();
+  let isOver = false;
+  const polling = (async (): Promise<void> => {
+    for (let pause = 1000; ; pause = Math.min(pause * 1.5, SLOWEST_EDIT_POLL_MS)) {
+      await wakeup.wait(pause);
+      if (isOver) return;
+      await showEdits((await git.worktree.editedPaths()).slice(0, 50));
+    }
+  })().catch(() => {});
+  try {
+    return await run();
+  } finally {
+    isOver = true;
+    wakeup.ring();
+    await polling;
+  }
+}
