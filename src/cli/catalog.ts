@@ -21,6 +21,11 @@ export const CATALOG: Record<string, CatalogEntry> = {
     summary: "Add, import, claim and complete todos",
     load: async () => (await import("./commands/todo.js")).todoCommand,
   },
+  up: {
+    group: "Every day",
+    summary: "Start the team in tmux, with the dashboard",
+    load: async () => (await import("./commands/up.js")).upCommand,
+  },
   status: {
     group: "Every day",
     summary: "See what runs, what waits and what it costs",
@@ -30,6 +35,32 @@ export const CATALOG: Record<string, CatalogEntry> = {
     group: "Every day",
     summary: "Ask and answer questions that hold work",
     load: async () => (await import("./commands/gate.js")).gateCommand,
+  },
+  down: {
+    group: "Every day",
+    summary: "Stop the team, and keep its work",
+    load: async () => (await import("./commands/up.js")).downCommand,
+  },
+  merge: {
+    group: "Every day",
+    summary: "Bring the landed work into your branch",
+    load: async () => (await import("./commands/merge.js")).mergeCommand,
+  },
+  demo: {
+    group: "Every day",
+    summary: "Watch a team work in a scratch repository, with no key",
+    load: async () => (await import("./commands/demo.js")).demoCommand,
+  },
+
+  attach: {
+    group: "Lanes",
+    summary: "Go back to the team's tmux session",
+    load: async () => (await import("./commands/up.js")).attachCommand,
+  },
+  lane: {
+    group: "Lanes",
+    summary: "List, stop, start and read lanes",
+    load: async () => (await import("./commands/lane.js")).laneCommand,
   },
 
   goal: {
@@ -53,6 +84,21 @@ export const CATALOG: Record<string, CatalogEntry> = {
     load: async () => (await import("./commands/events.js")).evidenceLogCommand,
   },
 
+  turn: {
+    group: "Your own runner",
+    summary: "Run one turn, with no tmux",
+    load: async () => (await import("./commands/turn.js")).turnCommand,
+  },
+  "codex-cli": {
+    group: "Your own runner",
+    summary: "Run Codex on your claim",
+    load: async () => (await import("./commands/turn.js")).codexCliCommand,
+  },
+  "refresh-state": {
+    group: "Your own runner",
+    summary: "Write back a pending result, and rewrite the goal's Markdown view",
+    load: async () => (await import("./commands/refresh-state.js")).refreshStateCommand,
+  },
   "agent-onboard": {
     group: "Your own runner",
     summary: "Register an agent, and get its instruction and commands",
@@ -63,6 +109,16 @@ export const CATALOG: Record<string, CatalogEntry> = {
     group: "Upkeep",
     summary: "Bring over a Python LoopX project",
     load: async () => (await import("./commands/import.js")).importCommand,
+  },
+  doctor: {
+    group: "Upkeep",
+    summary: "Check this machine and project",
+    load: async () => (await import("./commands/doctor.js")).doctorCommand,
+  },
+  clean: {
+    group: "Upkeep",
+    summary: "Remove worktrees that hold nothing unlanded",
+    load: async () => (await import("./commands/merge.js")).cleanCommand,
   },
   state: {
     group: "Upkeep",

@@ -1,0 +1,3 @@
+export function words(text) {
+  return text.match(/[\p{L}\p{N}]+/gu) ?? [];
+}

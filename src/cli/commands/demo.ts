@@ -1,0 +1,30 @@
+import { type Command, Option } from "commander";
+import { badInput } from "../../kernel/errors.js";
+import { plural } from "../../kernel/text.js";
+import { type DemoInput, runDemo } from "../../launcher/demo.js";
+import { quote } from "../../system/shell.js";
+import { action, type Invocation } from "../action.js";
+import { hasTerminal, lines, section } from "../output.js";
+
+export function demoCommand(command: Command): void {
+  action(
+    command.addOption(
+      new Option("--agent <name>", "give the work to a real agent, which costs money").choices(["codex", "claude"]),
+    ),
+    async ({ options, format, globals, interrupted, setExitCode }: Invocation<Pick<DemoInput, "agent">>) => {
+      if (globals.dryRun) throw badInput("bad_usage", "The demo has no preview.", "It works only in a scratch folder.");
+      const watched = format === "text" && hasTerminal();
+      const progress = format === "text" ? process.stdout : process.stderr;
+      const result = await runDemo({ agent: options.agent, watched, progress, signal: interrupted() });
+      if (!watched && !result.finished) setExitCode(1);
+      return result;
+    },
+    ({ project, goal_id, done, left, commits }) =>
+      lines(
+        `\nThe demo has ended: ${plural(done, "todo")} done${left > 0 ? `, ${left} left` : ""}.`,
+        section(`Checked commits on loopx/${goal_id}`, commits.join("\n")),
+        `\nLook around: cd ${quote(project)} && loopx events`,
+        'In your own repository, start with: loopx connect --objective "…"',
+      ),
+  );
+}

@@ -1,0 +1,103 @@
+import { statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Command } from "commander";
+import { requireLane } from "../../control/lanes.js";
+import type { Session } from "../../control/session.js";
+import { checkedName, printable } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import type { LaneChanged, LaneView } from "../../launcher/lane-control.js";
+import { laneLogPath } from "../../runtime/lane-files.js";
+import { readIfPresent } from "../../system/files.js";
+import { action, type Invocation, wholeNumber } from "../action.js";
+import { table } from "../output.js";
+
+// Every pane runs `lane run`, so the rest is loaded only when it is used.
+type Control = typeof import("../../launcher/lane-control.js");
+const control = (): Promise<Control> => import("../../launcher/lane-control.js");
+
+export function laneCommand(lane: Command): void {
+  const named = (name: string, description: string): Command =>
+    lane.command(name).description(description).argument("<lane>", "the lane's id");
+  const change = (
+    name: string,
+    description: string,
+    done: string,
+    act: (control: Control, session: Session, laneId: string) => Promise<LaneChanged>,
+  ): Command =>
+    action(
+      named(name, description),
+      async ({ session, args }) => act(await control(), await session(), args[0] as string),
+      ({ lane_id, changed, state }) =>
+        changed ? `${lane_id} ${done}.` : `${lane_id} is ${state.replace("_", " ")} already.`,
+    );
+
+  action(
+    lane.command("list").description("Show what each lane is doing"),
+    async ({ session }) => (await control()).laneList(await session()),
+    ({ lanes }) => (lanes.length > 0 ? table(lanes.map(laneCells)) : "No lane has been started. Run loopx up"),
+  );
+  change("stop", "Interrupt a lane's turn, save its work, and stop it", "is stopped", (c, ...args) =>
+    c.stopLane(...args),
+  );
+  change("start", "Start a lane that is not running", "is started", (c, ...args) => c.startLane(...args));
+  change("restart", "Stop a lane, and start it with its settings as they are now", "is restarted", (c, ...args) =>
+    c.restartLane(...args),
+  );
+  change("pause", "Let a lane finish its turn and take no other", "takes no new turn", (c, ...args) =>
+    c.pauseLane(...args, true),
+  );
+  change("resume", "Go on after a pause or a usage limit", "goes on", (c, ...args) => c.pauseLane(...args, false));
+
+  action(
+    named("logs", "Print the end of a lane's log")
+      .option("-n, --lines <n>", "how many lines", wholeNumber, 200)
+      .option("-f, --follow", "keep printing"),
+    async ({ session, args, options, interrupted }: Invocation<{ lines: number; follow?: boolean }>) => {
+      const opened = await session();
+      const lane_id = checkedName("lane", args[0] as string);
+      const path = laneLogPath(opened.project, opened.goalId, lane_id);
+      const text = readIfPresent(path);
+      if (text === undefined) await opened.read((board) => requireLane(board, lane_id));
+      const log = options.lines === 0 ? "" : (text ?? "").trimEnd().split("\n").slice(-options.lines).join("\n");
+      if (!options.follow) return { lane_id, path, log };
+      process.stdout.write(`${printable(log)}\n`);
+      await follow(path, Buffer.byteLength(text ?? ""), interrupted());
+      return undefined;
+    },
+    ({ log }) => log,
+  );
+
+  action(
+    named("diff", "Show what a lane's running or latest turn has changed"),
+    async ({ session, args }) => {
+      const { laneDiff } = await import("../../launcher/lane-diff.js");
+      return { lane_id: args[0], diff: await laneDiff(await session(), args[0] as string) };
+    },
+    ({ lane_id, diff }) => diff || `${lane_id} has changed nothing.`,
+  );
+
+  action(lane.command("run", { hidden: true }).argument("<folder>"), async ({ session, args, interrupted }) => {
+    const signal = interrupted();
+    await (await import("../../launcher/run-lane.js")).runLane(await session(), args[0] as string, signal);
+    return undefined;
+  });
+}
+
+function laneCells({ lane_id, agent, state, todo_id, reason }: LaneView): (string | null)[] {
+  return [lane_id, agent, state.replace("_", " "), todo_id && label(todo_id), reason];
+}
+
+async function follow(path: string, from: number, signal: AbortSignal): Promise<void> {
+  for (let offset = from; !signal.aborted && process.stdout.writable; await delay(200)) {
+    const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    // A log that has shrunk was rotated.
+    if (size < offset) offset = 0;
+    if (size === offset) continue;
+    const file = await open(path);
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(size - offset), 0, size - offset, offset);
+    await file.close();
+    offset += bytesRead;
+    process.stdout.write(printable(buffer.toString("utf8", 0, bytesRead)));
+  }
+}

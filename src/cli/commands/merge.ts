@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import { plural } from "../../kernel/text.js";
+import { cleanWorktrees } from "../../launcher/clean.js";
+import { type Merged, mergeWork } from "../../launcher/merge.js";
+import { action } from "../action.js";
+import { lines, section, table } from "../output.js";
+
+const SHOWN = 30;
+
+export function mergeCommand(command: Command): void {
+  action(
+    command.addHelpText("after", "\nPreview it with --dry-run."),
+    async ({ session }) => mergeWork(await session()),
+    mergedText,
+  );
+}
+
+export function cleanCommand(command: Command): void {
+  action(
+    command,
+    async ({ session }) => cleanWorktrees(await session()),
+    ({ removed, kept, saved_refs }) =>
+      lines(
+        `Removed ${plural(removed.length, "worktree")}.`,
+        section("Kept", kept.map(({ path, reason }) => `${path}: ${reason}`).join("\n")),
+        section("Work that did not land (see it with git show, drop it with git update-ref -d)", saved_refs.join("\n")),
+      ),
+  );
+}
+
+function mergedText({ from, into, merged, commits, stat }: Merged): string {
+  if (commits.length === 0) return `${into} has all of ${from} already.`;
+  return lines(
+    commits.length > SHOWN && `… and ${commits.length - SHOWN} earlier`,
+    table(commits.slice(-SHOWN).map(({ commit, subject }) => [commit.slice(0, 7), subject])),
+    `\n${stat}`,
+    `\n${merged ? "Merged" : "Would merge"} ${plural(commits.length, "commit")} from ${from} into ${into}.`,
+  );
+}

@@ -1,0 +1,67 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import * as z from "zod/mini";
+import { label } from "../../kernel/todo.js";
+import { ADAPTER_AGENTS, type AdapterName } from "../../runtime/outside-lane.js";
+import { runOnClaim } from "../../runtime/run-on-claim.js";
+import { runOnce } from "../../runtime/run-once.js";
+import { action, each, type Invocation, number, todoIdIn, withTodoId } from "../action.js";
+
+interface RunOnceOptions {
+  adapter?: AdapterName;
+  hostCommandJson?: string[];
+  availableCapability?: string[];
+  timeoutSeconds?: number;
+}
+
+export function turnCommand(turn: Command): void {
+  const adapters = Object.keys(ADAPTER_AGENTS);
+  action(
+    turn
+      .command("run-once")
+      .description("Decide, claim, run an agent, validate and commit, with no tmux. Exits 1 only if the turn fails")
+      .addOption(new Option("--adapter <name>", "the agent, instead of that of a lane").choices(adapters))
+      .option("--host-command-json <argv>", "for generic-cli: the program, as a JSON array", argv)
+      .option("--available-capability <name>", "what this agent can use; repeats", each)
+      .option("--timeout-seconds <n>", "the agent's deadline (1800)", number),
+    async ({ session, options, format, interrupted, setExitCode }: Invocation<RunOnceOptions>) => {
+      const result = await runOnce(await session(), {
+        adapter: options.adapter,
+        hostCommand: options.hostCommandJson,
+        capabilities: options.availableCapability,
+        timeoutSeconds: options.timeoutSeconds,
+        signal: interrupted(),
+        screen: format === "text" ? process.stderr : undefined,
+      });
+      if (result.status !== "failed") return result;
+      setExitCode(1);
+      const error_code = result.validation?.passed === false ? "validation_failed" : "turn_failed";
+      return { ...result, error_code, error: result.reason, hint: `See loopx todo show ${result.todo_id}` };
+    },
+    ({ status, reason }) => `${status}: ${reason}`,
+  );
+}
+
+export function codexCliCommand(codex: Command): void {
+  action(
+    withTodoId(codex.command("run").description("Run Codex on your claim, and leave the result for loopx todo update")),
+    async (call: Invocation<{ todoId?: string }>) =>
+      runOnClaim(await call.session(), {
+        adapter: "codex-cli",
+        id: todoIdIn(call),
+        signal: call.interrupted(),
+        screen: call.format === "text" ? process.stderr : undefined,
+      }),
+    ({ todo_id, result }) =>
+      result
+        ? `A result waits on ${label(todo_id)}. Validate it with loopx todo update`
+        : `${label(todo_id)} has no result yet. See loopx gate list`,
+  );
+}
+
+function argv(value: string): string[] {
+  try {
+    return z.array(z.string()).check(z.minLength(1)).parse(JSON.parse(value));
+  } catch {
+    throw new InvalidArgumentError(`Give a JSON array of strings, such as '["python3","host.py"]'.`);
+  }
+}

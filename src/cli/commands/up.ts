@@ -1,0 +1,143 @@
+import { type Command, Option } from "commander";
+import { describeQuota } from "../../control/amounts.js";
+import { describeEvent } from "../../control/describe-event.js";
+import { openSession, type Session } from "../../control/session.js";
+import { badInput } from "../../kernel/errors.js";
+import type { LoggedEvent } from "../../kernel/events.js";
+import { plural } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { down, type Stopped } from "../../launcher/down.js";
+import { attach } from "../../launcher/lane-control.js";
+import { teamFrom } from "../../launcher/plan.js";
+import { EXIT_CODES, type Finished, type Reason, untilDone } from "../../launcher/until-done.js";
+import { type Started, up } from "../../launcher/up.js";
+import { action, type Invocation, number } from "../action.js";
+import { hasTerminal, lines, say, section, table } from "../output.js";
+
+interface UpOptions {
+  file?: string;
+  preset?: string;
+  detach?: boolean;
+  untilDone?: boolean;
+  timeoutSeconds?: number;
+  waitForQuota?: boolean;
+}
+
+const PROGRESS = ["todo_claimed", "turn_ended", "todo_blocked", "gate_answered"];
+
+const VERDICTS: Record<Reason, string> = {
+  done: "Done.",
+  needs_person: "Stopped: what is left needs a person.",
+  no_lane: "Stopped: what is left fits no lane.",
+  quota: "Stopped: a limit is reached. Raise it with loopx quota set, or pass --wait-for-quota.",
+  timeout: "Stopped: the time is up.",
+  interrupted: "Stopped: interrupted.",
+  lanes_failed: "Failed: no lane can work.",
+  final_check_failed: "Failed: the final check is red.",
+};
+
+export function upCommand(command: Command): void {
+  action(
+    command
+      .option("-f, --file <file>", "the team's file, instead of loopx.toml")
+      .addOption(new Option("--preset <name>", "a ready-made team").conflicts("file"))
+      .option("-d, --detach", "leave it running in the background")
+      .option("--until-done", "show progress, then stop. Exits 0 if done, 3 if it must wait, 1 if it failed")
+      .option("--timeout-seconds <n>", "with --until-done: give up after this long", number)
+      .option("--wait-for-quota", "with --until-done: wait for the window instead of stopping"),
+    async (call: Invocation<UpOptions>): Promise<Started | Finished | undefined> => {
+      const { options, format } = call;
+      if (!options.untilDone && (options.timeoutSeconds !== undefined || options.waitForQuota))
+        throw badInput(
+          "bad_usage",
+          "--timeout-seconds and --wait-for-quota go with --until-done.",
+          "Add --until-done.",
+        );
+      const session = await sessionOfTeam(call);
+      if (options.untilDone && !session.dryRun) {
+        const stream = format === "text" ? process.stdout : process.stderr;
+        const finished = await untilDone(session, {
+          ...options,
+          signal: call.interrupted(),
+          onStarted: (started) => say(started.created ? startedText(started) : "", stream),
+          onEvent: (event) => say(progressLine(event), stream),
+        });
+        call.setExitCode(EXIT_CODES[finished.reason]);
+        return finished;
+      }
+      const started = await up(session, options);
+      if (options.detach || session.dryRun || format !== "text" || !hasTerminal()) return started;
+      say(startedText(started));
+      await attach(session);
+      return undefined;
+    },
+    (result) => ("reason" in result ? finishedText(result) : startedText(result)),
+  );
+}
+
+export function downCommand(command: Command): void {
+  action(
+    command.option("--drain", "let running turns finish first"),
+    async ({ session, options, interrupted }: Invocation<{ drain?: boolean }>) =>
+      down(await session(), { drain: options.drain, signal: interrupted() }),
+    stoppedText,
+  );
+}
+
+export function attachCommand(command: Command): void {
+  action(command, async ({ session }) => {
+    const opened = await session();
+    if (!hasTerminal() && !process.env.TMUX)
+      throw badInput(
+        "no_terminal",
+        "Attaching needs a terminal.",
+        "From a script, use loopx status or loopx lane list",
+      );
+    await attach(opened);
+    return undefined;
+  });
+}
+
+/** A team file that names its goal decides it, unless the caller has. */
+async function sessionOfTeam({ session, options, globals }: Invocation<UpOptions>): Promise<Session> {
+  if (!options.file || globals.goalId || process.env.LOOPX_GOAL_ID) return session();
+  const any = await openSession(globals, { anyGoal: true });
+  globals.goalId = (await teamFrom(any, options).finally(() => any.close())).goal;
+  return session();
+}
+
+function progressLine(event: LoggedEvent): string {
+  const isGate = event.type === "todo_added" && event.spec.kind === "gate";
+  if (!isGate && !PROGRESS.includes(event.type)) return "";
+  return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${describeEvent(event)}`;
+}
+
+function startedText({ session_name, lanes, quota, warnings }: Started): string {
+  return lines(
+    `Session ${session_name}: ${plural(lanes.length, "lane")}`,
+    table(lanes.map(({ lane_id, agent, workspace }) => [lane_id, agent, workspace])).replace(/^/gm, "  "),
+    `Limits: ${describeQuota(quota)}`,
+    ...warnings.map((warning) => `Note: ${warning}`),
+    "Watch with loopx attach, and stop with loopx down",
+  );
+}
+
+function finishedText(finished: Finished): string {
+  const { reason, counts, quota, integration_branch, integration_commit, final_check, gates, waiting } = finished;
+  return lines(
+    `\n${VERDICTS[reason]}`,
+    `${counts.done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
+    integration_commit && `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge`,
+    final_check?.passed === false && section(final_check.commands.join("; "), final_check.output_tail),
+    section("Lanes", finished.lane_problems.map((lane) => `${lane.lane_id}: ${lane.reason}`).join("\n")),
+    section("Needs you", table(gates.map(({ command, text }) => [command, text]))),
+    reason !== "done" &&
+      section("Waiting", table(waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
+  );
+}
+
+function stoppedText({ session_name, stopped_lanes, released_todo_ids }: Stopped): string {
+  if (!session_name && stopped_lanes.length === 0) return "The team is not running.";
+  const released = released_todo_ids.map(label).join(", ");
+  return `Stopped ${plural(stopped_lanes.length, "lane")}.${released && ` Back on the board, with any work saved: ${released}`}`;
+}

@@ -1,0 +1,67 @@
+import { giveOrder, isLocal, isUp, type LaneRow, listLanes } from "../control/lanes.js";
+import type { Session } from "../control/session.js";
+import { requirePerson } from "../kernel/authority.js";
+import { settleLandings } from "../runtime/landing.js";
+import { recoverAll } from "../runtime/ownership.js";
+import { ProcessTree } from "../system/process-tree.js";
+import { Wakeup } from "../system/wakeup.js";
+import { Tmux } from "../tmux/tmux.js";
+import { launchFolder, removeLaunch, teamMark } from "./launch.js";
+import { exclusively, sessionIfAny, stopRunners } from "./runners.js";
+
+export interface Stopped {
+  /** `null` if none was running. */
+  session_name: string | null;
+  stopped_lanes: string[];
+  /** The todos whose turns were cut short. Their work is saved. */
+  released_todo_ids: string[];
+}
+
+/** Ends all that a team has started on this machine, releases its claims, and keeps its work. */
+export async function down(session: Session, input: { drain?: boolean; signal?: AbortSignal } = {}): Promise<Stopped> {
+  requirePerson(session.actor, "stop the team");
+  const tmux = new Tmux();
+  const localLanes = async (): Promise<LaneRow[]> => (await session.read(listLanes)).filter(isLocal);
+  const wereUp = (await localLanes()).filter(isUp).map(({ lane_id }) => lane_id);
+  if (input.drain && !session.dryRun) await drain(session, wereUp, input.signal);
+
+  const stop = async (): Promise<{ result: Stopped; sessionId?: string }> => {
+    const home = await sessionIfAny(tmux, session);
+    const ids = (await localLanes()).map(({ lane_id }) => lane_id);
+    const held = (await session.read((board) => board.claimed())).filter(
+      ({ claim, kind }) => claim.supervised && ids.includes(claim.agent) && kind !== "sync",
+    );
+    const result = {
+      session_name: home?.name ?? null,
+      stopped_lanes: wereUp,
+      released_todo_ids: held.map(({ id }) => id),
+    };
+    if (session.dryRun) return { result };
+    await stopRunners(session, tmux, ids);
+    await recoverAll(session, "stopped");
+    await settleLandings(session, ({ claim }) => ids.includes(claim.agent));
+    removeLaunch(launchFolder(session));
+    return { result, sessionId: home?.id };
+  };
+  const { result, sessionId } = await (session.dryRun ? stop() : exclusively(session, stop));
+  if (session.dryRun) return result;
+  // This comes last, since the caller may be the dashboard inside that very session.
+  if (sessionId) await tmux.run(["kill-session", "-t", sessionId]).catch(() => {});
+  await new ProcessTree(teamMark(session)).end();
+  return result;
+}
+
+/** Lets running turns finish. An interrupt stops waiting for them. */
+async function drain(session: Session, laneIds: string[], signal: AbortSignal | undefined): Promise<void> {
+  await session.write(async (board) => {
+    for (const id of laneIds) await giveOrder(board, id, { stop: "drain" });
+  });
+  const wakeup = new Wakeup();
+  const unwatch = session.store.watch(["lanes"], wakeup.ring);
+  const isDraining = (lane: LaneRow): boolean => laneIds.includes(lane.lane_id) && isUp(lane);
+  try {
+    while (!signal?.aborted && (await session.read(listLanes)).some(isDraining)) await wakeup.wait(1000, signal);
+  } finally {
+    unwatch();
+  }
+}

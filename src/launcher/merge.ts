@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Session } from "../control/session.js";
+import { requirePerson } from "../kernel/authority.js";
+import { refusal } from "../kernel/errors.js";
+import { tail } from "../kernel/text.js";
+import { checkoutRoot, gitFolders } from "../system/checkout.js";
+import { currentBranch, git, isAncestor, tryGit } from "../system/git.js";
+import { IntegrationBranch } from "../workspace/integration.js";
+import { Repository } from "../workspace/repository.js";
+
+export interface Merged {
+  from: string;
+  into: string;
+  merged: boolean;
+  fast_forward: boolean;
+  commits: { commit: string; subject: string }[];
+  stat: string;
+}
+
+/** Brings the integration branch into the caller's branch. It either succeeds, or leaves the checkout as it was. */
+export async function mergeWork(session: Session): Promise<Merged> {
+  requirePerson(session.actor, "merge into the user's branch");
+  const repository = Repository.required(session.project.root);
+  const branch = new IntegrationBranch(repository, session.goalId);
+  const cwd = checkoutRoot(session.project.checkout) ?? repository.top;
+  const [tip, into] = await Promise.all([branch.tip(), currentBranch(cwd)]);
+  if (!tip) throw refusal("nothing_to_merge", `There is no branch ${branch.name} yet.`, "Lanes make it: run loopx up");
+  if (!into || into === branch.name)
+    throw refusal("bad_branch", `This checkout is on ${into ?? "no branch"}.`, "Switch to the branch to merge into.");
+
+  const log = await git(cwd, ["log", "--no-show-signature", "--reverse", "--format=%H %s", `HEAD..${tip}`, "--"]);
+  const commits = (log ? log.split("\n") : []).map((line) => {
+    const space = line.indexOf(" ");
+    return { commit: line.slice(0, space), subject: line.slice(space + 1) };
+  });
+  const fast_forward = await isAncestor(cwd, "HEAD", tip);
+  const stat = await git(cwd, ["diff", "--no-color", "--stat=100,60,40", `HEAD...${tip}`, "--"]);
+  const preview = { from: branch.name, into, merged: false, fast_forward, commits, stat };
+  if (commits.length === 0) return preview;
+
+  const isMerging = (): boolean => existsSync(join(gitFolders(cwd).own, "MERGE_HEAD"));
+  const conflict = (words: string): Error => {
+    const hint = `Nothing was changed. Run loopx up to have a lane resolve it, or git merge ${branch.name} yourself.`;
+    return refusal("merge_conflict", `${branch.name} does not merge cleanly into ${into}:\n${tail(words, 1500)}`, hint);
+  };
+  if (!fast_forward) {
+    // A merge that fails is undone, which is only safe where nothing else is in progress.
+    if (isMerging() || (await git(cwd, ["status", "--porcelain", "--untracked-files=no"])))
+      throw refusal("dirty_checkout", "This checkout has uncommitted changes.", "Commit or stash them first.");
+    const trial = await tryGit(cwd, ["merge-tree", "--write-tree", "--name-only", "HEAD", tip]);
+    const conflicts = trial.stdout.split("\n").filter((line) => line.startsWith("CONFLICT"));
+    if (conflicts.length > 0) throw conflict(conflicts.join("\n"));
+  }
+  if (session.dryRun) return preview;
+
+  const how = fast_forward ? ["--ff-only"] : ["--no-ff", "--no-edit", "-m", `Merge ${branch.name} into ${into}`];
+  const result = await tryGit(cwd, ["merge", "--no-autostash", ...how, tip], { env: await repository.committer() });
+  if (result.ok) return { ...preview, merged: true };
+  if (!fast_forward && isMerging()) await git(cwd, ["merge", "--abort"]);
+  throw conflict(result.stderr || result.stdout);
+}

@@ -1,0 +1,101 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { adapterFor } from "../agents/adapters.js";
+import { TEAM_FILE, type Team } from "../config/team.js";
+import type { Session } from "../control/session.js";
+import { plainCommand } from "../control/should-run.js";
+import { badInput } from "../kernel/errors.js";
+import { plural } from "../kernel/text.js";
+import { worktreeOf } from "../runtime/lane-files.js";
+import { requireProgram } from "../runtime/outside-lane.js";
+import type { Env } from "../system/files.js";
+import { packageRoot } from "../system/installation.js";
+import { shellLine } from "../system/shell.js";
+import { suggest } from "../system/suggest.js";
+import type { Tmux } from "../tmux/tmux.js";
+import { Repository } from "../workspace/repository.js";
+import { buildTuiMultiAgentRunnerContract, type RunnerContract } from "./contract.js";
+import type { Launch } from "./launch.js";
+
+export function presetNames(): string[] {
+  const folder = join(packageRoot(), "lanes");
+  const files = existsSync(folder) ? readdirSync(folder) : [];
+  return files.flatMap((name) => /^(.*)\.toml$/.exec(name)?.[1] ?? []);
+}
+
+/** The team from a file, a preset or `loopx.toml`. It has at least one lane. */
+export async function teamFrom(session: Session, { file, preset }: Launch["source"]): Promise<Team> {
+  if (preset !== undefined && !presetNames().includes(preset))
+    throw badInput("unknown_preset", `There is no preset named ${preset}.`, suggest(preset, presetNames()));
+  const path = preset === undefined ? file && resolve(file) : join(packageRoot(), "lanes", `${preset}.toml`);
+  const team = path
+    ? (await import("../config/team-file.js")).readTeam(path, session.project.root)
+    : await session.team();
+  if (team.lanes.length > 0) return team;
+  const hint = 'Add one: [[lane]], then id = "builder" and agent = "claude" on lines of their own.';
+  throw badInput("bad_config", `${file ?? TEAM_FILE} has no lane.`, hint);
+}
+
+export function contractFor(
+  session: Session,
+  tmux: Tmux,
+  sessionName: string,
+  { lanes }: Team,
+  { file, preset }: Launch["source"],
+): RunnerContract {
+  const source = shellLine(file ? ["-f", file] : preset ? ["--preset", preset] : []);
+  const command = (name: string): string => plainCommand(session, name).replace(/ --agent-id \S+$/, "");
+  return buildTuiMultiAgentRunnerContract({
+    sessionName,
+    laneCount: lanes.length,
+    attachCommand: shellLine(tmux.argv("attach", "-t", sessionName)),
+    stopCommand: command("down"),
+    retryCommand: `${command("up")} ${source}`.trim(),
+    allLaneWorkspaceIsolation: lanes.every(({ workspace }) => workspace === "worktree"),
+  });
+}
+
+/** Refuses a team that could not work, before anything starts. Gives what a person should know about the rest. */
+export async function preflight(session: Session, team: Team, env: Env): Promise<string[]> {
+  const { project, goalId } = session;
+  const { policy, limits, lane_limits, paused } = await session.read(async (board) => board.goal);
+  const warnings: string[] = [];
+  const unseen: string[] = [];
+  for (const lane of team.lanes) {
+    await requireProgram(lane, { session, env: { ...env, ...lane.env } }).catch((error: Error) => {
+      if (!session.dryRun) throw error;
+      warnings.push(error.message);
+    });
+    worktreeOf(project, goalId, team, lane)?.requireUsable();
+    const isCapped = (limits.max_usd ?? lane_limits[lane.id]?.max_usd) !== undefined;
+    if (isCapped && !(await adapterFor(lane)).seesCost(lane, team.prices)) unseen.push(lane.id);
+  }
+  if (unseen.length > 0)
+    warnings.push(
+      `The money cap cannot see ${unseen.join(", ")}: no cost is known. Set model and prices in ${TEAM_FILE}.`,
+    );
+
+  const shared = team.lanes.filter(({ workspace }) => workspace === "shared");
+  if (shared.length < team.lanes.length) {
+    const repository = Repository.required(project.root);
+    await repository.baseCommit(policy.base);
+    const status = await repository.git([
+      "status",
+      "--porcelain",
+      "--",
+      ":/",
+      `:!${join(repository.subfolder, TEAM_FILE)}`,
+    ]);
+    if (status) warnings.push(`Lanes do not see uncommitted changes (${plural(status.split("\n").length, "path")}).`);
+  }
+  if (shared.length > 1)
+    warnings.push(`${shared.length} lanes share the project's folder, so their edits can collide.`);
+  if (policy.review && shared.length > 0)
+    warnings.push("Work in a shared workspace is not reviewed: nothing waits to land.");
+  if (policy.review && !team.lanes.some(({ role }) => role === policy.review))
+    warnings.push(`No lane has the role ${policy.review}, so reviews wait for you: loopx todo review ID --approve`);
+  if (!policy.validate)
+    warnings.push("No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD");
+  if (paused) warnings.push("The goal is paused. Resume it with loopx goal resume");
+  return warnings;
+}
