@@ -191,7 +191,7 @@ async function setStatus(board: Board, todo: Todo, status: string, changes: Todo
   ]);
 }
 
-async function setDependencies(board: Board, todo: Todo, names: string[]): Promise<void> {
+export async function setDependencies(board: Board, todo: Todo, names: string[]): Promise<void> {
   const wanted: Todo[] = [];
   for (const name of names.filter(Boolean)) wanted.push(await board.todo(name));
   const after = [...new Set(wanted.map(({ id }) => id))];

@@ -8,7 +8,9 @@ const SHAPE = 'Write a list like [{"text": "…"}], or one such object on each l
 /** A list of todos, an object that holds one under `todos`, or JSON Lines. */
 export function readJson(file: string, text: string): PlanRow[] {
   const lines = text.split("\n");
-  const filled = lines.flatMap((content, index) => (content.trim() ? [{ content, line: index + 1 }] : []));
+  const filled = lines.flatMap((content, index) =>
+    /^\s*($|#|\/\/)/.test(content) ? [] : [{ content, line: index + 1 }],
+  );
   const isJsonLines = filled.length > 1 && /^\s*[{"].*[}"],?\s*$/.test(filled[0]?.content ?? "") && isWhole(filled[0]);
   if (isJsonLines) return filled.map(({ content, line }) => rowOf(file, line, valueOfLine(file, content, line)));
   return itemsOf(syntaxTree(file, text, 1)).map((node) => rowOf(file, node.loc.start.line, evaluate(node)));

@@ -155,7 +155,7 @@ function inputFrom(given: (field: Field) => unknown): TodoInput {
 }
 
 function stateFrom(given: string): Pick<TodoInput, "status"> {
-  const state = STATES.find(([pattern]) => pattern.test(given.toLowerCase()))?.[1];
+  const state = STATES.find(([pattern]) => pattern.test(given.normalize("NFKC").toLowerCase().replace(/\.$/, "")))?.[1];
   if (state) return state;
   const message = `${JSON.stringify(given.slice(0, 80))} is not a status.`;
   throw badInput("bad_status", message, "Use open, done, deferred or cancelled.");

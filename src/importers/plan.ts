@@ -1,8 +1,12 @@
 import { extname } from "node:path";
-import { addTodos } from "../control/add-todos.js";
+import { type Added, addToBoard } from "../control/add-todos.js";
+import type { Board } from "../control/board.js";
+import { setDependencies } from "../control/edit-todos.js";
 import type { Session } from "../control/session.js";
 import type { TodoInput } from "../control/todo-input.js";
+import { isAgent } from "../kernel/authority.js";
 import { clip, requireBatchSize } from "../kernel/text.js";
+import { isFinished } from "../kernel/todo.js";
 import { suggest } from "../system/suggest.js";
 import { readJson } from "./plan-json.js";
 import { hasChecklist, readMarkdown } from "./plan-markdown.js";
@@ -39,14 +43,33 @@ const READERS: [RegExp, Reader][] = [
 /** All or nothing, and safe to repeat. */
 export async function importPlan(session: Session, plan: Plan): Promise<PlanImported> {
   const { todos, ignored } = readPlan(plan);
-  const results = await addTodos(session, todos, { matchFinished: true });
+  const team = todos.some(({ assign }) => assign) ? await session.team() : undefined;
+  const results = await session.write(async (board) => {
+    const added = await addToBoard(board, todos, { team, matchFinished: true });
+    await linkToNewRows(board, todos, added);
+    return added;
+  });
   const todo_ids = results.filter(({ added }) => added).map(({ todo_id }) => todo_id);
   return { added: todo_ids.length, existing: results.length - todo_ids.length, todo_ids, ignored_fields: ignored };
 }
 
-export function readPlan({ name, text, sequential }: Plan): { todos: TodoInput[]; ignored: string[] } {
-  const rows = text.trim() ? readerFor(name, text)(name, text) : [];
-  if (rows.length === 0)
+/** A plan grows: a todo that is on the board and not yet begun waits for the new rows that it names. */
+async function linkToNewRows(board: Board, todos: Keyed[], results: Added[]): Promise<void> {
+  if (isAgent(board.actor)) return;
+  const newIds = new Map(todos.map(({ key }, row) => [key, results[row]?.added ? results[row].todo_id : undefined]));
+  for (const [row, { todo_id, added }] of results.entries()) {
+    const more = added ? [] : (todos[row]?.after.flatMap((key) => newIds.get(key) ?? []) ?? []);
+    const todo = more.length > 0 ? await board.todo(todo_id) : undefined;
+    if (todo && !todo.claim && !isFinished(todo)) await setDependencies(board, todo, [...todo.after, ...more]);
+  }
+}
+
+function readPlan({ name, text: saved, sequential }: Plan): { todos: Keyed[]; ignored: string[] } {
+  const text = unfenced(saved);
+  const read = text.trim() ? readerFor(name, text) : readMarkdown;
+  const rows = read(name, text);
+  // An empty list or a bare header says "nothing to do". Text with no list in it is more likely the wrong file.
+  if (rows.length === 0 && read === readMarkdown)
     throw badPlan(`${name}:1`, "there are no todos in it.", 'Write "- [ ] what to do" on each line, or CSV or JSON.');
   requireBatchSize(rows.length);
   const reader = new RowReader(name);
@@ -71,6 +94,13 @@ export function readPlan({ name, text, sequential }: Plan): { todos: TodoInput[]
   }
   if (sequential) chain([...new Set(nestedFirst(rows).flatMap((row) => todos.get(row) ?? []))]);
   return { todos: distinct, ignored: [...reader.ignored] };
+}
+
+/** A plan that was copied from a chat comes inside a code fence. Its lines keep their numbers. */
+function unfenced(text: string): string {
+  const fences = text.match(/^```.*/gm) ?? [];
+  const isWrapped = fences.length === 2 && text.trim().startsWith("```") && text.trim().endsWith("\n```");
+  return isWrapped ? text.replace(/^```.*/gm, "") : text;
 }
 
 function readerFor(name: string, text: string): Reader {
