@@ -42,7 +42,7 @@ type Files = { has(name: string): boolean; read(name: string): string };
 export function detectToolchain(root: string): Toolchain {
   const files: Files = {
     has: (name) => existsSync(join(root, name)),
-    read: (name) => readIfPresent(join(root, name)) ?? "",
+    read: (name) => readIfPresent(join(root, name))?.replace(/^\ufeff/, "") ?? "",
   };
   const found = [node, python, rust, go, make].flatMap((detect) => detect(files) ?? []);
   return {

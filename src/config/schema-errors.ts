@@ -1,4 +1,4 @@
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import { badInput, type LoopxError } from "../kernel/errors.js";
 import { suggest } from "../system/suggest.js";
 
@@ -12,8 +12,8 @@ export interface Problem {
 
 const TYPE_WORDS: Record<string, string> = {
   string: 'text in quotes, like "this"',
-  number: "a number",
-  int: "a whole number",
+  number: "a number, without quotes",
+  int: "a whole number, without quotes",
   boolean: "true or false",
   array: 'a list, like ["a", "b"]',
   object: "a table",
@@ -34,13 +34,16 @@ export function firstProblem(schema: z.core.$ZodType, value: unknown, issues: z.
     return {
       path: [...path, unknown],
       cause: `unknown key "${unknown}"`,
-      hint: suggest(unknown, keysAt(schema, path)),
+      hint: misplaced(schema, path, unknown) ?? suggest(unknown, keysAt(schema, path)),
     };
   }
   if (given === undefined) return { path, cause: `"${key}" is missing`, hint: `Add ${key} = …` };
   const shown = (JSON.stringify(given) ?? "").slice(0, 80);
   const cause = `${shown} is not a valid ${key}`;
   if (issue.code === "invalid_value") return { path, cause, hint: suggest(String(given), issue.values.map(String)) };
+  if (issue.code === "invalid_type" && issue.expected === "array" && keysAt(schema, path).length > 0)
+    return { path, cause: `"${key}" must be a list of tables`, hint: `Start each with [[${key}]].` };
+  if (issue.code === "invalid_union") return { path, cause, hint: `Write ${TYPE_WORDS.string}.` };
   if (issue.code === "invalid_type")
     return { path, cause, hint: `Write ${TYPE_WORDS[issue.expected] ?? issue.expected}.` };
   if (issue.code === "too_small" && issue.origin !== "number")
@@ -53,6 +56,16 @@ export function firstProblem(schema: z.core.$ZodType, value: unknown, issues: z.
 
 export function problemError(code: string, place: string, { cause, hint }: Omit<Problem, "path">): LoopxError {
   return badInput(code, `${place}: ${cause}.`, hint);
+}
+
+/** In TOML a key belongs to the table above it, so a right key is easily in the wrong place. */
+function misplaced(schema: z.core.$ZodType, path: KeyPath, key: string): string | undefined {
+  const top = keysAt(schema, []);
+  if (path.length > 0) return top.includes(key) ? "Move it above the first [table] of the file." : undefined;
+  const owner = top.find((table) => keysAt(schema, [table]).includes(key));
+  if (!owner) return undefined;
+  const isList = z.safeParse(schema, { [owner]: [] }).error?.issues.every((issue) => issue.path[0] !== owner) ?? true;
+  return `Move it under ${isList ? `[[${owner}]]` : `[${owner}]`}.`;
 }
 
 function keysAt(schema: z.core.$ZodType, path: KeyPath): string[] {

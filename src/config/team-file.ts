@@ -34,7 +34,7 @@ const laneSchema = z.strictObject({
   network: flag,
   timeout_seconds: seconds,
   args: texts,
-  env: z.optional(z.record(z.string(), z.coerce.string())),
+  env: z.optional(z.record(z.string(), z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String)))),
   command: argv,
 });
 

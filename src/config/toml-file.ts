@@ -21,7 +21,9 @@ export function parseToml<Schema extends z.core.$ZodType>(source: TomlSource, sc
     const line = source.text.split("\n")[error.line - 1] ?? "";
     const hint = /[“”‘’]/.test(line)
       ? 'Use straight quotes: "text".'
-      : `Mend this line, which is not valid TOML: ${line.trim().slice(0, 80)}`;
+      : line.includes("\u00a0")
+        ? "Replace the no-break space in this line with a plain one."
+        : `Mend this line, which is not valid TOML: ${line.trim().slice(0, 80)}`;
     throw problemError(source.errorCode, `${source.name}:${error.line}`, { cause, hint });
   }
   const result = z.safeParse(schema, value);
