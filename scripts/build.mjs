@@ -1,4 +1,5 @@
 // Bundles the CLI and the library into dist/. Each command's code is a chunk of its own, loaded only when it runs.
+import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -26,3 +27,6 @@ await build({
   logLevel: "warning",
 });
 chmodSync(join(root, "dist/loopx.js"), 0o755);
+
+const tsc = join(root, "node_modules/typescript/bin/tsc");
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { cwd: root, stdio: "inherit" });

@@ -20,6 +20,7 @@ const LAYERS = [
   "mcp",
   "tui",
   "cli",
+  "library",
   "index.ts",
 ];
 

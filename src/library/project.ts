@@ -1,0 +1,135 @@
+import { type Added, addTodo, addTodos } from "../control/add-todos.js";
+import { type EvidenceEntry, evidenceLog, listEvents, streamEvents } from "../control/audit.js";
+import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot } from "../control/budget.js";
+import { type ClaimView, claimTodo, releaseClaim, renewClaim } from "../control/claims.js";
+import { cancelTodo, editTodo, retryTodo, type TodoChanged, type TodoChanges } from "../control/edit-todos.js";
+import { addGate, answerGate, type GateAdded, type GateAnswered, type GateInput, listGates } from "../control/gates.js";
+import { type GoalView, type PolicyInput, setGoal, setPaused } from "../control/goals.js";
+import { listTodos, showTodo, type TodoDetail } from "../control/list-todos.js";
+import { actorOf, openSession, type Session } from "../control/session.js";
+import { acknowledgeHint, type Packet, shouldRun } from "../control/should-run.js";
+import { type Status, status } from "../control/status.js";
+import type { TodoInput } from "../control/todo-input.js";
+import type { TodoView } from "../control/views.js";
+import { type WrittenBack, writeBack } from "../control/write-back.js";
+import type { Plan, PlanImported } from "../importers/plan.js";
+import type { LoggedEvent, Patch } from "../kernel/events.js";
+import type { Answer } from "../kernel/gates.js";
+import type { Limits } from "../kernel/model.js";
+
+/** The CLI's global flags. Each defaults from its `LOOPX_*` variable. */
+export interface OpenOptions {
+  project?: string;
+  registry?: string;
+  runtimeRoot?: string;
+  goalId?: string;
+  /** With none, the caller is the person. */
+  agentId?: string;
+  dryRun?: boolean;
+}
+
+export type NewTodo = Omit<TodoInput, "merge" | "reviews" | "origin" | "source" | "kind"> & { kind?: "reminder" };
+
+/** Without `id`, the one todo that the caller holds. With `token`, it is refused unless that is still the claim's. */
+export interface ClaimRef {
+  id?: string;
+  token?: string;
+}
+
+export interface WorkReport extends ClaimRef {
+  evidence: string;
+  noChange?: string;
+  successors?: NewTodo[];
+  /** Stops the validator. The claim stays. */
+  signal?: AbortSignal;
+}
+
+/** One goal of a connected project, under the same rules as the CLI. A refusal is thrown as a `LoopxError`. */
+export interface LoopxProject {
+  readonly root: string;
+  readonly goalId: string;
+  readonly agentId: string;
+  /** The same goal for another agent, on the same connection. Inside a lane the identity is fixed. */
+  as(agentId: string): LoopxProject;
+  status(): Promise<Status>;
+  setGoal(policy: PolicyInput): Promise<GoalView>;
+  setPaused(paused: boolean): Promise<GoalView>;
+
+  addTodo(todo: string | NewTodo): Promise<Added>;
+  /** All or nothing. `after` may name another of these by its `key`. */
+  addTodos(todos: NewTodo[]): Promise<Added[]>;
+  importPlan(plan: Plan): Promise<PlanImported>;
+  listTodos(filter?: { status?: string; limit?: number }): Promise<TodoView[]>;
+  showTodo(id: string): Promise<TodoDetail>;
+  editTodo(id: string, changes: TodoChanges): Promise<TodoChanged>;
+  retryTodo(id: string, note?: string): Promise<TodoChanged>;
+  cancelTodo(id: string, note?: string): Promise<TodoChanged>;
+
+  shouldRun(capabilities?: string[]): Promise<Packet>;
+  claim(request?: { id?: string; ttlSeconds?: number; capabilities?: string[] }): Promise<ClaimView>;
+  renew(claim?: ClaimRef & { ttlSeconds?: number }): Promise<ClaimView>;
+  release(claim?: ClaimRef): Promise<{ todo_id: string; changed: boolean }>;
+  /** Validates, then completes and spends. */
+  complete(report: WorkReport): Promise<WrittenBack>;
+  /** Validates, spends and releases, and leaves the todo open. */
+  reportProgress(report: WorkReport): Promise<WrittenBack>;
+  spendSlot(): Promise<Receipt>;
+  acknowledge(hintId: string): Promise<{ already_applied: boolean }>;
+
+  addGate(gate: GateInput): Promise<GateAdded>;
+  listGates(): Promise<TodoView[]>;
+  answerGate(id: string, answer: Answer): Promise<GateAnswered>;
+  quotaStatus(): Promise<QuotaStatus>;
+  /** `null` removes a limit. */
+  setQuota(limits: Patch<Limits> & { window_hours?: number; lane?: string }): Promise<QuotaStatus>;
+
+  events(query?: { todoId?: string; afterId?: number; limit?: number }): Promise<LoggedEvent[]>;
+  /** Every event after `afterId`, and then each new one, until `signal` aborts. */
+  follow(signal: AbortSignal, afterId?: number): AsyncIterable<LoggedEvent>;
+  evidenceLog(query?: { todoId?: string; limit?: number }): Promise<EvidenceEntry[]>;
+  close(): Promise<void>;
+}
+
+/** Opens a project that `loopx connect` has set up: the one in that folder, or else the one around this process. */
+export async function openProject(where: string | OpenOptions = {}): Promise<LoopxProject> {
+  return projectOf(await openSession(typeof where === "string" ? { project: where } : where));
+}
+
+function projectOf(session: Session): LoopxProject {
+  return {
+    root: session.project.root,
+    goalId: session.goalId,
+    agentId: session.actor.id,
+    as: (agentId) => projectOf(session.with({ actor: actorOf({ agentId }, process.env) })),
+    status: () => status(session),
+    setGoal: (policy) => setGoal(session, policy),
+    setPaused: (paused) => setPaused(session, paused),
+    addTodo: (todo) => addTodo(session, typeof todo === "string" ? { text: todo } : todo),
+    addTodos: (todos) => addTodos(session, todos),
+    importPlan: async (plan) => (await import("../importers/plan.js")).importPlan(session, plan),
+    listTodos: async (filter) => (await listTodos(session, filter)).todos,
+    showTodo: (id) => showTodo(session, id),
+    editTodo: (id, changes) => editTodo(session, id, changes),
+    retryTodo: (id, note) => retryTodo(session, id, note),
+    cancelTodo: (id, note) => cancelTodo(session, id, note),
+    shouldRun: (capabilities) => shouldRun(session, capabilities),
+    claim: (request) => claimTodo(session, request),
+    renew: (claim) => renewClaim(session, claim),
+    release: (claim) => releaseClaim(session, claim),
+    complete: (report) => writeBack(session, { ...report, kind: "done" }),
+    reportProgress: (report) => writeBack(session, { ...report, kind: "progress" }),
+    spendSlot: () => spendSlot(session),
+    acknowledge: (hintId) => acknowledgeHint(session, hintId),
+    addGate: (gate) => addGate(session, gate),
+    listGates: async () => (await listGates(session)).gates,
+    answerGate: (id, answer) => answerGate(session, id, answer),
+    quotaStatus: () => quotaStatus(session),
+    setQuota: (limits) => setQuota(session, limits),
+    events: (query) => listEvents(session, query),
+    async *follow(signal, afterId) {
+      for await (const page of streamEvents(session, { afterId, follow: signal })) yield* page;
+    },
+    evidenceLog: (query) => evidenceLog(session, query),
+    close: () => session.close(),
+  };
+}
