@@ -2,19 +2,62 @@ import { join } from "node:path";
 import type { AgentResult } from "../agents/adapter.js";
 import { adapterFor } from "../agents/adapters.js";
 import { sumUsage } from "../agents/stream/meter.js";
+import { renewShare } from "../control/budget.js";
 import { checksFor } from "../control/checks.js";
-import type { Usage } from "../kernel/model.js";
+import { requireHolder } from "../kernel/claims.js";
+import type { Reservation, Usage } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { writePrivateFile } from "../system/files.js";
 import { linkedAbort } from "../system/wakeup.js";
 import type { Variables } from "./lane-env.js";
 import { laneFolder } from "./lane-files.js";
+import { leaveTrace } from "./run-trace.js";
 import { show, type Turn, TurnOver } from "./turn-state.js";
 
-const CAPPED = "It used up its share of the budget.";
+const CAPPED = "It reached the cap on spending.";
+const GO_ON = "You were paused at a budget limit, which has now been raised. Go on with the todo, and report as told.";
 
-/** Runs the lane's agent once, within what is left of the turn's share, and adds what it used to the turn. */
+/** Runs the lane's agent within the caps on spending, and adds what it used to the turn. */
 export async function runAgent(turn: Turn, prompt: string, resume?: string): Promise<AgentResult> {
+  const { station, todo } = turn;
+  const deadline = performance.now() + station.lane.timeout_seconds * 1000;
+  let result = await runWithinShare(turn, prompt, resume, deadline);
+  // A CLI that takes a cap stops at the share that it was started with, when there may be more to be had.
+  while (result.ending.kind === "capped" && result.usage && result.conversation) {
+    const { claim } = await station.session.read((board) => board.todo(todo.id));
+    if (claim?.report || claim?.verdict || claim?.asked) break;
+    result = await runWithinShare(turn, GO_ON, result.conversation, deadline);
+  }
+  return result;
+}
+
+/** The turn's share, which grows while the caps have room. Nothing once it must stop. */
+async function shareNow(turn: Turn): Promise<Reservation | undefined> {
+  const { station, todo, usage } = turn;
+  try {
+    return await station.session.write(async (board) =>
+      renewShare(board, requireHolder(await board.todo(todo.id), board.actor, todo.claim.token), usage),
+    );
+  } catch {
+    // Without the kernel, the share that it started with is all that is surely its own.
+    const share = todo.claim.reservation ?? {};
+    return Object.values(leftOf(share, usage)).some((left) => left !== undefined && left <= 0) ? undefined : share;
+  }
+}
+
+function leftOf({ usd, tokens }: Reservation, used: Usage | undefined): Reservation {
+  return {
+    usd: usd === undefined ? undefined : usd - (used?.cost_usd ?? 0),
+    tokens: tokens === undefined ? undefined : tokens - (used?.tokens ?? 0),
+  };
+}
+
+async function runWithinShare(
+  turn: Turn,
+  prompt: string,
+  resume: string | undefined,
+  deadline: number,
+): Promise<AgentResult> {
   const { station, todo, policy, keeper } = turn;
   const { session, lane, team, log } = station;
   const folder = laneFolder(session.project, session.goalId, lane.id);
@@ -28,19 +71,18 @@ export async function runAgent(turn: Turn, prompt: string, resume?: string): Pro
   };
 
   const before = turn.usage;
-  const share = todo.claim.reservation ?? {};
-  const left = (used: Usage | undefined): { usd?: number; tokens?: number } => ({
-    usd: share.usd === undefined ? undefined : share.usd - (used?.cost_usd ?? 0),
-    tokens: share.tokens === undefined ? undefined : share.tokens - (used?.tokens ?? 0),
-  });
-  const isSpent = (): boolean => Object.values(left(turn.usage)).some((amount) => amount !== undefined && amount <= 0);
-  if (isSpent()) return { ending: { kind: "capped" } };
+  const share = before ? await shareNow(turn) : (todo.claim.reservation ?? {});
+  if (!share) return { ending: { kind: "capped" }, conversation: resume };
 
   const { controller, unlink } = linkedAbort(turn.signal);
   const count = (usage: Usage): void => {
-    turn.usage = sumUsage(before, usage) ?? usage;
-    keeper.reportUsage(turn.usage);
+    turn.usage = before ? sumUsage(before, usage) : usage;
+    keeper.reportUsage(turn.usage ?? usage);
   };
+  const since = Date.now();
+  const trace = (conversation?: string): void => leaveTrace(turn, { usage: before, running: { since, conversation } });
+  let checked: Promise<void> | undefined;
+  trace(resume);
   try {
     const result = await (await adapterFor(lane)).run({
       lane,
@@ -55,18 +97,21 @@ export async function runAgent(turn: Turn, prompt: string, resume?: string): Pro
       laneFolder: folder,
       checks: checksFor(policy, todo).map(({ command }) => restoreHome(command, session.privatePaths.home)),
       prices: team.prices,
-      budget: left(before),
+      budget: leftOf(share, before),
       resume,
-      timeoutMs: lane.timeout_seconds * 1000,
+      timeoutMs: deadline - performance.now(),
       signal: controller.signal,
       onActivity: log.activity,
       onUsage: (usage) => {
         count(usage);
-        if (isSpent()) controller.abort(CAPPED);
+        checked = shareNow(turn).then((renewed) => (renewed ? undefined : controller.abort(CAPPED)));
       },
+      onConversation: trace,
       onAttention: (reason) => void show(turn, reason ? "needs_you" : "working", { reason }).catch(() => {}),
     });
+    await checked;
     if (result.usage) count(result.usage);
+    leaveTrace(turn, { usage: turn.usage });
     const wasCapped = result.ending.kind === "interrupted" && !turn.signal.aborted;
     return wasCapped ? { ...result, ending: { kind: "capped" } } : result;
   } finally {

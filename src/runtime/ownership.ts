@@ -11,6 +11,7 @@ import { markNamed, ProcessTree } from "../system/process-tree.js";
 import { Repository } from "../workspace/repository.js";
 import { Worktree } from "../workspace/worktree.js";
 import { settleLandings } from "./landing.js";
+import { correctCharges, lastRunOf } from "./run-trace.js";
 import { rescueWork } from "./saved-work.js";
 import type { Station } from "./station.js";
 
@@ -74,12 +75,13 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
     const worktree = repository && path ? new Worktree(repository, path) : undefined;
     const rescued = worktree?.exists ? await rescueWork(worktree, session.goalId, agent) : undefined;
     await settleLandings(session, ({ claim }) => claim.agent === agent);
+    const lastRun = await lastRunOf(session, agent);
     await session.write(async (board) => {
       const todo = rescued?.todo_id ? await board.findTodo(rescued.todo_id) : undefined;
       if (rescued && todo && !isFinished(todo) && (todo.claim?.agent ?? todo.last_holder) === agent)
         await board.emit([{ type: "work_saved", todo_id: todo.id, saved: { ref: rescued.ref, agent } }]);
-      for (const held of await heldBy(board, agent)) {
-        if (!held.claim.supervised || held.claim.landing) continue;
+      const lost = (await heldBy(board, agent)).filter(({ claim }) => claim.supervised && !claim.landing);
+      for (const held of lost) {
         await endLostTurn(
           board,
           held,
@@ -87,6 +89,11 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
           `The runner of ${agent} ${ending === "setback" ? "died" : "was stopped"}.`,
         );
       }
+      await correctCharges(
+        board,
+        lost.map(({ claim }) => claim.token),
+        lastRun,
+      );
       board.setLive(OWNER, keyOf(agent), null);
     });
   } catch (error) {
