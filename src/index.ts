@@ -1,3 +1,10 @@
 export { type CreatedExtension, createExtension, type NewExtension } from "./capabilities/scaffold.js";
-export type { ExecutionEnvelope, ProjectedTodo, Projection, Proposals, Provider } from "./extensions/protocol.js";
+export type {
+  ExecutionEnvelope,
+  ProjectedTodo,
+  Projection,
+  Proposals,
+  Provider,
+  ProviderResult,
+} from "./extensions/protocol.js";
 export { LoopxError } from "./kernel/errors.js";

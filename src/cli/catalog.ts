@@ -105,6 +105,17 @@ export const CATALOG: Record<string, CatalogEntry> = {
     load: async () => (await import("./commands/agent-onboard.js")).agentOnboardCommand,
   },
 
+  capability: {
+    group: "Workflows",
+    summary: "List capabilities, and call one",
+    load: async () => (await import("./commands/capability.js")).capabilityCommand,
+  },
+  extension: {
+    group: "Workflows",
+    summary: "Write, install and approve extensions",
+    load: async () => (await import("./commands/extension.js")).extensionCommand,
+  },
+
   import: {
     group: "Upkeep",
     summary: "Bring over a Python LoopX project",

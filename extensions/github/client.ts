@@ -1,0 +1,106 @@
+import { Octokit } from "@octokit/core";
+import { paginateRest } from "@octokit/plugin-paginate-rest";
+import { retry } from "@octokit/plugin-retry";
+import { throttling } from "@octokit/plugin-throttling";
+import type { ExecutionEnvelope, Provider, ProviderResult } from "loopx-tui";
+
+const Client = Octokit.plugin(paginateRest, throttling, retry);
+/** Time left for the request itself, after waiting out a rate limit. */
+const MARGIN_MS = 10_000;
+const TOKEN_HINT = "Set GITHUB_TOKEN, for example to the output of gh auth token";
+
+export interface GitHub {
+  api: InstanceType<typeof Client>;
+  /** As the API's paths name the repository. */
+  at: { owner: string; repo: string };
+  /** As people do: `owner/name`. */
+  repo: string;
+}
+
+/** The fields of Octokit's errors that say what went wrong. */
+interface ApiError extends Error {
+  status?: number;
+  response?: { data?: { message?: string; errors?: ({ message?: string; field?: string; code?: string } | string)[] } };
+}
+
+export function failure(message: string, hint: string): Error {
+  return Object.assign(new Error(message), { hint });
+}
+
+/** Makes a provider of `work`. `subject` names what it is about, for errors. */
+export function githubProvider<Input extends { repo?: string }, Output>(
+  { subject, needsToken = false }: { subject(input: Input): string; needsToken?: boolean },
+  work: (github: GitHub, input: Input) => Promise<ProviderResult<Output>>,
+): Provider<Input, Output> {
+  return async (input, envelope) => {
+    const { owner, repo } = repositoryOf(input.repo, envelope);
+    const auth = process.env.GITHUB_TOKEN || process.env.GH_TOKEN || undefined;
+    if (needsToken && !auth) throw failure("There is no GitHub token.", TOKEN_HINT);
+    let limitedFor: number | undefined;
+    const waitIfTimeAllows = (seconds: number, _options: unknown, _client: unknown, tries: number): boolean => {
+      const waits = tries < 3 && Date.now() + seconds * 1000 + MARGIN_MS < Date.parse(envelope.deadline);
+      limitedFor = waits ? undefined : seconds;
+      return waits;
+    };
+    const api = new Client({
+      auth,
+      baseUrl: process.env.GITHUB_API_URL?.replace(/\/+$/, "") || undefined,
+      userAgent: "loopx",
+      throttle: { onRateLimit: waitIfTimeAllows, onSecondaryRateLimit: waitIfTimeAllows },
+      // A 429 is the throttle's to retry, and only once the limit has passed.
+      retry: { retries: 2, doNotRetry: [400, 401, 403, 404, 410, 422, 429, 451] },
+    });
+    try {
+      return await work({ api, at: { owner, repo }, repo: `${owner}/${repo}` }, input);
+    } catch (error) {
+      if (limitedFor !== undefined)
+        throw failure("GitHub's rate limit is reached.", `Try again in ${Math.ceil(limitedFor / 60)} min.`);
+      throw explained(error as ApiError, `${subject(input)} of ${owner}/${repo}`, Boolean(auth));
+    }
+  };
+}
+
+function repositoryOf(given: string | undefined, { config, remote_url }: ExecutionEnvelope): GitHub["at"] {
+  const setting = 'Set it in loopx.toml: extensions.github.repo = "owner/name"';
+  const unknown = Object.keys(config).find((key) => key !== "repo");
+  if (unknown) throw failure(`extensions.github has no setting "${unknown}".`, 'Its one setting is "repo".');
+  const [, host = "", path] =
+    /^(?:\w+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/](.+?)(?:\.git)?\/?$/.exec(remote_url ?? "") ?? [];
+  const ofRemote = host.includes("github") || process.env.GITHUB_API_URL ? path : undefined;
+  const name = given ?? config.repo ?? ofRemote;
+  if (name === undefined) throw failure("The remote origin does not name a GitHub repository.", setting);
+  const [, owner, repo] = /^(\w[\w.-]*)\/(?!\.\.?$)([\w.-]+)$/.exec(String(name)) ?? [];
+  if (!owner || !repo) throw failure(`${JSON.stringify(name)} is not a GitHub repository.`, setting);
+  return { owner, repo };
+}
+
+function explained(error: ApiError, subject: string, hasToken: boolean): Error {
+  const { status, response } = error;
+  if (status === undefined) return error;
+  if (!response) return failure(`GitHub cannot be reached: ${error.message}`, "Check the network, and GITHUB_API_URL.");
+  const details = (response.data?.errors ?? []).map((each) =>
+    typeof each === "string" ? each : (each.message ?? `${each.field} is ${each.code}`),
+  );
+  const words = [response.data?.message ?? `status ${status}`, ...details].join(": ");
+  if (status === 401) return failure(`GitHub refused the token: ${words}`, `It may have expired. ${TOKEN_HINT}`);
+  if (status === 404 || status === 410) {
+    const hint = hasToken
+      ? "Check the name, and that the token can see the repository."
+      : `If it is private: ${TOKEN_HINT}`;
+    return failure(`GitHub cannot find ${subject}.`, hint);
+  }
+  const hints: Record<number, string> = {
+    403: "Give the token access to the repository's issues, pull requests and checks.",
+    422: "Check that both branches are pushed, and that they differ.",
+  };
+  return failure(`GitHub refused ${subject}: ${words}`, hints[status] ?? "Try again later.");
+}
+
+export function loginOf(user: { login: string } | null | undefined): string {
+  // GitHub's own name for an account that was deleted.
+  return user?.login ?? "ghost";
+}
+
+export function clip(text: string, characters: number): string {
+  return text.length <= characters ? text : `${text.slice(0, characters - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}

@@ -1,0 +1,48 @@
+import { clip, type GitHub, loginOf } from "./client.js";
+
+/** For all the text of one answer, which keeps it within the cap on a provider's output. */
+const TEXT_BUDGET = 500_000;
+
+export interface Issue {
+  repo: string;
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  state: string;
+  author: string;
+  labels: string[];
+}
+
+interface ApiIssue {
+  number: number;
+  html_url: string;
+  title: string;
+  body?: string | null;
+  state: string;
+  user: { login: string } | null;
+  labels: (string | { name?: string })[];
+}
+
+export function issueOf(repo: string, { number, html_url, title, body, state, user, labels }: ApiIssue): Issue {
+  const names = labels.flatMap((label) => (typeof label === "string" ? label : (label.name ?? [])));
+  return { repo, number, url: html_url, title, body: body ?? "", state, author: loginOf(user), labels: names };
+}
+
+/** Newest first. */
+export async function openIssues({ api, at, repo }: GitHub, labels: string[], limit: number): Promise<Issue[]> {
+  const query = { ...at, state: "open" as const, labels: labels.join(",") || undefined, per_page: 100 };
+  const issues: Issue[] = [];
+  for await (const { data } of api.paginate.iterator("GET /repos/{owner}/{repo}/issues", query)) {
+    // GitHub lists pull requests as issues too.
+    issues.push(...data.filter((each) => !each.pull_request).map((each) => issueOf(repo, each)));
+    if (issues.length >= limit) break;
+  }
+  return withinBudget(issues.slice(0, limit));
+}
+
+/** Cuts the longest bodies only if all of them together are too long. */
+export function withinBudget<Item extends { body: string }>(items: Item[]): Item[] {
+  if (items.reduce((sum, { body }) => sum + body.length, 0) <= TEXT_BUDGET) return items;
+  return items.map((item) => ({ ...item, body: clip(item.body, Math.ceil(TEXT_BUDGET / items.length)) }));
+}
