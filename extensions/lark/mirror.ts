@@ -8,6 +8,7 @@ import { exclusively } from "./lock.js";
 const BATCH = 500;
 const [TEXT, SINGLE_SELECT] = [1, 3];
 const TOKEN_USED = 1255006;
+const NAME_USED = 1254014;
 
 const STATUSES = ["Ready", "Claimed", "Waiting", "Needs you", "Done", "Cancelled"] as const;
 /** Status comes first, since a new kanban groups by the first single select. */
@@ -59,10 +60,7 @@ async function mirror(lark: Lark, path: Table, { goal_id, projection }: Executio
     const params = { client_token: randomUUID() };
     await lark
       .call("add rows", (client) => client.bitable.appTableRecord.batchCreate({ path, params, data: { records } }))
-      .catch((error: unknown) => {
-        // An earlier try went through, and its answer was lost.
-        if (!(error instanceof LarkError && error.code === TOKEN_USED)) throw error;
-      });
+      .catch(unlessDone(TOKEN_USED));
   }
   const [created, updated] = [fresh.length, changed.length];
   return { created, updated, unchanged: projection.todos.length - created - updated };
@@ -83,10 +81,11 @@ async function prepareTable(lark: Lark, path: Table): Promise<string> {
       throw new LarkError(`The table's column ${field_name} holds something other than text.`, "Rename that column.");
     if (existing) continue;
     const property = type === SINGLE_SELECT ? { options: STATUSES.map((name) => ({ name })) } : undefined;
-    // Lark refuses a second column of one name, so a retry makes no duplicate.
-    await lark.call(`add the column ${field_name}`, (client) =>
-      client.bitable.appTableField.create({ path, data: { field_name, type, property } }),
-    );
+    await lark
+      .call(`add the column ${field_name}`, (client) =>
+        client.bitable.appTableField.create({ path, data: { field_name, type, property } }),
+      )
+      .catch(unlessDone(NAME_USED));
   }
   // Lark has no such guard for views, so each try looks first.
   await lark.call("add a kanban view", async (client) => {
@@ -97,6 +96,13 @@ async function prepareTable(lark: Lark, path: Table): Promise<string> {
     return client.bitable.appTableView.create({ path, data: { view_name: "loopx", view_type: "kanban" } });
   });
   return title;
+}
+
+/** `code` is how Lark refuses a repeat, when an earlier try went through and its answer was lost. */
+function unlessDone(code: number): (error: unknown) => void {
+  return (error) => {
+    if (!(error instanceof LarkError && error.code === code)) throw error;
+  };
 }
 
 function rowOf(todo: ProjectedTodo, goal: string): Record<(typeof COLUMNS)[number], string> {

@@ -59,7 +59,7 @@ export abstract class LoopbackServer {
       const reply = upset?.reply ?? own;
       if (reply === "drop") return response.destroy();
       const [status, content, headers] = reply;
-      const isText = typeof content === "string";
+      const isText = typeof content === "string" || Buffer.isBuffer(content);
       response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json", ...headers });
       response.end(isText ? content : JSON.stringify(content));
     });
