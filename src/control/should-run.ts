@@ -98,11 +98,14 @@ export async function shouldRun(
     const quota = await quotaView(board);
     const slotFreesAt = quota.reserved_slots > 0 ? undefined : assessment.slotFreesAt;
     const acknowledged = await board.record<HintMark>(HINT_ACK, board.actor.id);
+    const wasTried = todo?.last_holder !== undefined && !todo.claim;
+    const [lastTurn] = wasTried ? await board.tx.turns({ todoId: todo.id, newestFirst: true, limit: 1 }) : [];
     const hint = decideHint(board.goal, assessment, {
       now: board.now,
       acknowledged,
       slotFreesAt,
       dueAt: assessment.dueAt,
+      lastTurn,
     });
     const user_actions = await userActions(board, 3, 90);
     const packet: Packet = {

@@ -1,4 +1,4 @@
-import type { Goal, Todo } from "./model.js";
+import type { Goal, Todo, Turn } from "./model.js";
 import type { Shortage } from "./quota.js";
 import { holdOn } from "./routing.js";
 import { label } from "./todo.js";
@@ -61,13 +61,16 @@ export interface Hint {
 export function decideHint(
   goal: Goal,
   decision: Decision,
-  facts: { now: number; acknowledged?: HintMark; slotFreesAt?: number; dueAt?: number },
+  facts: { now: number; acknowledged?: HintMark; slotFreesAt?: number; dueAt?: number; lastTurn?: Turn },
 ): Hint {
-  const { acknowledged, now, slotFreesAt, dueAt } = facts;
+  const { acknowledged, now, slotFreesAt, dueAt, lastTurn } = facts;
   const streak = acknowledged?.revision === goal.revision ? acknowledged.streak + 1 : 0;
   const id = `hint_${goal.revision}_${streak}`;
   const until = (time: number): number => Math.max(1, Math.ceil((time - now) / 1000));
   const backoff = Math.min(FIRST_BACKOFF_SECONDS * 2 ** streak, LONGEST_BACKOFF_SECONDS);
+  // The agent has just said that this todo must wait, so running it again at once would only use up turns.
+  const restsUntil = lastTurn?.ending === "waiting" ? lastTurn.ended_at + FIRST_BACKOFF_SECONDS * 1000 : 0;
+  if (restsUntil > now) return { id, action: "backoff", next_wake_seconds: until(restsUntil) };
   if (decision.should_run) return { id, action: "run_now", next_wake_seconds: 0 };
   if (decision.state === "done") return { id, action: "stop", next_wake_seconds: backoff };
   if (decision.state === "throttled" && slotFreesAt)

@@ -2,8 +2,10 @@ import { workerOf } from "../config/team.js";
 import { callerAsWorker } from "../control/agents.js";
 import type { Session } from "../control/session.js";
 import { assess } from "../control/should-run.js";
+import type { ClaimedTodo } from "../kernel/claims.js";
 import { hasCode, messageOf, refusal } from "../kernel/errors.js";
 import type { Ending, Usage, Validation } from "../kernel/model.js";
+import { bounded } from "../kernel/text.js";
 import { label } from "../kernel/todo.js";
 import { BaseFollower } from "./base.js";
 import { settleLandings } from "./landing.js";
@@ -31,8 +33,9 @@ export interface TurnResult {
 }
 
 /** Decide, claim, execute, validate and commit, with no tmux. */
-export async function runOnce(session: Session, input: RunOnceInput = {}): Promise<TurnResult> {
+export async function runOnce(session: Session, input: RunOnceInput & { validate?: string } = {}): Promise<TurnResult> {
   if (session.actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+  const check = input.validate === undefined ? undefined : bounded("command", input.validate);
   const team = await session.team();
   const lane = await laneFor(session, team, input);
   const stopped = (reason: string, todo_id: string | null = null): TurnResult => ({
@@ -61,7 +64,8 @@ export async function runOnce(session: Session, input: RunOnceInput = {}): Promi
     for (;;) {
       const { decision, claimed } = await pickOnce(station);
       if (!claimed) return stopped(decision.reason);
-      const { todo, policy } = claimed;
+      const { policy } = claimed;
+      const todo = withCheck(claimed.todo, check);
       const { ending, reason, commit, validation, output, trouble } = await runTurn(station, todo, policy, signal);
       // Merging the base is housekeeping, and not the turn that was asked for.
       if (todo.kind === "sync" && !trouble && !signal.aborted) continue;
@@ -94,6 +98,12 @@ async function pickOnce(station: Station): Promise<Picked> {
   const pick = await claimNext(station);
   const held = pick.claimed ? undefined : pick.decision.todo;
   return held?.claim ? { ...pick, claimed: await runOnHeld(station, held.id) } : pick;
+}
+
+/** The caller's check runs as well as the todo's own, for this turn alone. */
+function withCheck(todo: ClaimedTodo, check: string | undefined): ClaimedTodo {
+  if (check === undefined || todo.kind === "sync") return todo;
+  return { ...todo, validate: todo.validate ? `(${todo.validate}\n) && (${check}\n)` : check };
 }
 
 function noAgent(): Error {

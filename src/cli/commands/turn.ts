@@ -1,16 +1,17 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import * as z from "zod/mini";
+import { type Command, Option } from "commander";
 import { label } from "../../kernel/todo.js";
 import { ADAPTER_AGENTS, type AdapterName } from "../../runtime/outside-lane.js";
 import { runOnClaim } from "../../runtime/run-on-claim.js";
 import { runOnce } from "../../runtime/run-once.js";
+import { parseArgvJson } from "../../system/shell.js";
 import { action, each, type Invocation, number, todoIdIn, withTodoId } from "../action.js";
 
 interface RunOnceOptions {
   adapter?: AdapterName;
-  hostCommandJson?: string[];
+  hostCommandJson?: string;
   availableCapability?: string[];
   timeoutSeconds?: number;
+  validate?: string;
 }
 
 export function turnCommand(turn: Command): void {
@@ -20,15 +21,20 @@ export function turnCommand(turn: Command): void {
       .command("run-once")
       .description("Decide, claim, run an agent, validate and commit, with no tmux. Exits 1 only if the turn fails")
       .addOption(new Option("--adapter <name>", "the agent, instead of that of a lane").choices(adapters))
-      .option("--host-command-json <argv>", "for generic-cli: the program, as a JSON array", argv)
+      .option("--host-command-json <argv>", "for generic-cli: the program, as a JSON array")
       .option("--available-capability <name>", "what this agent can use; repeats", each)
+      .option("--validate <command>", "a check for this turn, which runs as well as the others")
       .option("--timeout-seconds <n>", "the agent's deadline (1800)", number),
     async ({ session, options, format, interrupted, setExitCode }: Invocation<RunOnceOptions>) => {
       const result = await runOnce(await session(), {
         adapter: options.adapter,
-        hostCommand: options.hostCommandJson,
+        hostCommand:
+          options.hostCommandJson === undefined
+            ? undefined
+            : parseArgvJson("--host-command-json", options.hostCommandJson),
         capabilities: options.availableCapability,
         timeoutSeconds: options.timeoutSeconds,
+        validate: options.validate,
         signal: interrupted(),
         screen: format === "text" ? process.stderr : undefined,
       });
@@ -56,12 +62,4 @@ export function codexCliCommand(codex: Command): void {
         ? `A result waits on ${label(todo_id)}. Validate it with loopx todo update`
         : `${label(todo_id)} has no result yet. See loopx gate list`,
   );
-}
-
-function argv(value: string): string[] {
-  try {
-    return z.array(z.string()).check(z.minLength(1)).parse(JSON.parse(value));
-  } catch {
-    throw new InvalidArgumentError(`Give a JSON array of strings, such as '["python3","host.py"]'.`);
-  }
 }
