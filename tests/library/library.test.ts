@@ -1,0 +1,63 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { buildTuiMultiAgentRunnerContract, runtimeShellCommand } from "../../src/index.js";
+import { ROOT, Sandbox } from "../support/sandbox.js";
+
+const PROGRAM = `
+import { LoopxError, openProject, type Packet } from "loopx-tui";
+
+const project = await openProject();
+await project.importPlan({ name: "plan.md", text: "- [ ] Ship\\n  - [ ] Build\\n" });
+const agent = project.as("worker");
+const order: string[] = [];
+for (let packet: Packet = await agent.shouldRun(); packet.should_run; packet = await agent.shouldRun()) {
+  const claim = await agent.claim();
+  await agent.complete({ token: claim.claim_token, evidence: "Done." });
+  order.push(claim.text);
+}
+const refusal = await agent.setQuota({ slots: 9 }).catch((error) => error instanceof LoopxError && error.code);
+const stop = new AbortController();
+for await (const event of project.follow(stop.signal)) if (event.type === "todo_completed") stop.abort();
+console.log(JSON.stringify({ order, refusal, spent: (await project.status()).quota.spent_slots }));
+await project.close();
+
+export function misuse() {
+  // @ts-expect-error a completion needs evidence
+  return agent.complete({});
+}
+`;
+
+test("a TypeScript program compiles against the package, and works the board under the same rules", async () => {
+  const box = await new Sandbox({ files: { "main.mts": PROGRAM } }).connect({ validate: "true" });
+  mkdirSync(join(box.project, "node_modules"));
+  symlinkSync(ROOT, join(box.project, "node_modules", "loopx-tui"));
+  const tsc = join(ROOT, "node_modules", "typescript", "bin", "tsc");
+  const compiled = await box.exec(["node", tsc, "--strict", "--module", "nodenext", "--target", "es2023", "main.mts"]);
+  expect(compiled).toMatchObject({ code: 0, stdout: "" });
+  const { stdout, stderr } = await box.exec(["node", "main.mjs"]);
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toEqual({ order: ["Build", "Ship"], refusal: "forbidden", spent: 2 });
+});
+
+test("the contract is the one that the launcher acts on", async () => {
+  const box = await new Sandbox().connect({ team: '[[lane]]\nid = "w"\nagent = "shell"\ncount = 2\n' });
+  const { session_name, commands, runner_contract } = await box.loopx("up", "--dry-run");
+  const contract = buildTuiMultiAgentRunnerContract({
+    sessionName: session_name,
+    laneCount: 2,
+    attachCommand: commands.attach,
+    stopCommand: commands.stop,
+    retryCommand: commands.retry,
+    allLaneWorkspaceIsolation: true,
+  });
+  expect(contract).toEqual(runner_contract);
+});
+
+test("runtimeShellCommand gives any path to the command as it is", async () => {
+  const box = new Sandbox({ git: false });
+  const project = "/a b/it's $(exit 1) `x`\n";
+  const place = { project, registry: `${project}/r.json`, runtimeRoot: `${project}/run`, visibleSession: "team" };
+  const line = runtimeShellCommand("printenv LOOPX_PROJECT LOOPX_VISIBLE_SESSION", place);
+  expect(await box.exec(["sh", "-c", line])).toEqual({ code: 0, stdout: `${project}\nteam\n`, stderr: "" });
+});
