@@ -20,7 +20,7 @@ await build({
   target: "node20.19",
   minifySyntax: true,
   minifyWhitespace: true,
-  external: ["@photostructure/sqlite", "node-pty", "esbuild"],
+  external: ["@photostructure/sqlite", "node-pty", "react-devtools-core", "esbuild"],
   define: { "process.env.NODE_ENV": '"production"', LOOPX_VERSION: JSON.stringify(manifest.version) },
   // Bundled CommonJS packages call require for Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },

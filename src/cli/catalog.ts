@@ -26,6 +26,11 @@ export const CATALOG: Record<string, CatalogEntry> = {
     summary: "Start the team in tmux, with the dashboard",
     load: async () => (await import("./commands/up.js")).upCommand,
   },
+  dashboard: {
+    group: "Every day",
+    summary: "Watch and steer the team",
+    load: async () => (await import("./commands/dashboard.js")).dashboardCommand,
+  },
   status: {
     group: "Every day",
     summary: "See what runs, what waits and what it costs",

@@ -69,7 +69,7 @@ function withDefaultCommand(program: Command, args: string[]): string[] {
     if (!option) return args;
     if (option.required && inline === undefined) index++;
   }
-  return [Object.hasOwn(CATALOG, "dashboard") ? "dashboard" : "status", ...args];
+  return ["dashboard", ...args];
 }
 
 function overview(): string {

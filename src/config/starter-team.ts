@@ -2,15 +2,16 @@ import { stringify } from "smol-toml";
 import type { Toolchain } from "./detect.js";
 import type { AgentName } from "./team.js";
 
-/** The text of a first `loopx.toml`: one lane for each agent, or a shell lane if there is none. */
+/** The text of a first `loopx.toml`: a lane for each time that an agent is named, or a shell lane. */
 export function starterTeam(toolchain: Toolchain, agents: AgentName[]): string {
   const line = (key: string, value: unknown, comment?: string): string =>
     `${stringify({ [key]: value }).trim()}${comment ? `  # ${comment}` : ""}\n`;
   let text = "# How lanes run. The objective, validator and quota are in the kernel: see `loopx status`.\n";
   if (toolchain.setup) text += line("setup", toolchain.setup, "in a new worktree, and when the lock file changes");
   if (toolchain.copy.length > 0) text += line("copy", toolchain.copy, "ignored files that a worktree needs");
-  for (const agent of agents) {
-    text += `\n[[lane]]\n${line("id", agent)}${line("agent", agent)}`;
+  for (const agent of new Set(agents)) {
+    const count = agents.filter((each) => each === agent).length;
+    text += `\n[[lane]]\n${line("id", agent)}${line("agent", agent)}${count > 1 ? line("count", count) : ""}`;
     if (agent === "codex")
       text += line("network", true, "its sandbox needs this for tests that start a process or open a port");
     else if (agent !== "shell") text += line("allow", toolchain.allow, "beside loopx, read-only git and the validator");

@@ -11,7 +11,8 @@ const SHOWN = { todos: 50, held: 5 };
 
 /** Something that only a person can move on. */
 export interface InboxItem {
-  kind: "gate" | "reminder" | "blocked" | "lane" | "quota";
+  /** `prompt` is a lane whose agent waits in its own pane; `broken` one that has died or cannot start. */
+  kind: "gate" | "reminder" | "blocked" | "prompt" | "broken" | "quota";
   /** A todo's id, a lane's, or `quota`. */
   id: string;
   text: string;
@@ -33,9 +34,9 @@ export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
   for (const todo of await todosForPerson(board, SHOWN.todos)) todos.push(await todoItem(board, todo));
   const others = lanes
     .filter(({ state }) => state === "needs_you" || state === "dead")
-    .map(({ lane_id, state, reason }): InboxItem => {
-      const text = `${lane_id} ${state === "dead" ? "has died" : "needs you"}`;
-      return { kind: "lane", id: lane_id, text, detail: reason, holds: [] };
+    .map(({ lane_id, state, reason, broken }): InboxItem => {
+      const text = `${lane_id} ${state === "dead" ? "has died" : broken ? "cannot work" : "waits for an answer in its pane"}`;
+      return { kind: state === "dead" || broken ? "broken" : "prompt", id: lane_id, text, detail: reason, holds: [] };
     });
   // What running turns hold may come back, so only what is used up needs a person.
   const lacking = counts.ready > 0 && shortage({ ...(await budgetOf(board)), held: [] });

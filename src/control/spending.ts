@@ -1,5 +1,7 @@
 import { addTotals, NO_TOTALS, type Totals, windowStart } from "../kernel/quota.js";
 import type { Board } from "./board.js";
+import { type QuotaStatus, quotaStatusOf } from "./budget.js";
+import type { Session } from "./session.js";
 
 const MINUTE_MS = 60_000;
 /** Steps that read well on an axis, in minutes. */
@@ -19,7 +21,7 @@ export function lastHour(board: Board): Promise<Timeline> {
 }
 
 /** From the first turn in the quota's window until now, in this many steps. */
-export async function wholeWindow(board: Board, count: number): Promise<Timeline> {
+async function wholeWindow(board: Board, count: number): Promise<Timeline> {
   const since = windowStart(board.goal, board.now);
   const [first] = await board.tx.turns({ since, limit: 1 });
   const minutes = (board.now - (first?.ended_at ?? board.now)) / MINUTE_MS;
@@ -42,4 +44,16 @@ async function timeline(board: Board, step_ms: number, count: number, notBefore 
     later = since;
   }
   return { step_ms, until, steps };
+}
+
+export interface Spending extends QuotaStatus {
+  timeline: Timeline;
+}
+
+/** The quota, who has used it, and when. */
+export function spending(session: Session, steps: number): Promise<Spending> {
+  return session.read(async (board) => ({
+    ...(await quotaStatusOf(board)),
+    timeline: await wholeWindow(board, steps),
+  }));
 }

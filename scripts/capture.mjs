@@ -1,0 +1,89 @@
+// Runs the real demo, and saves pictures of its dashboard: node scripts/capture.mjs [FOLDER]
+// With no folder it renews those in docs/. With one it saves every view at every size there, to be looked over.
+// It needs a build, tmux, and rsvg-convert (apt install librsvg2-bin, or brew install librsvg).
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { ROOT } from "./bench/harness.mjs";
+import { savePicture, THEMES } from "./capture-picture.mjs";
+import { openTerminal } from "./capture-terminal.mjs";
+
+const review = process.argv[2] && resolve(process.argv[2]);
+const target = review || join(ROOT, "docs", "images");
+const SIZES = review ? ["60x16", "80x24", "120x32", "160x45"] : ["80x24", "120x32"];
+const IN_DOCS = {
+  "boards-120x32": "dashboard",
+  "inbox-80x24": "inbox",
+  "todo-80x24": "todo",
+  "diff-80x24": "diff",
+};
+/** Each view: the keys that lead to it from the one before, and what shows once it is there. */
+const TOUR = [
+  ["inbox", "a", "Needs you"],
+  ["answer", "yKeep it short", "Keep it short"],
+  ["todo", ["\x1b", "\x1b", "/truncate\r", "\r"], "Attempts"],
+  ["diff", "d", "changed"],
+  ["filter", ["\x1b", "\x1b"], "/truncate"],
+  ["new", ["\x1b", "nAdd title(text)"], "Add title"],
+  ["claim", ["\x1b", "c"], "Hand it to"],
+  ["stop", ["\x1b", "1x"], "Stop builder-1"],
+  ["lanes", "n", "restart"],
+  ["log", "L", "Log of"],
+  ["events", "\t", "╭ Events"],
+  ["spending", ["\x1b", "$"], "Over time"],
+  ["quota", "e", "Dollars"],
+  ["help", ["\x1b", "\x1b", "?"], "╭ Help"],
+  ["palette", ["\x1b", ":"], "Commands"],
+  ["typing", ["\x1b", "i"], /Typing into[\s\S]*builder/],
+  ["light", "\x11", "Lanes and claims"],
+];
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), "loopx-capture-")));
+const socket = join(folder, "tmux.sock");
+const env = { PATH: process.env.PATH, HOME: folder, TMPDIR: folder, LANG: "C.UTF-8", LOOPX_TMUX_SOCKET: socket };
+const terminals = [];
+
+function open(args, size, cwd) {
+  const [columns, rows] = size.split("x").map(Number);
+  terminals.push(openTerminal(args, { columns, rows, cwd, env }));
+  return terminals.at(-1);
+}
+
+function save(view, size, { terminal }) {
+  const name = review ? `${view}-${size}` : IN_DOCS[`${view}-${size}`];
+  if (name)
+    savePicture(terminal, join(target, `${name}.png`), { theme: view === "light" ? THEMES.light : THEMES.dark });
+}
+
+try {
+  mkdirSync(target, { recursive: true });
+  await open(["demo"], "160x45", folder).shows("Lanes and claims");
+  const project = join(
+    folder,
+    readdirSync(folder).find((name) => name.startsWith("loopx-demo-")),
+    "textkit",
+  );
+  const views = SIZES.map((size) => [size, open(["dashboard"], size, project)]);
+  for (const [, view] of views) await view.shows(/● \d working {2}▲ 1 needs you/);
+  for (const [size, view] of views) save("boards", size, view);
+
+  await views[0][1].shows("○ idle  ▲ 1 needs you");
+  for (const [size, view] of views) {
+    for (const [name, keys, sign] of TOUR) {
+      for (const key of [keys].flat()) {
+        view.press(key);
+        await delay(150);
+      }
+      await view.shows(sign, 20_000);
+      await delay(300);
+      save(name, size, view);
+    }
+  }
+  console.log(`The pictures are in ${target}`);
+} finally {
+  await Promise.all(terminals.map((terminal) => terminal.close()));
+  spawnSync("tmux", ["-S", socket, "kill-server"]);
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}

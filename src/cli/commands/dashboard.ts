@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { status } from "../../control/status.js";
+import { action } from "../action.js";
+import { hasTerminal } from "../output.js";
+import { statusText } from "./status.js";
+
+export function dashboardCommand(command: Command): void {
+  command.addHelpText(
+    "after",
+    "\nPress ? inside for the keys. In a folder that is not connected it sets up a team first." +
+      "\nWith no terminal, or with --json, it prints the status once.",
+  );
+  action(
+    command,
+    async ({ globals, format, session, interrupted }) => {
+      const canDraw = hasTerminal() && process.env.TERM !== "dumb";
+      if (!canDraw || format !== "text" || globals.dryRun) return status(await session({ anyGoal: true }));
+      const { openDashboard } = await import("../../tui/open.js");
+      await openDashboard(globals, () => session({ anyGoal: true }), interrupted());
+    },
+    statusText,
+  );
+}

@@ -1,0 +1,113 @@
+// Looking at a lane's pane from outside its window.
+import { refusal } from "../kernel/errors.js";
+import type { Tmux, TmuxCommand } from "./tmux.js";
+
+/** The last lines of a lane's pane, with their colours. Nothing if that id is no longer the lane's pane. */
+export async function capturePane(
+  tmux: Tmux,
+  paneId: string,
+  laneId: string,
+  history: number,
+): Promise<string | undefined> {
+  const output = await tmux.run(
+    ["display-message", "-p", "-t", paneId, "#{@loopx_lane_id}"],
+    ["capture-pane", "-p", "-e", "-J", "-S", String(-history), "-t", paneId],
+  );
+  return output.startsWith(`${laneId}\n`) ? output.slice(laneId.length + 1) : undefined;
+}
+
+export interface PaneView {
+  /** Attaches a terminal that shows only the pane, and passes it every key. */
+  argv: string[];
+  resize(columns: number, rows: number): Promise<void>;
+  /** Puts the window's size, layout, zoom and active pane back. */
+  close(): Promise<void>;
+}
+
+/**
+ * Shows a pane through a session of its own, which links to the pane's window and zooms it.
+ * The pane never leaves its window, so nothing is lost if this process is killed.
+ */
+export async function viewPane(tmux: Tmux, paneId: string, ownPane?: string): Promise<PaneView> {
+  const ask = (target: string, format: string): Promise<string> =>
+    tmux.run(["display-message", "-p", "-t", target, format]);
+  const fields = "#{window_id} #{window_width} #{window_height} #{window_layout} #{window_zoomed_flag}";
+  const [window = "", width = "", height = "", layout = "", zoomed] = (await ask(paneId, fields)).split(" ");
+  if (ownPane && (await ask(ownPane, "#{window_id}")) === window)
+    throw refusal("same_window", "That lane is in this very window.", "Press Enter to go to its pane.");
+  const active = await ask(window, "#{pane_id}");
+  const sizing = await tmux.run(["show-options", "-w", "-q", "-v", "-t", window, "window-size"]);
+  const name = `loopx-view-${process.pid}-${Date.now()}`;
+  const made = await tmux.run([
+    "new-session",
+    "-d",
+    "-P",
+    "-F",
+    "#{session_id} #{window_index}",
+    "-s",
+    name,
+    "cat",
+    "-",
+  ]);
+  const [session = "", index] = made.split(" ");
+
+  const resize = (columns: number | string, rows: number | string): TmuxCommand => [
+    "resize-window",
+    "-t",
+    window,
+    "-x",
+    String(columns),
+    "-y",
+    String(rows),
+  ];
+  const zoom = (pane: string): TmuxCommand => ["resize-pane", "-Z", "-t", pane];
+  const close = async (): Promise<void> => {
+    const isZoomed = await ask(window, "#{window_zoomed_flag}").catch(() => undefined);
+    const steps: TmuxCommand[] = [
+      ["kill-session", "-t", session],
+      ...(isZoomed === "1" ? [zoom(window)] : []),
+      resize(width, height),
+      ["select-layout", "-t", window, layout],
+      ["set-option", "-w", "-t", window, ...(sizing ? ["window-size", sizing] : ["-u", "window-size"])],
+      ["select-pane", "-t", active],
+      ...(zoomed === "1" ? [zoom(active)] : []),
+    ];
+    // Each by itself: a pane or the whole session may have closed meanwhile, and the rest still has to be put back.
+    for (const step of steps) await tmux.run(step).catch(() => {});
+  };
+  const options = {
+    status: "off",
+    prefix: "None",
+    prefix2: "None",
+    "key-table": "loopx-view",
+    "detach-on-destroy": "on",
+  };
+  try {
+    await tmux.run(
+      ...Object.entries(options).map((option) => ["set-option", "-t", session, ...option]),
+      ["link-window", "-k", "-s", window, "-t", `${session}:${index}`],
+      ...(zoomed === "1" ? [zoom(window)] : []),
+      zoom(paneId),
+    );
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return {
+    argv: tmux.argv(
+      "-u",
+      "attach-session",
+      "-E",
+      "-t",
+      session,
+      ";",
+      "set-option",
+      "-t",
+      session,
+      "destroy-unattached",
+      "on",
+    ),
+    resize: async (columns, rows) => void (await tmux.run(resize(columns, rows))),
+    close,
+  };
+}

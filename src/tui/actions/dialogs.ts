@@ -1,0 +1,97 @@
+import { oneLine } from "../../kernel/text.js";
+import { type Dashboard, sentence } from "../dashboard.js";
+import {
+  type Confirm,
+  type Dialog,
+  editForm,
+  type Form,
+  itemsOf,
+  type Menu,
+  type MenuItem,
+  newForm,
+  type Outcome,
+  valuesOf,
+} from "../dialog.js";
+import { type Input, typed } from "../terminal/input.js";
+
+export function confirm(dashboard: Dashboard, dialog: Omit<Confirm, "kind">): void {
+  dashboard.set({ dialog: { kind: "confirm", ...dialog } });
+}
+
+export function choose(dashboard: Dashboard, menu: Omit<Menu, "kind" | "index">, index = 0): void {
+  dashboard.set({ dialog: { kind: "menu", index, ...menu } });
+}
+
+export function ask<Name extends string>(dashboard: Dashboard, form: Parameters<typeof newForm<Name>>[0]): void {
+  dashboard.set({ dialog: newForm(form) });
+}
+
+export function askForNote(
+  dashboard: Dashboard,
+  about: { title: string; verb: string; hint: string },
+  send: (note: string) => Promise<Outcome>,
+): void {
+  const fields = [{ name: "note" as const, label: "Note", value: "", hint: about.hint }];
+  ask(dashboard, { title: about.title, verb: about.verb, fields, submit: ({ note }) => send(note) });
+}
+
+export async function accept(dashboard: Dashboard): Promise<Outcome> {
+  const { dialog } = dashboard.state;
+  if (dialog?.kind === "form") return submit(dashboard, dialog);
+  if (dialog?.kind === "menu") return pick(dashboard, itemsOf(dialog)[dialog.index]);
+  dashboard.set({ dialog: undefined });
+  return dialog?.run();
+}
+
+export function dismiss(dashboard: Dashboard): void {
+  const { dialog } = dashboard.state;
+  dashboard.set({ dialog: undefined });
+  if (dialog?.kind === "form") dialog.onCancel?.();
+}
+
+export function step(dashboard: Dashboard, name: string): void {
+  const { dialog } = dashboard.state;
+  if (dialog?.kind === "form") dashboard.set({ dialog: editForm(dialog, { type: "key", name, raw: "" }) });
+  if (dialog?.kind !== "menu") return;
+  const count = Math.max(1, itemsOf(dialog).length);
+  dashboard.set({ dialog: { ...dialog, index: (dialog.index + count + (/Up|Shift/.test(name) ? -1 : 1)) % count } });
+}
+
+export function pick(dashboard: Dashboard, item: MenuItem | undefined): Outcome | Promise<Outcome> {
+  if (item?.whyNot) return dashboard.say("refused", item.whyNot);
+  if (item) dashboard.set({ dialog: undefined });
+  return item?.run();
+}
+
+/** Input that is no key of the table. */
+export function typeInDialog(dashboard: Dashboard, dialog: Dialog, input: Input): Outcome | Promise<Outcome> {
+  const key = input.type === "key" ? input.name : "";
+  if (dialog.kind === "confirm") return /^[nNq]$/.test(key) ? dismiss(dashboard) : undefined;
+  if (dialog.kind === "form") {
+    const edited = editForm(dialog, input);
+    dashboard.set({ dialog: edited });
+    return edited.onChange?.(valuesOf(edited));
+  }
+  if (dialog.query === undefined) {
+    if (key === "j" || key === "k") return step(dashboard, key === "j" ? "Down" : "Up");
+    return key === "q"
+      ? dismiss(dashboard)
+      : pick(
+          dashboard,
+          dialog.items.find((item) => item.key === key),
+        );
+  }
+  const text = input.type === "paste" ? oneLine(input.text).slice(0, 80) : (typed(input) ?? "");
+  const query = key === "Backspace" ? dialog.query.slice(0, -1) : key === "Ctrl-u" ? "" : dialog.query + text;
+  dashboard.set({ dialog: { ...dialog, query, index: 0 } });
+}
+
+async function submit(dashboard: Dashboard, form: Form): Promise<Outcome> {
+  // It closes at once, so that a second Enter cannot send it again.
+  dashboard.set({ dialog: undefined });
+  try {
+    return await form.submit(valuesOf(form));
+  } catch (error) {
+    dashboard.set({ dialog: { ...form, error: sentence(error) }, notice: undefined });
+  }
+}

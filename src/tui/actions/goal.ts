@@ -1,0 +1,103 @@
+import { quotaStatus, setQuota } from "../../control/budget.js";
+import { listGoals, setPaused } from "../../control/goals.js";
+import { badInput } from "../../kernel/errors.js";
+import { plural } from "../../kernel/text.js";
+import type { Dashboard } from "../dashboard.js";
+import type { Field } from "../dialog.js";
+import { ask, choose, confirm } from "./dialogs.js";
+
+type Limit = "slots" | "max_usd" | "max_tokens" | "max_turns" | "window_hours";
+
+export async function startTeam(dashboard: Dashboard): Promise<string> {
+  dashboard.say("busy", "Starting the team…");
+  const { lanes, warnings } = await (await import("../../launcher/up.js")).up(dashboard.session, {});
+  return [`The team is running, with ${plural(lanes.length, "lane")}.`, ...warnings].join(" ");
+}
+
+export function stopTeam(dashboard: Dashboard): void {
+  confirm(dashboard, {
+    title: "Stop everything?",
+    text: "Every lane and all that it started ends, and the team's tmux session closes. Claims are released and work is saved.",
+    verb: "stop everything",
+    run: async () => {
+      dashboard.say("busy", "Stopping every lane…");
+      await (await import("../../launcher/down.js")).down(dashboard.session, {});
+      return "Stopped everything.";
+    },
+  });
+}
+
+export async function togglePause({ session, state }: Dashboard): Promise<string> {
+  const { paused } = await setPaused(session, !state.overview.paused);
+  return paused ? "Paused the goal. Running turns finish, and no new one starts." : "Resumed the goal.";
+}
+
+export async function switchGoal(dashboard: Dashboard): Promise<void> {
+  const { goals } = await listGoals(dashboard.session);
+  if (goals.length === 1) return dashboard.say("refused", "This is the only goal. Add another with loopx goal add");
+  const items = goals.map(({ goal_id, objective, counts }, index) => ({
+    label: goal_id,
+    key: index < 9 ? String(index + 1) : undefined,
+    note: [
+      `${counts.open} open`,
+      `${counts.done} done`,
+      counts.gates > 0 && `▲ ${counts.gates}`,
+      objective.slice(0, 200),
+    ]
+      .filter(Boolean)
+      .join(" · "),
+    run: () => {
+      dashboard.session = dashboard.session.with({ goalId: goal_id });
+      dashboard.set({ column: "ready", todoId: undefined, workerKey: undefined, filter: "", preview: undefined });
+      return dashboard.refresh();
+    },
+  }));
+  const next = (goals.findIndex(({ goal_id }) => goal_id === dashboard.session.goalId) + 1) % goals.length;
+  choose(dashboard, { title: "Switch to a goal", items }, next);
+}
+
+export async function changeQuota(dashboard: Dashboard): Promise<void> {
+  const { session } = dashboard;
+  const { quota } = await quotaStatus(session);
+  const field = (name: Limit, label: string, value: number | null, hint = "no limit"): Field<Limit> => ({
+    name,
+    label,
+    hint,
+    value: String(value ?? ""),
+  });
+  const fields = [
+    field("slots", "Slots", quota.allowed_slots),
+    field("max_usd", "Dollars", quota.max_usd),
+    field("max_tokens", "Tokens", quota.max_tokens),
+    field("max_turns", "Turns", quota.max_turns, "three times the slots"),
+    field("window_hours", "Window, hours", quota.window_hours, "for good"),
+  ];
+  ask(dashboard, {
+    title: "Change the quota",
+    verb: "save",
+    fields,
+    submit: async (values) => {
+      const edited = fields.filter(({ name, value }) => values[name].trim() !== value);
+      if (edited.length === 0) return "Nothing was changed.";
+      const changes = edited.map(({ name, label }) => [
+        name,
+        amount(label, values[name]) ?? (name === "window_hours" ? 0 : null),
+      ]);
+      await setQuota(session, Object.fromEntries(changes));
+      return "Changed the quota.";
+    },
+  });
+}
+
+/** A number as people write it, such as `$25` or `1.5M`. An empty field is no limit. */
+function amount(what: string, text: string): number | undefined {
+  if (text.trim() === "") return undefined;
+  const [, digits, unit = ""] = /^\$?(\d+(?:\.\d+)?|\.\d+)\s*([km]?)$/i.exec(text.trim()) ?? [];
+  if (!digits)
+    throw badInput(
+      "bad_number",
+      `${what}: ${JSON.stringify(text.slice(0, 40))} is not a number.`,
+      "Write it like 25, 2.50 or 1.5M, or leave it empty.",
+    );
+  return Number(`${digits}e${unit ? (unit.toLowerCase() === "k" ? 3 : 6) : 0}`);
+}

@@ -1,0 +1,92 @@
+import { cancelTodo } from "../../control/edit-todos.js";
+import { answerGate } from "../../control/gates.js";
+import type { InboxItem } from "../../control/inbox.js";
+import { label } from "../../kernel/todo.js";
+import type { Dashboard } from "../dashboard.js";
+import type { Outcome } from "../dialog.js";
+import { type State, selectedInboxItem } from "../state.js";
+import { askForNote } from "./dialogs.js";
+import { changeQuota } from "./goal.js";
+import { needsPane, restart, stop } from "./lanes.js";
+import { askToRetry, titled } from "./todos.js";
+import { typeIntoLane } from "./typing.js";
+
+const WORDS: Record<InboxItem["kind"], { yes: string; no?: string }> = {
+  gate: { yes: "approve", no: "reject" },
+  reminder: { yes: "mark done", no: "dismiss" },
+  blocked: { yes: "retry", no: "cancel the todo" },
+  prompt: { yes: "answer in its pane", no: "stop the lane" },
+  broken: { yes: "restart the lane", no: "stop the lane" },
+  quota: { yes: "change the quota" },
+};
+
+export function open(dashboard: Dashboard): void {
+  const { todoId, overview } = dashboard.state;
+  const { items } = overview.inbox;
+  const item = items.find(({ id }) => id === todoId) ?? items[0];
+  dashboard.set({ page: undefined, inbox: { id: item?.id, top: 0 } });
+}
+
+export function needsItem(state: State): string | undefined {
+  return selectedInboxItem(state) ? undefined : "Nothing needs you.";
+}
+
+export function yesWord(state: State): string | undefined {
+  const item = selectedInboxItem(state);
+  return item && WORDS[item.kind].yes;
+}
+
+export function noWord(state: State): string | undefined {
+  const item = selectedInboxItem(state);
+  return item && WORDS[item.kind].no;
+}
+
+export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
+  const item = selectedInboxItem(dashboard.state);
+  if (item?.kind === "quota") return changeQuota(dashboard);
+  if (item?.kind === "blocked") return askToRetry(dashboard, item.id, item.text, () => moveOn(dashboard));
+  if (item?.kind !== "prompt" && item?.kind !== "broken") return item && answer(dashboard, item, "approved");
+  dashboard.set({ inbox: undefined, focus: "lanes", workerKey: item.id });
+  const noPane = needsPane(dashboard.state);
+  return item.kind === "broken"
+    ? restart(dashboard)
+    : noPane
+      ? dashboard.say("refused", noPane)
+      : typeIntoLane(dashboard);
+}
+
+export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {
+  const item = selectedInboxItem(dashboard.state);
+  if (!item || item.kind === "quota") return;
+  if (item.kind === "prompt" || item.kind === "broken") {
+    dashboard.set({ workerKey: item.id });
+    return stop(dashboard);
+  }
+  if (item.kind !== "blocked") return answer(dashboard, item, "rejected");
+  const about = { title: `Cancel ${titled(item.id, item.text)}`, verb: "cancel the todo", hint: "optional: why" };
+  askForNote(dashboard, about, async (note) => {
+    await cancelTodo(dashboard.session, item.id, note);
+    await moveOn(dashboard);
+    return `Cancelled ${label(item.id)}.`;
+  });
+}
+
+function answer(dashboard: Dashboard, { id, text }: InboxItem, outcome: "approved" | "rejected"): void {
+  const [verb, past] = outcome === "approved" ? ["Approve", "Approved"] : ["Reject", "Rejected"];
+  const about = {
+    title: `${verb} ${titled(id, text)}`,
+    verb: verb.toLowerCase(),
+    hint: "optional; the agent reads it in its next prompt",
+  };
+  askForNote(dashboard, about, async (note) => {
+    await answerGate(dashboard.session, id, { outcome, note });
+    await moveOn(dashboard);
+    return `${past} ${label(id)}.`;
+  });
+}
+
+/** Back to the boards once nothing is left. */
+async function moveOn(dashboard: Dashboard): Promise<void> {
+  await dashboard.refresh();
+  if (dashboard.state.overview.inbox.count === 0) dashboard.set({ inbox: undefined });
+}

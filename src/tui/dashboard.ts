@@ -1,0 +1,161 @@
+import { isDeepStrictEqual } from "node:util";
+import { EMPTY_TEAM, type Team } from "../config/team.js";
+import { overview } from "../control/overview.js";
+import type { Session } from "../control/session.js";
+import { LoopxError, messageOf } from "../kernel/errors.js";
+import type { Work } from "./dialog.js";
+import { isBusy, type Notice, reselect, type Size, type State } from "./state.js";
+import type { Input } from "./terminal/input.js";
+
+/** How long good news stays, beyond the time to read it. A refusal stays until the next key. */
+const NOTICE_MS = 2500;
+/** A storm of changes is drawn at most this often. */
+const REFRESH_GAP_MS = 100;
+
+/** What the dashboard asks of the terminal that it runs in. */
+export interface Host {
+  quit(): void;
+  suspend(): void;
+  repaint(): void;
+  lend<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** Holds the state of the screen, and keeps it in step with the board. */
+export class Dashboard {
+  /** Takes all input while it is set. */
+  capture?: { send(input: Input): void; close(): Promise<void> };
+  private readonly listeners = new Set<() => void>();
+  private readonly timers: Partial<Record<"notice" | "clock" | "refresh", NodeJS.Timeout>> = {};
+  private readonly unwatch: () => void;
+  private reading: Promise<void> = Promise.resolve();
+  private readAt = 0;
+  private closed = false;
+
+  private constructor(
+    public session: Session,
+    readonly host: Host,
+    public state: State,
+  ) {
+    this.unwatch = session.store.watch(["board", "lanes"], () => {
+      const wait = Math.max(0, this.readAt + REFRESH_GAP_MS - performance.now());
+      this.timers.refresh ??= setTimeout(() => {
+        this.timers.refresh = undefined;
+        void this.refresh();
+      }, wait);
+    });
+    this.scheduleTick();
+  }
+
+  static async open(session: Session, host: Host, size: Size): Promise<Dashboard> {
+    const { team, trouble } = await readTeam(session);
+    const first = await overview(session, team, { reach: reachFor(size) });
+    const start = { column: "ready", filter: "" } as const;
+    const state = { size, now: Date.now(), overview: first, trouble, ...start, ...reselect(first, start) };
+    const dashboard = new Dashboard(session, host, { ...state, focus: "todos" });
+    // Something may have changed before the watch began.
+    void dashboard.refresh();
+    return dashboard;
+  }
+
+  /** Returns the function that stops listening. */
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  set(changes: Partial<State>): void {
+    if (this.closed) return;
+    this.state = { ...this.state, now: Date.now(), ...changes };
+    for (const listener of this.listeners) listener();
+  }
+
+  say(tone: Notice["tone"], text: string): void {
+    clearTimeout(this.timers.notice);
+    this.set({ notice: { tone, text } });
+    if (tone === "done")
+      this.timers.notice = setTimeout(() => this.set({ notice: undefined }), NOTICE_MS + 40 * text.length).unref();
+  }
+
+  /** Does work, and shows how it went. Nothing that it throws gets further than the footer. */
+  async perform(work: Work): Promise<void> {
+    try {
+      const said = await work();
+      if (!said) return;
+      await this.refresh();
+      this.say("done", said);
+    } catch (error) {
+      this.say("refused", sentence(error));
+    }
+  }
+
+  /** Reads the board again, and draws nothing if it is the same. */
+  refresh(): Promise<void> {
+    this.reading = this.reading.then(() => this.read()).catch((error) => this.set({ trouble: sentence(error) }));
+    return this.reading;
+  }
+
+  async close(): Promise<void> {
+    await this.capture?.close();
+    this.closed = true;
+    this.unwatch();
+    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    await this.reading;
+  }
+
+  private async read(): Promise<void> {
+    if (this.closed) return;
+    const { session } = this;
+    const { team, trouble } = await readTeam(session);
+    const { todoId, filter, size } = this.state;
+    const next = await overview(session, team, { around: todoId, filter, reach: reachFor(size) });
+    this.readAt = performance.now();
+    // A key moved on meanwhile, so this may be the wrong stretch of the board.
+    if (session !== this.session || todoId !== this.state.todoId || filter !== this.state.filter) return this.read();
+    if (trouble === this.state.trouble && isDeepStrictEqual(next, this.state.overview)) return;
+    const selection = reselect(next, this.state);
+    // Keys on a todo's page act on the selection, so the two must not part.
+    const isOrphan = selection.todoId !== todoId && this.state.page?.kind === "todo";
+    this.set({ overview: next, trouble, ...selection, ...(isOrphan && { page: undefined }) });
+    this.scheduleTick();
+    await this.reloadPage();
+  }
+
+  async reloadPage(): Promise<void> {
+    const reload = this.state.page?.reload;
+    const content = await reload?.();
+    const { page } = this.state;
+    if (content && page && page.reload === reload && page.content !== content) this.set({ page: { ...page, content } });
+  }
+
+  /** Clocks run by the second while a lane works, and by the minute otherwise. */
+  private scheduleTick(): void {
+    clearTimeout(this.timers.clock);
+    if (this.closed) return;
+    const period = this.state.overview.workers.some(isBusy) ? 1000 : 60_000;
+    this.timers.clock = setTimeout(
+      () => {
+        this.set({});
+        this.scheduleTick();
+      },
+      period - (Date.now() % period),
+    );
+  }
+}
+
+export function sentence(error: unknown): string {
+  return error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
+}
+
+/** A mistake in `loopx.toml` is shown, and the board opens all the same. */
+async function readTeam(session: Session): Promise<{ team: Team; trouble?: string }> {
+  try {
+    return { team: await session.team() };
+  } catch (error) {
+    return { team: EMPTY_TEAM, trouble: sentence(error) };
+  }
+}
+
+/** Enough cards for a screen, and a page up or down from it. */
+function reachFor({ rows }: Size): number {
+  return rows + 10;
+}

@@ -1,0 +1,136 @@
+import { homedir } from "node:os";
+import { MODEL_AGENTS, TEAM_FILE } from "../config/team.js";
+import { type Connected, connect } from "../control/connect.js";
+import { checkedPolicy } from "../control/goals.js";
+import type { SessionOptions } from "../control/session.js";
+import type { TodoInput } from "../control/todo-input.js";
+import { findProgram } from "../system/files.js";
+import { sentence } from "./dashboard.js";
+import { editForm, type Field, type Form, newForm, valuesOf } from "./dialog.js";
+import type { Screen } from "./terminal/screen.js";
+import { Welcome } from "./views/welcome.js";
+
+type Values = Record<string, string>;
+
+interface Step {
+  name: string;
+  text: string;
+  fields: Field[];
+  summary(values: Values): string;
+}
+
+/** Asks for an objective, a validator, lanes and a first todo, and connects the project. Nothing if the person leaves. */
+export async function firstRun(
+  screen: Screen,
+  options: SessionOptions,
+  stop: AbortSignal,
+): Promise<{ todo?: TodoInput } | undefined> {
+  const found = await connect({ ...options, dryRun: true });
+  const steps = stepsFor(found);
+  const folder = found.project.startsWith(`${homedir()}/`)
+    ? `~${found.project.slice(homedir().length)}`
+    : found.project;
+  const values: Values = {};
+  const formAt = (index: number): Form => {
+    const { name, text, fields } = steps[index] as Step;
+    return newForm({
+      title: `${name} (${index + 1} of ${steps.length})`,
+      text,
+      verb: index === steps.length - 1 ? "start the team" : "next",
+      fields: fields.map((field) => ({ ...field, value: values[field.name] ?? field.value })),
+      submit: () => check(values, fields),
+    });
+  };
+
+  const answered = new Promise<boolean>((resolve) => {
+    let [index, form] = [0, formAt(0)];
+    const draw = (): void => {
+      const answers = steps.slice(0, index).map(({ name, summary }): [string, string] => [name, summary(values)]);
+      screen.draw(<Welcome size={screen.size} folder={folder} answers={answers} form={form} />);
+    };
+    const goTo = (next: number): void => {
+      Object.assign(values, valuesOf(form));
+      try {
+        if (next > index) form.submit(values);
+      } catch (error) {
+        form = { ...form, error: sentence(error) };
+        return;
+      }
+      if (steps[next]) [index, form] = [next, formAt(next)];
+      else resolve(next > 0);
+    };
+    screen.onResize = draw;
+    screen.onInput = (input) => {
+      const key = input.type === "key" ? input.name : "";
+      if (key === "Ctrl-c") resolve(false);
+      else if (key === "Ctrl-z") screen.suspend();
+      else if (key === "Enter" || key === "Esc") goTo(key === "Enter" ? index + 1 : index - 1);
+      else form = editForm(form, input);
+      draw();
+    };
+    stop.addEventListener("abort", () => resolve(false));
+    draw();
+  });
+  if (!(await Promise.race([answered, screen.failure]))) return undefined;
+  screen.onInput = () => {};
+
+  const agents = MODEL_AGENTS.flatMap((agent) => Array.from({ length: Number(values[agent] ?? 0) }, () => agent));
+  await connect(options, { objective: values.objective?.trim(), validate: values.validate, agents });
+  const text = values.todo?.trim();
+  return { todo: text ? { text, run: values.run?.trim() || undefined } : undefined };
+}
+
+function check(values: Values, fields: Field[]): void {
+  checkedPolicy({ objective: values.objective?.trim(), validate: values.validate });
+  if (fields[0]?.choices && fields.every(({ name }) => values[name] === "0"))
+    throw new Error("A team needs a lane. Give one of these agents at least 1.");
+}
+
+function stepsFor(found: Connected): Step[] {
+  const agents = MODEL_AGENTS.filter((agent) => findProgram(agent));
+  const isShellOnly = found.wrote_team_file ? agents.length === 0 : found.lanes.every(({ agent }) => agent === "shell");
+  const run = { name: "run", label: "Run", value: "", hint: "the command that does it" };
+  return [
+    {
+      name: "Objective",
+      text: "What should the team achieve? Every agent reads this before each todo.",
+      fields: [{ name: "objective", label: "›", value: "", hint: "such as: Ship the streaming parser" }],
+      summary: ({ objective }) => objective || "none",
+    },
+    {
+      name: "Validator",
+      text: `Work lands only when this command passes. ${found.validate ? "This one fits the project." : "Without one, work is marked as unchecked."}`,
+      fields: [{ name: "validate", label: "›", value: found.validate ?? "", hint: "such as: npm test" }],
+      summary: ({ validate }) => validate?.trim() || "none, so work is unchecked",
+    },
+    lanesStep(found, agents),
+    {
+      name: "First todo",
+      text: "One small piece of work to start on. Leave it empty to add todos in the dashboard, with n.",
+      fields: [
+        { name: "todo", label: isShellOnly ? "Todo" : "›", value: "", hint: "what should be done" },
+        ...(isShellOnly ? [run] : []),
+      ],
+      summary: ({ todo }) => todo ?? "",
+    },
+  ];
+}
+
+function lanesStep({ wrote_team_file, lanes }: Connected, agents: string[]): Step {
+  const name = "Lanes";
+  if (!wrote_team_file) {
+    const list = lanes.map(({ lane_id, agent }) => `${lane_id} (${agent})`).join(", ") || "none";
+    return { name, text: `${TEAM_FILE} has these lanes already: ${list}.`, fields: [], summary: () => list };
+  }
+  if (agents.length === 0) {
+    const text = `None of ${MODEL_AGENTS.join(", ")} is on your PATH, so the team gets one shell lane, which runs the commands of its todos. Install an agent and add it to ${TEAM_FILE} at any time.`;
+    return { name, text, fields: [], summary: () => "1 shell" };
+  }
+  return {
+    name,
+    text: `How many of each agent should work at once? Each lane gets its own pane and worktree, and this is saved in ${TEAM_FILE}.`,
+    fields: agents.map((agent) => ({ name: agent, label: agent, value: "1", choices: ["0", "1", "2", "3", "4"] })),
+    summary: (values) =>
+      agents.flatMap((agent) => (values[agent] === "0" ? [] : `${values[agent]} ${agent}`)).join(", "),
+  };
+}

@@ -1,0 +1,24 @@
+import { formatTokens, formatUsd } from "../control/amounts.js";
+import type { Usage } from "../kernel/model.js";
+import { formatDuration } from "../system/duration.js";
+
+/** A length of time to the minute, for what is not redrawn every second. */
+export function roughly(milliseconds: number): string {
+  return milliseconds < 60_000 ? "<1m" : formatDuration(milliseconds).replace(/(?<=m)\d+s$/, "");
+}
+
+/** The local time of day, as `14:05` or `14:05:09`. */
+export function clock(time: number, seconds = false): string {
+  return new Date(time).toTimeString().slice(0, seconds ? 8 : 5);
+}
+
+/** The local day, as `Dec 25`. */
+export function day(time: number): string {
+  return new Date(time).toDateString().slice(4, 10);
+}
+
+/** Money where the price is known, and else tokens. */
+export function cost(usage: Usage | undefined): string {
+  if (usage?.cost_usd) return formatUsd(usage.cost_usd);
+  return usage?.tokens ? `${formatTokens(usage.tokens)} tok` : "";
+}

@@ -1,0 +1,93 @@
+// The one table of keys. The handlers, the footer, the help, the palette and docs/dashboard.md all come from it.
+import * as dialogs from "./actions/dialogs.js";
+import * as goal from "./actions/goal.js";
+import * as inbox from "./actions/inbox.js";
+import * as lanes from "./actions/lanes.js";
+import * as move from "./actions/move.js";
+import * as todos from "./actions/todos.js";
+import { typeIntoLane } from "./actions/typing.js";
+import type { KeyTable } from "./bindings.js";
+import { openDiff } from "./pages/diff.js";
+import { openHelp, openPalette } from "./pages/help.js";
+import { openLog, switchLog } from "./pages/log.js";
+import { nextMeasure, openSpending } from "./pages/spending.js";
+import { openTodo } from "./pages/todo.js";
+import { type State, selectedCard, selectedLane } from "./state.js";
+
+const { needsLane, needsPane } = lanes;
+const isAt = (state: State, ...places: string[]): boolean => places.includes(selectedCard(state)?.place ?? "");
+const needsTodo = (state: State): string | undefined =>
+  selectedCard(state) ? undefined : "No todo is selected. Add one with n.";
+const needsStuckTodo = (state: State): string | undefined =>
+  isAt(state, "blocked", "deferred", "cancelled") || (isAt(state, "ready") && selectedCard(state)?.attempts)
+    ? undefined
+    : "Select a todo that has failed, or is blocked, deferred or cancelled.";
+const needsClaim = (state: State): string | undefined =>
+  todos.claimedTodoId(state) ? undefined : "Nobody holds what is selected.";
+const onLanes = (word: string) => (state: State) => state.focus === "lanes" && word;
+const laneIs = (state: State, ...states: string[]): boolean => states.includes(selectedLane(state)?.state ?? "");
+
+// biome-ignore format: a table reads best with one row to a key
+export const KEYS: KeyTable = [
+  { title: "What needs you", bindings: [
+    { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && "answer", run: inbox.open },
+    { keys: ["y", "Enter"], title: "There: approve or retry, with a note", scopes: ["inbox"], hint: inbox.yesWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
+    { keys: ["n"], title: "There: reject or cancel, with a note", scopes: ["inbox"], hint: inbox.noWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
+  ] },
+  { title: "Todos", bindings: [
+    { keys: ["c"], title: "Claim it, or hand it to a lane", scopes: ["boards", "todo"], hint: (state) => state.focus === "todos" && isAt(state, "ready", "waiting") && "claim", whyNot: needsTodo, run: todos.claim },
+    { keys: ["u"], title: "Release a claim", scopes: ["boards", "todo"], hint: "release", whyNot: needsClaim, run: todos.release },
+    { keys: ["r"], title: "Retry it, with a note", scopes: ["todos", "todo"], hint: "retry", whyNot: needsStuckTodo, run: todos.retry },
+    { keys: ["n"], title: "New todo", scopes: ["boards"], hint: (state) => state.focus === "todos" && "new", run: todos.add },
+    { keys: ["Enter"], title: "Open the todo", scopes: ["todos"], hint: "open", whyNot: needsTodo, run: openTodo },
+    { keys: ["e"], title: "Edit the todo", scopes: ["boards", "todo"], hint: (state) => state.page && "edit", whyNot: needsTodo, run: todos.edit },
+    { keys: ["+", "="], label: "+", title: "Raise its priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(-1) },
+    { keys: ["-"], title: "Lower its priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(1) },
+    { keys: ["D", "Delete"], label: "D", title: "Cancel the todo", scopes: ["todos", "todo"], hint: (state) => state.page && !isAt(state, "done", "cancelled") && "cancel", whyNot: needsTodo, run: todos.cancel },
+  ] },
+  { title: "Lanes", bindings: [
+    { keys: ["s"], title: "Start the team", scopes: ["boards"], hint: (state) => !state.overview.running && "start", run: goal.startTeam },
+    { keys: ["Enter"], title: "Go to the lane's pane", scopes: ["lanes"], hint: "go to", whyNot: needsPane, run: lanes.goTo },
+    { keys: ["i"], title: "Type into the lane, inside the dashboard", scopes: ["boards"], hint: onLanes("type"), whyNot: needsPane, run: typeIntoLane },
+    { keys: ["Ctrl-q", "Ctrl-]"], label: "Ctrl-q or Ctrl-]", title: "Stop typing into the lane", scopes: ["typing"], hint: "returns to the dashboard", keyOnly: true, run: (dashboard) => dashboard.capture?.close() },
+    { keys: ["x"], title: "Stop the lane", scopes: ["boards"], hint: (state) => !laneIs(state, "stopped", "dead") && (state.focus === "lanes" ? "stop" : "stop lane"), whyNot: needsLane, run: lanes.stop },
+    { keys: ["p"], title: "Pause or resume the lane", scopes: ["boards"], hint: (state) => state.focus === "lanes" && !laneIs(state, "stopped", "dead") && (lanes.isPausing(state) ? "resume" : "pause"), whyNot: needsLane, run: lanes.togglePause },
+    { keys: ["r"], title: "Restart the lane", scopes: ["boards"], hint: (state) => (laneIs(state, "stopped", "dead") ? "start lane" : onLanes("restart")(state)), whyNot: needsLane, run: lanes.restart },
+    { keys: ["X"], title: "Stop everything", scopes: ["boards"], run: goal.stopTeam },
+  ] },
+  { title: "Seeing", bindings: [
+    { keys: ["d"], title: "Diff of the todo or lane", scopes: ["boards", "todo"], hint: (state) => (state.focus === "lanes" ? !needsLane(state) : isAt(state, "claimed", "done", "blocked")) && "diff", run: openDiff },
+    { keys: ["L"], title: "Events, or the lane's log", scopes: ["boards"], hint: onLanes("log"), run: openLog },
+    { keys: ["Tab"], title: "There: switch between the two", scopes: ["log", "events"], hint: (state) => (state.page?.kind === "log" ? "events" : "lane log"), whyNot: needsLane, keyOnly: true, run: switchLog },
+    { keys: ["e", "Enter", "$"], label: "e", title: "In spending: change the quota", scopes: ["spending"], hint: "change the quota", keyOnly: true, run: goal.changeQuota },
+    { keys: ["Tab"], title: "In spending: money, tokens or slots", scopes: ["spending"], hint: "measure", keyOnly: true, run: nextMeasure },
+    { keys: ["$"], title: "Spending, and change the quota", scopes: ["boards"], run: openSpending },
+    { keys: ["/"], title: "Filter the todos", scopes: ["boards"], hint: (state) => state.focus === "todos" && "filter", run: todos.filter },
+  ] },
+  { title: "The goal", bindings: [
+    { keys: ["P"], title: "Pause or resume the goal", scopes: ["boards"], hint: (state) => state.overview.paused && "resume goal", run: goal.togglePause },
+    { keys: ["o"], title: "Switch to another goal", scopes: ["boards"], hint: (state) => state.overview.goals.length > 1 && "goals", run: goal.switchGoal },
+  ] },
+  { title: "Moving", bindings: [
+    { keys: ["Up", "Down", "k", "j"], label: "↑↓ k j", title: "Up and down", scopes: ["all"], keyOnly: true, run: move.byKey },
+    { keys: ["Left", "Right", "h", "l"], label: "←→ h l", title: "From column to column", scopes: ["boards"], keyOnly: true, run: move.sideways },
+    { keys: ["PgUp", "PgDn", " ", "Ctrl-u", "Ctrl-d"], label: "PgUp PgDn", title: "A page at a time", scopes: ["all"], hint: (state) => move.canScroll(state) && "scroll", keyOnly: true, run: move.byPage },
+    { keys: ["g", "G", "Home", "End"], label: "g G", title: "To the top or the end", scopes: ["all"], keyOnly: true, run: move.toEnd },
+    { keys: ["Tab", "Shift-Tab"], label: "Tab", title: "Next panel", scopes: ["boards"], hint: (state) => (state.focus === "todos" ? "lanes" : "todos"), run: move.nextPanel },
+    { keys: [..."123456789"], label: "1-9", title: "Select a lane", scopes: ["boards"], keyOnly: true, run: move.toLane },
+  ] },
+  { title: "In a dialog", bindings: [
+    { keys: ["y", "Y"], label: "y", title: "Confirm", scopes: ["confirm"], run: dialogs.accept },
+    { keys: ["Enter"], title: "Choose, or save", scopes: ["menu", "form"], hint: ({ dialog }) => (dialog?.kind === "form" ? dialog.verb : "choose"), run: dialogs.accept },
+    { keys: ["Up", "Down", "Tab", "Shift-Tab"], label: "↑↓ Tab", title: "Next item or field", scopes: ["menu", "form"], hint: ({ dialog }) => (dialog?.kind === "form" ? dialog.fields.length > 1 && "next field" : "move"), run: dialogs.step },
+    { keys: ["Esc", "Ctrl-c"], label: "Esc", title: "Cancel", scopes: ["confirm", "menu", "form"], hint: "cancel", run: dialogs.dismiss },
+  ] },
+  { title: "Everywhere", bindings: [
+    { keys: ["Esc"], title: "Back; clear the filter", scopes: ["all"], hint: (state) => (state.page || state.inbox ? "back" : state.filter && "clear filter"), pinned: true, keyOnly: true, run: move.back },
+    { keys: [":"], title: "Command palette", scopes: ["all"], hint: (state) => !state.page && !state.inbox && "commands", keyOnly: true, run: (dashboard) => openPalette(dashboard, KEYS) },
+    { keys: ["?"], title: "Help", scopes: ["all"], hint: (state) => state.page?.kind !== "help" && "help", pinned: true, run: (dashboard) => openHelp(dashboard, KEYS) },
+    { keys: ["Ctrl-l"], title: "Draw the screen again", scopes: ["all"], run: ({ host }) => host.repaint() },
+    { keys: ["Ctrl-z"], title: "Suspend to the shell", scopes: ["all", "confirm", "menu", "form"], run: ({ host }) => host.suspend() },
+    { keys: ["q", "Ctrl-c"], label: "q", title: "Quit; lanes keep running", scopes: ["all"], hint: "quit", pinned: true, run: ({ host }) => host.quit() },
+  ] },
+];

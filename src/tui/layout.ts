@@ -1,0 +1,64 @@
+// Where everything is. Views draw by it, and the mouse and the paging keys ask it.
+import type { Dialog } from "./dialog.js";
+import type { Page, Size, State } from "./state.js";
+import type { Line } from "./text.js";
+import { dialogRows } from "./views/dialog.js";
+import { noticeLines } from "./views/footer.js";
+import { laneNotes } from "./views/lanes.js";
+import { inside } from "./views/panel.js";
+
+export const SMALLEST: Size = { columns: 40, rows: 10 };
+/** From this width the events have a panel of their own. */
+const WIDE = 120;
+
+/** Heights in rows, from the top of the screen down. */
+export interface Layout {
+  quota: number;
+  /** A page, the inbox or a lane's terminal takes all of this. */
+  body: number;
+  lanes: number;
+  todos: number;
+  preview: number;
+  dialog: number;
+  footer: number;
+  /** How much of the preview's row the events take. */
+  newsWidth: number;
+}
+
+export function layoutOf(state: State): Layout {
+  const { columns, rows } = state.size;
+  const footer = noticeLines(state).length + (state.notice ? 0 : 1);
+  const dialog = dialogHeight(state.dialog, columns, rows - 1 - footer);
+  const room = rows - 1 - footer - dialog;
+  const quota = state.typing ? 0 : Math.min(room, rows >= 20 ? 2 : 1);
+  const body = room - quota;
+  const newsWidth = columns >= WIDE ? Math.floor(columns / 2) : 0;
+  return { quota, body, ...boards(state, body), dialog, footer, newsWidth };
+}
+
+export function dialogHeight(dialog: Dialog | undefined, columns: number, most: number): number {
+  return dialog ? Math.min(most, dialogRows(dialog, columns - 4).length + 2) : 0;
+}
+
+function boards(state: State, body: number): Pick<Layout, "lanes" | "todos" | "preview"> {
+  const { overview, focus } = state;
+  if (body < 8) return { lanes: 0, todos: 0, preview: 0, [focus]: body };
+  const wanted = Math.max(1, overview.workers.length) + laneNotes(state).length + 2;
+  const lanes = Math.min(wanted, Math.max(4, Math.floor(body * 0.45)));
+  const rest = body - lanes;
+  if (rest < 11) return focus === "lanes" ? { lanes, todos: 0, preview: rest } : { lanes, todos: rest, preview: 0 };
+  const preview = Math.floor(rest * (rest > 24 ? 0.5 : 0.4));
+  return { lanes, todos: rest - preview, preview };
+}
+
+const laidOut = new WeakMap<Page["content"], { key: string; lines: Line[] }>();
+
+/** A page's lines, and the stretch of them that is shown. */
+export function pageWindow(state: State, page: Page): { lines: Line[]; top: number; height: number } {
+  const { width, height } = inside({ width: state.size.columns, height: layoutOf(state).body });
+  const key = `${width} ${height}`;
+  const known = laidOut.get(page.content);
+  const lines = known?.key === key ? known.lines : page.content(width, height);
+  laidOut.set(page.content, { key, lines });
+  return { lines, height, top: Math.max(0, Math.min(page.top, lines.length - height)) };
+}

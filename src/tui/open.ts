@@ -1,0 +1,38 @@
+import { addTodo } from "../control/add-todos.js";
+import { findProject } from "../control/project.js";
+import type { Session, SessionOptions } from "../control/session.js";
+import { hasCode } from "../kernel/errors.js";
+import { startTeam } from "./actions/goal.js";
+import { firstRun } from "./first-run.js";
+import { runDashboard } from "./run.js";
+import { Screen } from "./terminal/screen.js";
+
+/** Takes over the terminal for a visit. A project that is not connected is set up first, and its team started. */
+export async function openDashboard(
+  options: SessionOptions,
+  openSession: () => Promise<Session>,
+  stop: AbortSignal,
+): Promise<void> {
+  const connected = isConnected(options) ? await openSession() : undefined;
+  const screen = new Screen();
+  try {
+    if (connected) return await runDashboard(screen, connected, stop);
+    const answers = await firstRun(screen, options, stop);
+    if (!answers) return;
+    await runDashboard(screen, await openSession(), stop, async (dashboard) => {
+      if (answers.todo) await addTodo(dashboard.session, answers.todo);
+      return startTeam(dashboard);
+    });
+  } finally {
+    screen.close();
+  }
+}
+
+function isConnected(options: SessionOptions): boolean {
+  try {
+    return Boolean(findProject(options));
+  } catch (error) {
+    if (hasCode(error, "not_connected")) return false;
+    throw error;
+  }
+}

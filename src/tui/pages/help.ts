@@ -1,0 +1,79 @@
+import { choose } from "../actions/dialogs.js";
+import { activeBindings, type KeyTable, labelOf } from "../bindings.js";
+import type { Dashboard } from "../dashboard.js";
+import type { Content } from "../state.js";
+import { fit, type Line, line, widthOf, wrap } from "../text.js";
+import { accent, badge, bold, type Mark, TODO_MARKS, WORKER_MARKS } from "../theme.js";
+
+const COLUMN_WIDTH = 50;
+
+export function openHelp(dashboard: Dashboard, table: KeyTable): void {
+  const { page } = dashboard.state;
+  dashboard.set({
+    page:
+      page?.kind === "help"
+        ? page.back
+        : { kind: "help", title: "Help", content: helpContent(table), top: 0, back: page },
+  });
+}
+
+/** Every command of the boards, whichever panel has the keys, by name. */
+export function openPalette(dashboard: Dashboard, table: KeyTable): void {
+  const onBoards = { ...dashboard.state, page: undefined, inbox: undefined };
+  const here = activeBindings(table, onBoards);
+  const otherFocus = onBoards.focus === "todos" ? "lanes" : "todos";
+  const bindings = new Set([...here, ...activeBindings(table, { ...onBoards, focus: otherFocus })]);
+  const items = [...bindings]
+    .filter(({ keyOnly }) => !keyOnly)
+    .map((binding) => ({
+      label: binding.title,
+      key: labelOf(binding),
+      whyNot: binding.whyNot?.(onBoards),
+      run: () => {
+        dashboard.set({ page: undefined, inbox: undefined, ...(!here.includes(binding) && { focus: otherFocus }) });
+        return binding.run(dashboard, binding.keys[0] ?? "");
+      },
+    }));
+  choose(dashboard, { title: "Commands", items, query: "" });
+}
+
+function helpContent(table: KeyTable): Content {
+  return (width) => {
+    const count = Math.max(1, Math.floor(width / COLUMN_WIDTH));
+    const each = Math.floor(width / count);
+    const blocks = [
+      ...table.map(({ title, bindings }) => {
+        const keyWidth =
+          Math.max(9, ...bindings.map((binding) => widthOf(labelOf(binding))).filter((size) => size < 12)) + 2;
+        const rows = bindings.flatMap((binding) =>
+          wrap(line(accent(labelOf(binding).padEnd(keyWidth - 2)), "  ", binding.title), each - 2, keyWidth),
+        );
+        return [bold(title), ...rows];
+      }),
+      [bold("A lane is"), ...legend(Object.values(WORKER_MARKS), each)],
+      [bold("A todo is"), ...legend(Object.values(TODO_MARKS), each)],
+    ];
+    return inColumns(blocks, count, each);
+  };
+}
+
+function legend(marks: Mark[], width: number): Line[] {
+  const size = Math.max(...marks.map((mark) => widthOf(badge(mark)))) + 2;
+  const across = Math.max(1, Math.floor(width / size));
+  return Array.from({ length: Math.ceil(marks.length / across) }, (_, row) =>
+    line(...marks.slice(row * across, (row + 1) * across).map((mark) => fit(badge(mark), size))),
+  );
+}
+
+/** Blocks of lines, down one column and then the next, with the columns about equally long. */
+function inColumns(blocks: Line[][], count: number, width: number): Line[] {
+  const total = blocks.reduce((sum, block) => sum + block.length + 1, 0);
+  const columns: Line[][] = Array.from({ length: count }, () => []);
+  let before = 0;
+  for (const block of blocks) {
+    columns[Math.floor(((before + block.length / 2) / total) * count)]?.push(...block, []);
+    before += block.length + 1;
+  }
+  const height = Math.max(...columns.map((column) => column.length)) - 1;
+  return Array.from({ length: height }, (_, row) => line(...columns.map((column) => fit(column[row], width))));
+}

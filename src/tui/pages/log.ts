@@ -1,0 +1,74 @@
+import { open } from "node:fs/promises";
+import { listEvents } from "../../control/audit.js";
+import { describeEvent } from "../../control/describe-event.js";
+import type { Session } from "../../control/session.js";
+import { hasCode } from "../../kernel/errors.js";
+import { laneLogPath } from "../../runtime/lane-files.js";
+import { fromAnsi } from "../ansi.js";
+import type { Dashboard } from "../dashboard.js";
+import { day } from "../format.js";
+import { type Content, selectedLane } from "../state.js";
+import { wrap } from "../text.js";
+import { bold } from "../theme.js";
+import { newsLines } from "../views/news.js";
+import { advice } from "../views/panel.js";
+
+const LOG_BYTES = 128_000;
+const EVENTS = 500;
+
+export function openLog(dashboard: Dashboard): Promise<void> {
+  const { state } = dashboard;
+  return state.focus === "lanes" && selectedLane(state) ? showLog(dashboard) : showEvents(dashboard);
+}
+
+export function switchLog(dashboard: Dashboard): Promise<void> {
+  return dashboard.state.page?.kind === "log" ? showEvents(dashboard) : showLog(dashboard);
+}
+
+/** The last whole lines of a lane's log. */
+export async function logTail({ project, goalId }: Session, lane: string, bytes: number): Promise<string> {
+  const file = await open(laneLogPath(project, goalId, lane)).catch((error) => {
+    if (!hasCode(error, "ENOENT")) throw error;
+  });
+  if (!file) return "";
+  try {
+    const position = Math.max(0, (await file.stat()).size - bytes);
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(bytes), position });
+    const text = buffer.toString("utf8", 0, bytesRead).trimEnd();
+    return position > 0 ? text.slice(text.indexOf("\n") + 1) : text;
+  } finally {
+    await file.close();
+  }
+}
+
+async function showLog(dashboard: Dashboard): Promise<void> {
+  const { name = "", host } = selectedLane(dashboard.state) ?? {};
+  const blank = host
+    ? `Its log is on ${host}. Run {loopx lane logs ${name}} there.`
+    : "This lane has logged nothing yet.";
+  let last: { text: string; content: Content } | undefined;
+  const reload = async (): Promise<Content> => {
+    const text = host ? "" : await logTail(dashboard.session, name, LOG_BYTES);
+    const content: Content = (width) =>
+      text ? fromAnsi(text).flatMap((each) => wrap(each, width, 2)) : advice(blank, width);
+    if (last?.text !== text) last = { text, content };
+    return last.content;
+  };
+  dashboard.set({ page: { kind: "log", title: `Log of ${name}`, reload, content: await reload(), top: Infinity } });
+}
+
+async function showEvents(dashboard: Dashboard): Promise<void> {
+  const reload = async (): Promise<Content> => {
+    const events = await listEvents(dashboard.session, { limit: EVENTS });
+    const lines = newsLines(
+      events.map((event) => ({ ...event, text: describeEvent(event) })),
+      true,
+    );
+    return (width) =>
+      events.flatMap(({ at }, index) => [
+        ...(day(at) === day(events[index - 1]?.at ?? 0) ? [] : [bold(day(at))]),
+        ...wrap(lines[index], width, 11),
+      ]);
+  };
+  dashboard.set({ page: { kind: "events", title: "Events", reload, content: await reload(), top: Infinity } });
+}

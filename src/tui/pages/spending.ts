@@ -1,0 +1,143 @@
+import { formatTokens, formatUsd } from "../../control/amounts.js";
+import type { QuotaView } from "../../control/budget.js";
+import { type Spending, spending, sumOf, type Timeline } from "../../control/spending.js";
+import type { Totals } from "../../kernel/quota.js";
+import { plural } from "../../kernel/text.js";
+import { bars, type Measure, measuresOf, meter } from "../charts.js";
+import type { Dashboard } from "../dashboard.js";
+import { clock, day, roughly } from "../format.js";
+import type { Content } from "../state.js";
+import { fit, join, type Line, line, spread, widthOf } from "../text.js";
+import { accent, bold, dim } from "../theme.js";
+import { advice } from "../views/panel.js";
+
+const STEPS = 24;
+const AXIS_WIDTH = 8;
+
+export function openSpending(dashboard: Dashboard): Promise<void> {
+  return show(dashboard, 0);
+}
+
+export function nextMeasure(dashboard: Dashboard): Promise<void> {
+  return show(dashboard, (dashboard.state.page?.variant ?? 0) + 1);
+}
+
+async function show(dashboard: Dashboard, variant: number): Promise<void> {
+  const reload = async (): Promise<Content> => spendingContent(await spending(dashboard.session, STEPS), variant);
+  dashboard.set({ page: { kind: "spending", title: "Spending", reload, content: await reload(), top: 0, variant } });
+}
+
+export function spendingContent({ quota, lanes, timeline }: Spending, variant: number): Content {
+  const total = sumOf(timeline.steps);
+  const measures = measuresOf(total);
+  const measure = measures[variant % measures.length] ?? measures[0];
+  const window = quota.window_hours === 0 ? "for good" : `over the last ${quota.window_hours}h`;
+  const tabs =
+    measures.length > 1 &&
+    join(
+      measures.map((each) => (each === measure ? accent(`[${each.name}]`) : dim(each.name))),
+      " ",
+    );
+  return (width, height) => {
+    const limits = [line(bold("Limits"), dim(` ${window}`)), ...limitLines(quota, width)];
+    if (total.turns + total.slots + total.tokens === 0)
+      return [
+        ...limits,
+        [],
+        ...advice("No turn has ended yet, so there is nothing to chart. {e} changes the quota.", width),
+      ];
+    const byLane = [bold("By lane"), ...laneLines(lanes, measure, width)];
+    const chartHeight = Math.max(3, Math.min(12, height - limits.length - byLane.length - 4));
+    const heading = line(
+      bold("Over time"),
+      dim(` ${measure.name} per ${roughly(timeline.step_ms).replace(/(?<=[hd])00.$/, "")}`),
+    );
+    return [
+      ...limits,
+      [],
+      spread(heading, tabs, width),
+      ...chart(timeline, measure, width, chartHeight),
+      [],
+      ...byLane,
+    ];
+  };
+}
+
+function limitLines(quota: QuotaView, width: number): Line[] {
+  const row = (
+    name: string,
+    used: number | null,
+    held: number,
+    limit: number | null,
+    format: (amount: number) => string,
+  ): Line => {
+    const words = line(
+      used === null ? "unknown" : format(used),
+      held > 0 && ` and ${held} held`,
+      limit === null ? dim(", no limit") : ` of ${format(limit)}`,
+    );
+    const size = Math.min(48, width - 36);
+    return line(
+      fit(dim(name), AXIS_WIDTH),
+      meter(limit === null ? 0 : (used ?? 0), limit === null ? 0 : held, limit ?? 1, Math.max(4, size)),
+      " ",
+      words,
+    );
+  };
+  const unpriced = quota.unpriced_turns > 0 && dim(` (${plural(quota.unpriced_turns, "turn")} unpriced)`);
+  return [
+    row("Slots", quota.spent_slots, quota.reserved_slots, quota.allowed_slots, String),
+    row("Turns", quota.turns, 0, quota.max_turns, String),
+    line(row("Money", quota.cost_usd, 0, quota.max_usd, formatUsd), unpriced),
+    row("Tokens", quota.tokens, 0, quota.max_tokens, formatTokens),
+  ];
+}
+
+function chart({ steps, step_ms, until }: Timeline, measure: Measure, width: number, height: number): Line[] {
+  const values = steps.map(measure.of);
+  const each = Math.max(1, Math.floor((width - AXIS_WIDTH) / values.length));
+  const rows = bars(values, height, Math.max(1, each - 1), each > 1 ? " " : "");
+  const axis = (text: string): Line => dim(fit(text, AXIS_WIDTH - 2, "right"), " ", text ? "┤" : "│");
+  const from = until - step_ms * steps.length;
+  const start = `${day(from) === day(until) ? "" : `${day(from)} `}${clock(from)}`;
+  return [
+    ...rows.map((row, index) => line(axis(index === 0 ? measure.format(Math.max(...values)) : ""), accent(row))),
+    dim(" ".repeat(AXIS_WIDTH - 1), `╰ ${start} `.padEnd(each * values.length - 3, "─"), " now"),
+  ];
+}
+
+function laneLines(lanes: Spending["lanes"], measure: Measure, width: number): Line[] {
+  const totalsOf = ({ spent_slots: slots, turns, tokens, cost_usd, unpriced_turns }: QuotaView): Totals => ({
+    slots,
+    turns,
+    tokens,
+    unpriced_turns,
+    micro_usd: (cost_usd ?? 0) * 1e6,
+  });
+  const rows = Object.entries(lanes)
+    .map(([name, used]) => ({ name, used, amount: measure.of(totalsOf(used)) }))
+    .sort((a, b) => b.amount - a.amount);
+  const of = (limit: number | null, format: (amount: number) => string): string =>
+    limit === null ? "" : ` of ${format(limit)}`;
+  const cells = rows.map(({ name, used }) => [
+    name.slice(0, 18),
+    used.tokens + (used.cost_usd ?? 0) > 0 ? formatUsd(used.cost_usd) + of(used.max_usd, formatUsd) : "",
+    used.tokens > 0 ? `${formatTokens(used.tokens)}${of(used.max_tokens, formatTokens)} tok` : "",
+    `${used.spent_slots}${of(used.allowed_slots, String)} slots`,
+    width >= 70 ? `${used.turns} turns` : "",
+  ]);
+  const [nameWidth = 0, ...widths] = (cells[0] ?? []).map((_, column) =>
+    Math.max(...cells.map((row) => widthOf(row[column]))),
+  );
+  const most = Math.max(...rows.map(({ amount }) => amount));
+  return rows.map(({ amount }, index) => {
+    const [name, ...figures] = cells[index] ?? [];
+    const end = join(
+      figures.map((figure, column) => fit(figure, widths[column] ?? 0, "right").filter(() => widths[column])),
+      "  ",
+    );
+    const room = Math.max(1, Math.min(48, width - nameWidth - widthOf(end) - 4));
+    const bar = "▇".repeat(amount > 0 ? Math.max(1, Math.round((amount / most) * room)) : 0);
+    return line(fit(name, nameWidth + 2), fit(accent(bar), room + 2), end);
+  });
+}

@@ -1,0 +1,47 @@
+import type { Session } from "../control/session.js";
+import { Dashboard, type Host } from "./dashboard.js";
+import type { Outcome } from "./dialog.js";
+import { inputHandler } from "./dispatch.js";
+import { watchSelectedLane } from "./lane-watcher.js";
+import type { Screen } from "./terminal/screen.js";
+import { App } from "./views/app.js";
+
+/** Shows the dashboard until the person quits or `stop` aborts. `first` is done once it is on the screen. */
+export async function runDashboard(
+  screen: Screen,
+  session: Session,
+  stop: AbortSignal,
+  first?: (dashboard: Dashboard) => Promise<Outcome>,
+): Promise<void> {
+  let quit = (): void => {};
+  const ended = new Promise<void>((resolve) => {
+    quit = resolve;
+  });
+  stop.addEventListener("abort", quit);
+  const host: Host = { quit, suspend: screen.suspend, repaint: screen.repaint, lend: (work) => screen.lend(work) };
+  const dashboard = await Dashboard.open(session, host, screen.size);
+
+  let pending: NodeJS.Immediate | undefined;
+  const draw = (): void => {
+    pending = undefined;
+    screen.draw(<App state={dashboard.state} />);
+  };
+  dashboard.subscribe(() => {
+    pending ??= setImmediate(draw);
+  });
+  screen.onInput = inputHandler(dashboard);
+  screen.onResize = () => {
+    dashboard.set({ size: screen.size });
+    void dashboard.refresh();
+  };
+  draw();
+  const unwatch = watchSelectedLane(dashboard);
+  if (first) void dashboard.perform(() => first(dashboard));
+  try {
+    if (!stop.aborted) await Promise.race([ended, screen.failure]);
+  } finally {
+    unwatch();
+    await dashboard.close();
+    clearImmediate(pending);
+  }
+}

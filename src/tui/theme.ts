@@ -1,0 +1,62 @@
+// Only the terminal's own colours, and never a background, so that light and dark themes both read well.
+import type { Card } from "../control/columns.js";
+import type { WorkerView } from "../control/overview.js";
+import { type Line, type Part, styled } from "./text.js";
+
+export type Tone = (...parts: Part[]) => Line;
+
+export const bold = styled({ bold: true });
+export const dim = styled({ dim: true });
+export const inverse = styled({ inverse: true });
+export const bad = styled({ color: "31" });
+export const good = styled({ color: "32" });
+export const warn = styled({ color: "33" });
+export const special = styled({ color: "35" });
+export const accent = styled({ color: "36" });
+
+/** The row under the cursor: one bar, whatever colours it had. */
+export function selected(row: Line): Line {
+  return row.map(({ text }) => ({ text, style: { color: "36", inverse: true } }));
+}
+
+/** A state is told by its glyph and word as well as by its colour. */
+export interface Mark {
+  glyph: string;
+  word: string;
+  tone: Tone;
+}
+
+export const WORKER_MARKS: Record<WorkerView["state"], Mark> = {
+  working: { glyph: "●", word: "working", tone: good },
+  validating: { glyph: "◐", word: "validating", tone: accent },
+  landing: { glyph: "↓", word: "landing", tone: accent },
+  idle: { glyph: "○", word: "idle", tone: dim },
+  starting: { glyph: "◌", word: "starting", tone: accent },
+  needs_you: { glyph: "▲", word: "needs you", tone: warn },
+  cooling_down: { glyph: "◷", word: "cooling", tone: special },
+  paused: { glyph: "‖", word: "paused", tone: special },
+  stopped: { glyph: "■", word: "stopped", tone: dim },
+  off: { glyph: "■", word: "off", tone: dim },
+  dead: { glyph: "✗", word: "dead", tone: bad },
+  holding: { glyph: "●", word: "claimed", tone: special },
+};
+
+export const TODO_MARKS: Record<Exclude<Card["place"], "answered"> | "unchecked", Mark> = {
+  ready: { glyph: "○", word: "ready", tone: accent },
+  claimed: { glyph: "●", word: "claimed", tone: good },
+  asking: { glyph: "▲", word: "asks you", tone: warn },
+  blocked: { glyph: "✗", word: "blocked", tone: bad },
+  waiting: { glyph: "◌", word: "waiting", tone: dim },
+  deferred: { glyph: "◷", word: "deferred", tone: special },
+  done: { glyph: "✓", word: "done", tone: good },
+  unchecked: { glyph: "≈", word: "done, unchecked", tone: warn },
+  cancelled: { glyph: "−", word: "cancelled", tone: dim },
+};
+
+export function markOf({ place, checked }: Pick<Card, "place" | "checked">): Mark {
+  return TODO_MARKS[place === "answered" ? "done" : place === "done" && !checked ? "unchecked" : place];
+}
+
+export function badge({ glyph, word, tone }: Mark): Line {
+  return tone(`${glyph} ${word}`);
+}

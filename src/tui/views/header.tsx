@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { isBusy, type State } from "../state.js";
+import { join, type Line, line, type Part, spread, widthOf } from "../text.js";
+import { accent, bold, dim, good, inverse, special, warn } from "../theme.js";
+import { Lines } from "./lines.js";
+
+export const LOGO: Line = bold(inverse(accent(" loopx ")));
+
+export function Header({ state }: { state: State }): ReactNode {
+  const { goal_id, goals, objective, inbox, paused } = state.overview;
+  const width = state.size.columns;
+  const place = goals.length > 1 && dim(` (${goals.indexOf(goal_id) + 1}/${goals.length})`);
+  const goal = line(LOGO, " ", bold(goal_id), place, objective && line(dim(" · "), objective));
+  const needs = inbox.count > 0 && bold(warn(`▲ ${inbox.count} need${inbox.count === 1 ? "s" : ""} you`));
+  const right = join([paused && special("‖ goal paused"), activity(state), needs], "  ");
+  return <Lines width={width} height={1} lines={[spread(goal, widthOf(right) > 0 && line(" ", right), width - 1)]} />;
+}
+
+function activity({ overview: { workers, running, columns } }: State): Part {
+  const busy = workers.filter((worker) => isBusy(worker) && worker.claim).length;
+  const { ready, claimed, waiting, done } = columns;
+  if (busy > 0) return good(`● ${busy} working`);
+  if (done.count > 0 && ready.count + claimed.count + waiting.count === 0) return good("✓ all done");
+  return dim(running ? "○ idle" : "■ not running");
+}

@@ -1,0 +1,80 @@
+import { Box } from "ink";
+import type { ReactNode } from "react";
+import type { InboxItem } from "../../control/inbox.js";
+import { label } from "../../kernel/todo.js";
+import { type State, selectedInboxItem } from "../state.js";
+import { fit, type Line, line, paragraphs, wrap } from "../text.js";
+import { accent, bad, bold, dim, type Mark, selected, warn } from "../theme.js";
+import type { Area } from "./lines.js";
+import { advice, inside, Panel, topFor } from "./panel.js";
+
+const MARKS: Record<InboxItem["kind"], Mark> = {
+  gate: { glyph: "▲", word: "Question", tone: warn },
+  reminder: { glyph: "▲", word: "To do", tone: warn },
+  blocked: { glyph: "✗", word: "Blocked", tone: bad },
+  prompt: { glyph: "▲", word: "Lane", tone: warn },
+  broken: { glyph: "✗", word: "Lane", tone: bad },
+  quota: { glyph: "■", word: "Quota", tone: bad },
+};
+
+export function Inbox({ state, width, height }: Area & { state: State }): ReactNode {
+  const { count, items } = state.overview.inbox;
+  const item = selectedInboxItem(state);
+  const tone = state.dialog ? undefined : accent;
+  if (!item) {
+    const lines = advice(
+      "Nothing needs you. Questions, blocked todos and stuck lanes show here. {Esc} goes back.",
+      width - 4,
+    );
+    return <Panel width={width} height={height} title="Needs you" tone={tone} lines={lines} />;
+  }
+  const { list, first, detail, top, lines } = inboxWindow(state, { width, height });
+  const rows = items.slice(first, first + list - 2).map((each) => {
+    const { glyph, word, tone } = MARKS[each.kind];
+    const row = line(each === item ? "›" : " ", tone(glyph, " ", fit(word, 8)), "  ", dim(numberOf(each)), each.text);
+    return each === item ? selected(fit(row, width - 2)) : row;
+  });
+  const note = dim(`${items.indexOf(item) + 1} of ${count}`);
+  return (
+    <Box flexDirection="column">
+      <Panel width={width} height={list} title="Needs you" note={note} tone={tone} lines={rows} flush />
+      <Panel
+        {...detail}
+        title={`${MARKS[item.kind].word} ${numberOf(item)}`.trim()}
+        lines={lines.slice(top)}
+        scroll={{ top, total: lines.length }}
+      />
+    </Box>
+  );
+}
+
+/** The list's height and first item, and the stretch of the selected item's text below it. */
+export function inboxWindow(
+  state: State,
+  area: Area,
+): { list: number; first: number; detail: Area; top: number; lines: Line[] } {
+  const { items } = state.overview.inbox;
+  const item = selectedInboxItem(state);
+  const list = area.height < 7 ? 0 : Math.min(items.length, Math.max(1, Math.floor(area.height / 3) - 1)) + 2;
+  const detail = { width: area.width, height: area.height - list };
+  const { width, height } = inside(detail);
+  const lines = item ? itemLines(item, width) : [];
+  const top = Math.max(0, Math.min(state.inbox?.top ?? 0, lines.length - height));
+  return { list, first: topFor(item ? items.indexOf(item) : 0, items.length, list - 2), detail, top, lines };
+}
+
+function numberOf({ kind, id }: InboxItem): string {
+  return kind === "gate" || kind === "reminder" || kind === "blocked" ? `${label(id)} ` : "";
+}
+
+function itemLines({ text, cause, detail, holds }: InboxItem, width: number): Line[] {
+  const held = holds.map(({ todo_id, text }, index) =>
+    line(dim(index === 0 ? "Holds " : "      ", todo_id && `${label(todo_id)} `), text.slice(0, 400)),
+  );
+  return [
+    ...paragraphs(text, width, bold),
+    ...(cause ? wrap(dim(cause), width) : []),
+    ...(held.length > 0 ? [[], ...held] : []),
+    ...(detail ? [[], ...paragraphs(detail, width)] : []),
+  ];
+}

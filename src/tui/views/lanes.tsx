@@ -1,0 +1,106 @@
+import type { ReactNode } from "react";
+import type { WorkerView } from "../../control/overview.js";
+import { label } from "../../kernel/todo.js";
+import { formatDuration } from "../../system/duration.js";
+import { cost, roughly } from "../format.js";
+import { isBusy, type State, selectedWorker } from "../state.js";
+import { fit, join, type Line, line, type Part, widthOf } from "../text.js";
+import { accent, bold, dim, selected, WORKER_MARKS, warn } from "../theme.js";
+import type { Area } from "./lines.js";
+import { advice, Panel, topFor } from "./panel.js";
+
+const LONGEST_NAME = 18;
+const STATE_WIDTH = 10;
+
+export function Lanes({ state, ...area }: Area & { state: State }): ReactNode {
+  const { workers, running } = state.overview;
+  const { top, rows } = lanesWindow(state, area.height);
+  const lines = [
+    ...(workers.length > 0 ? workerRows(state, top, rows, area.width - 3) : [indented(NO_LANES)]),
+    ...laneNotes(state),
+  ];
+  const note = workers.length > rows ? dim(`${top + 1}-${top + rows} of ${workers.length}`) : undefined;
+  const start = !running && workers.length > 0 && advice("{s} starts the team")[0];
+  const tone = state.focus === "lanes" && !state.dialog ? accent : undefined;
+  return (
+    <Panel {...area} title="Lanes and claims" note={join([start, note], dim(" · "))} lines={lines} tone={tone} flush />
+  );
+}
+
+const NO_LANES = advice("No lanes. Add a [[lane]] to loopx.toml, then press {s}.")[0];
+
+/** Which workers are shown in a panel this tall. */
+export function lanesWindow(state: State, height: number): { top: number; rows: number } {
+  const { workers } = state.overview;
+  const rows = Math.min(workers.length, Math.max(1, height - 2 - laneNotes(state).length));
+  const index = workers.findIndex(({ key }) => key === state.workerKey);
+  return { rows, top: topFor(index, workers.length, rows) };
+}
+
+/** The landing queue and overlapping edits, while there are any. */
+export function laneNotes({ overview: { queue, overlaps } }: State): Line[] {
+  const [first, ...more] = overlaps;
+  const inOrder = queue.map(({ todo_id, agent }) => line(label(todo_id), dim(` ${agent}`)));
+  const others = more.length > 0 && dim(` (and ${more.length} more)`);
+  return [
+    queue.length > 1 && indented(accent("  ↓ Landing queue  "), join(inOrder, dim(", then "))),
+    first && indented(warn(`  ▲ Overlap  ${first.lanes.join(" and ")} both edit `), first.paths.join(", "), others),
+  ].filter((note) => Array.isArray(note));
+}
+
+function indented(...parts: Part[]): Line {
+  return line(" ", ...parts);
+}
+
+function workerRows(state: State, top: number, count: number, width: number): Line[] {
+  const { workers } = state.overview;
+  const widest = (of: (worker: WorkerView) => string, least = 0): number =>
+    Math.max(least, ...workers.map((worker) => widthOf(of(worker))));
+  const column = (part: Part, size: number, align?: "right"): Part => size > 0 && fit(part, size, align);
+  const [nameWidth, agentWidth] = [Math.min(LONGEST_NAME, widest(nameOf)), width < 72 ? 0 : widest(agentOf)];
+  const costWidth = widest(({ claim }) => cost(claim?.usage));
+  const gap = width < 90 ? " " : "  ";
+  return workers.slice(top, top + count).map((worker, index) => {
+    const { claim } = worker;
+    const mark = WORKER_MARKS[worker.state];
+    const isSelected = worker === selectedWorker(state);
+    const number = worker.kind === "lane" && top + index < 9 ? String(top + index + 1) : " ";
+    const names = [column(bold(nameOf(worker)), nameWidth), column(dim(agentOf(worker)), agentWidth)];
+    const start = line(
+      line(isSelected ? accent("›") : " ", dim(number), " ", mark.tone(mark.glyph), " "),
+      join([...names, column(mark.tone(mark.word), STATE_WIDTH)], gap),
+    );
+    const age = claim && (isBusy(worker) ? formatDuration : roughly)(state.now - claim.since);
+    const tries = claim && worker.kind !== "person" && (claim.attempt > 1 ? warn : dim)(`try ${claim.attempt}`);
+    const figures = [
+      column(age, 6, "right"),
+      width >= 64 && column(tries, 5),
+      column(cost(claim?.usage), costWidth, "right"),
+    ];
+    const end = claim ? line(gap, join(figures, gap)) : [];
+    const row = line(start, gap, fit(doing(worker, state.now), width - widthOf(line(start, gap, end))), end, " ");
+    return isSelected && state.focus === "lanes" ? selected(row) : row;
+  });
+}
+
+function nameOf({ kind, name }: WorkerView): string {
+  return kind === "person" ? "you" : name;
+}
+
+function agentOf({ kind, agent, host }: WorkerView): string {
+  return kind === "lane" ? `${agent}${host ? `@${host.split(".")[0]?.slice(0, 12)}` : ""}` : kind;
+}
+
+function doing({ claim, reason, until, next, state }: WorkerView, now: number): Line {
+  const left = until !== undefined && `${state === "holding" ? "expires" : "resumes"} in ${roughly(until - now)}`;
+  return join(
+    [
+      next && warn(`will ${next}`),
+      !claim && left,
+      claim && line(dim(label(claim.todo_id)), " ", claim.text),
+      claim && left && dim(left),
+      reason && (state === "needs_you" ? warn : dim)(reason),
+    ],
+    dim(" · "),
+  );
+}

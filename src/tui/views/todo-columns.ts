@@ -1,0 +1,104 @@
+import { type Card, COLUMN_NAMES, type ColumnName } from "../../control/columns.js";
+import { label } from "../../kernel/todo.js";
+import { roughly } from "../format.js";
+import type { State } from "../state.js";
+import { fit, type Line, line, plain, truncate, wrap } from "../text.js";
+import { accent, bad, bold, dim, markOf, selected, warn } from "../theme.js";
+import type { Area } from "./lines.js";
+import { advice, topFor } from "./panel.js";
+
+/** Below this width the columns become tabs. */
+const NARROW = 76;
+
+/** One column as it is drawn. */
+export interface ShownColumn {
+  name: ColumnName;
+  /** Where its cards start, and how wide they are. */
+  left: number;
+  width: number;
+  rows: { todoId?: string; text: Line }[];
+  above: boolean;
+  below: boolean;
+}
+
+export function shownColumns(state: State, { width, height }: Area): ShownColumn[] {
+  const names = width < NARROW ? [state.column] : COLUMN_NAMES;
+  const edge = (index: number): number => Math.round((index * (width - 1)) / names.length);
+  return names.map((name, index) => {
+    const area = { width: edge(index + 1) - edge(index) - 1, height: height - 2 };
+    return { name, left: edge(index) + 1, width: area.width, ...columnRows(state, name, area) };
+  });
+}
+
+/** What there is to say under a card's text. */
+export function noteOf({ place, reason, due, agent, attempts, checked }: Card, now: number): string | undefined {
+  if (place === "asking") return "waiting for you";
+  if (due !== undefined) return `due in ${roughly(due - now)}`;
+  if (place === "done") return checked ? undefined : "unchecked";
+  if (place === "cancelled") return "cancelled";
+  const who = agent && (place === "claimed" ? agent.replace(/^user$/, "you") : `for ${agent}`);
+  return reason ?? ([who, attempts > 0 && `try ${attempts + 1}`].filter(Boolean).join(", ") || undefined);
+}
+
+function columnRows(state: State, name: ColumnName, area: Area): Pick<ShownColumn, "rows" | "above" | "below"> {
+  const { cards, more_before, more_after } = state.overview.columns[name];
+  if (cards.length === 0) {
+    const rows = advice(whenEmpty(state, name), area.width - 2).map((text) => ({ text: line(" ", text) }));
+    return { rows, above: false, below: false };
+  }
+  const index = cards.findIndex(({ todo_id }) => todo_id === state.todoId);
+  const first = topFor(index, cards.length, area.height);
+  const near = cards.slice(first, first + area.height);
+  const layOut = (most: number): ShownColumn["rows"] =>
+    near.flatMap((card) => cardLines(state, card, area.width, most).map((text) => ({ todoId: card.todo_id, text })));
+  // Long texts get a second line for as long as the whole column still fits.
+  const roomy = cards.length < area.height && layOut(2);
+  const rows = roomy && roomy.length <= area.height ? roomy : layOut(1);
+  const top = topFor(
+    rows.findLastIndex(({ todoId }) => todoId === state.todoId),
+    rows.length,
+    area.height,
+  );
+  return {
+    rows: rows.slice(top, top + area.height),
+    above: more_before || first + top > 0,
+    below: more_after || first + near.length < cards.length || top + area.height < rows.length,
+  };
+}
+
+function cardLines(state: State, card: Card, width: number, most: number): Line[] {
+  const { place, priority } = card;
+  const mark = markOf(card);
+  const lead =
+    place === "ready" ? (priority === "P0" ? bad : priority === "P1" ? warn : dim)(priority) : mark.tone(mark.glyph);
+  const indent = plain(lead).length + 1;
+  const room = width - indent - 2;
+  const note = noteOf(card, state.now);
+  const noteTone =
+    place === "asking" || place === "blocked" ? mark.tone : place === "ready" && card.reason ? warn : dim;
+  const text = line(dim(label(card.todo_id)), " ", place === "cancelled" ? dim(card.text) : card.text);
+  const isSelected = card.todo_id === state.todoId;
+  return [...atMost(most, text, room), ...(note ? atMost(most, noteTone(note), room) : [])].map((body, index) => {
+    const row = line(index === 0 ? line(isSelected ? accent("›") : " ", lead, " ") : " ".repeat(indent + 1), body);
+    return !isSelected ? row : state.focus === "todos" ? selected(fit(row, width)) : bold(row);
+  });
+}
+
+function atMost(count: number, text: Line, width: number): Line[] {
+  if (count === 1) return [truncate(text, width)];
+  const [first = [], second, third] = wrap(truncate(text, 3 * width), width);
+  return second ? [first, third ? truncate(line(second, " ", third), width) : second] : [first];
+}
+
+function whenEmpty({ filter, overview: { columns, running } }: State, name: ColumnName): string {
+  if (filter) return name === "ready" ? "No match. {Esc} clears the filter." : "No match.";
+  const isNew = COLUMN_NAMES.every((each) => columns[each].count === 0);
+  return {
+    ready: isNew ? "Press {n} to add the first todo." : "Nothing is ready. {n} adds a todo.",
+    claimed: running
+      ? "Lanes claim ready todos. {c} claims one for you."
+      : "{s} starts the team. {c} claims a todo for you.",
+    waiting: "Nothing waits.",
+    done: "Checked work ends up here.",
+  }[name];
+}
