@@ -25,7 +25,7 @@ export async function until(test, timeoutMs = 120_000) {
 }
 
 /** A connected git repository with its own home and tmux server. */
-class Project {
+export class Project {
   constructor({ files = { "README.md": "# Bench\n" }, team = "", validate = "" }) {
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), "loopx-bench-")));
     this.root = join(this.folder, "project");
