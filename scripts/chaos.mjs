@@ -1,0 +1,111 @@
+// npm run chaos -- [--seed N] [--todos 300] [--lanes 8] [--lease-seconds 8] [--minutes 30]
+// A team works a board while its runners, agents, writers and tmux server are killed. The seed fixes the board and
+// the order of the faults; where each one hits also depends on the machine's timing.
+import { setTimeout as delay } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { FAULTS, schedule } from "./chaos/faults.mjs";
+import { judge } from "./chaos/verdict.mjs";
+import { World } from "./chaos/world.mjs";
+import { Writers } from "./chaos/writers.mjs";
+
+const DEFAULTS = { seed: Date.now() % 1_000_000, todos: 300, lanes: 8, "lease-seconds": 8, minutes: 30 };
+const CATCH_MS = 20_000;
+/** Todos that land between two faults, at most. */
+const LULL = 3;
+
+const options = Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: "string" }]));
+const given = Object.entries(parseArgs({ options }).values).map(([name, value]) => [name, Number(value)]);
+const settings = { ...DEFAULTS, ...Object.fromEntries(given) };
+if (!Object.values(settings).every((value) => Number.isInteger(value) && value > 0) || settings.lanes < 2) {
+  console.error("Each option takes a whole number above 0, and --lanes at least 2.");
+  process.exit(2);
+}
+
+/** A Lehmer generator. */
+function seeded(seed) {
+  let state = (seed * 7919) % 2147483647 || 1;
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}
+
+const began = performance.now();
+const note = (text) => console.log(`${((performance.now() - began) / 1000).toFixed(0).padStart(4)}s ${text}`);
+const random = seeded(settings.seed);
+const world = new World({ lanes: settings.lanes, leaseSeconds: settings["lease-seconds"] });
+const tally = { faults: 0, retries: 0 };
+
+function abandon(reason) {
+  world.pullThePlug();
+  console.error(`FAILED: ${reason}\nSeed ${settings.seed}. The project is kept in ${world.root}`);
+  process.exit(1);
+}
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => abandon("interrupted"));
+process.on("uncaughtException", (error) => abandon(error.stack));
+setTimeout(() => abandon(`not finished after ${settings.minutes} minutes`), settings.minutes * 60_000).unref();
+
+/** Does what the product asks of a person once a bound is reached, and nothing else. Gives how many todos are done. */
+async function attend() {
+  const { counts } = await world.must("status");
+  if (counts.blocked > 0) {
+    for (const { todo_id, waiting_reason } of (await world.must("todo", "list", "--status", "blocked")).todos) {
+      if (!/set back 3 times|failed 3 of 3/.test(waiting_reason)) throw new Error(`${todo_id}: ${waiting_reason}`);
+      note(`retry ${todo_id}: ${waiting_reason}`);
+      await world.must("todo", "retry", todo_id);
+      tally.retries++;
+    }
+  }
+  return counts.done;
+}
+
+async function deal({ fault, phase }) {
+  const caught = phase === "any moment" ? {} : await world.catchAt(phase, CATCH_MS);
+  const lanes = (await world.must("lane", "list")).lanes.filter(({ pid }) => pid);
+  const lane = caught?.laneId
+    ? lanes.find(({ lane_id }) => lane_id === caught.laneId)
+    : lanes.at(random() * lanes.length);
+  if (caught && lane) {
+    // With no trap to name one, the victim is any child of a runner.
+    const pid = caught.pid ?? world.processes().find(({ parent }) => lanes.some(({ pid }) => pid === parent))?.pid;
+    note(`${fault} in ${phase}: ${lane.lane_id} ${lane.todo_id ?? ""}`);
+    await FAULTS[fault](world, { lane, phase, pid });
+    tally.faults++;
+  } else note(`no turn reached ${phase}`);
+  world.letGo();
+}
+
+const keys = Array.from({ length: settings.todos }, (_, index) => `k${index}`);
+world.addTodos(
+  keys.map((key, index) => {
+    const after = index > 10 && random() < 0.2 ? keys[Math.floor(random() * index)] : undefined;
+    const needs = after && { after: [after], validate: `test -s done/${after}` };
+    return { key, text: `Write ${key}`, run: index % 2 ? "work" : undefined, ...needs };
+  }),
+);
+note(`seed ${settings.seed}: ${settings.lanes} lanes, ${settings.todos} todos`);
+const writers = new Writers(world, seeded(settings.seed + 1), `todo_${settings.todos}`);
+await world.must("up", "--detach");
+const over = new AbortController();
+const writing = writers.runUntil(over.signal);
+
+const plan = schedule(random);
+for (let round = 0, due = 0, done = 0; done < settings.todos; done = await attend()) {
+  // The last few todos finish in peace, with no help: what is broken by then must mend itself.
+  if (done < due || done >= settings.todos - 2) await delay(300);
+  else {
+    await deal(plan[round++ % plan.length]);
+    due = done + Math.ceil(random() * LULL);
+  }
+}
+over.abort();
+await writing;
+const stuck = await world.lanesNotBack();
+await world.must("down");
+
+note(`${tally.faults} faults, ${writers.killed} of ${writers.started.length} writers killed, ${tally.retries} retries`);
+const verdict = { ...judge(world, keys, writers), "every lane is back": stuck };
+for (const [promise, problems] of Object.entries(verdict))
+  console.log([`${problems.length === 0 ? "✓" : "✗"} ${promise}`, ...problems.slice(0, 10)].join("\n    "));
+if (Object.values(verdict).flat().length > 0) abandon("a promise is broken");
+world.dispose();
