@@ -1,6 +1,7 @@
 import { adapterFor } from "../agents/adapters.js";
 import { type AgentName, type Lane, MODEL_AGENTS, newLane, TEAM_FILE } from "../config/team.js";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
+import { extensionChecks, sandboxCheck } from "../extensions/doctor.js";
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
 import { plural } from "../kernel/text.js";
 import { ADAPTER_AGENTS } from "../runtime/outside-lane.js";
@@ -70,7 +71,9 @@ export async function doctor(options: SessionOptions, agentType?: string): Promi
       throw refusal("no_validator", "None is set, so work is unchecked.", "Set one: loopx goal set --validate CMD");
     });
     await project.close();
+    checks.push(...(await extensionChecks(project.project)).map((each) => ({ ...each, required: false })));
   }
+  checks.push(await sandboxCheck());
 
   const named = agentOfType(agentType);
   const wanted = runsLanes ? lanes : named ? [newLane(named, named, "shared")] : [];

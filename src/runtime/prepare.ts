@@ -1,6 +1,7 @@
 import { resolveCommit } from "../system/git.js";
 import { savedRef } from "../workspace/repository.js";
 import type { Scene } from "./prompt.js";
+import { requirePublishable } from "./publish.js";
 import { rescueWork } from "./saved-work.js";
 import { copyFiles, runSetup } from "./setup.js";
 import type { LaneGit } from "./station.js";
@@ -11,6 +12,7 @@ import { redTip, requireGreenStart } from "./validate.js";
 export async function checkOut(turn: Turn, git: LaneGit): Promise<string> {
   const { worktree } = git;
   const { session, lane, log } = turn.station;
+  if (turn.land === "pr" && !turn.todo.reviews) await requirePublishable(session);
   const start = await startingPoint(turn, git);
   await worktree.ensure(async () => start);
   const rescued = await rescueWork(worktree, session.goalId, lane.id);

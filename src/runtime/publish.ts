@@ -1,20 +1,76 @@
-import type { Report } from "../kernel/model.js";
-import { git, tryGit } from "../system/git.js";
+import type { Session } from "../control/session.js";
+import { LoopxError } from "../kernel/errors.js";
+import type { Report, Todo } from "../kernel/model.js";
+import { clip, oneLine, printable } from "../kernel/text.js";
+import { git, isAncestor, tryGit } from "../system/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { show, type Turn } from "./turn-state.js";
+
+const TITLE_BYTES = 200;
+
+/** Loaded only where it is used, so that other lanes stay small. */
+const forge = () => import("../capabilities/forge/open-pull-request.js");
+
+/** Refuses before any agent is paid for work whose pull request nothing could open. */
+export async function requirePublishable(session: Session): Promise<void> {
+  (await forge()).requirePullRequestProvider(session);
+}
 
 /** Pushes a todo's own branch, and never any other. Gives the address of its pull request. */
 export async function publishBranch(
   turn: Turn,
   repository: Repository,
   branch: string,
-  _report: Report,
+  report: Report,
 ): Promise<string | undefined> {
+  const { station, todo, policy, signal } = turn;
   await show(turn, "landing");
-  const followed = await tryGit(repository.top, ["config", `branch.${turn.policy.base}.remote`]);
+  const followed = await tryGit(repository.top, ["config", `branch.${policy.base}.remote`]);
   const remote = followed.ok && followed.stdout !== "." ? followed.stdout : "origin";
   const ref = `refs/heads/${branch}`;
+  const base = await baseOf(turn, repository, remote);
+  // A host refuses a pull request with no commit of its own. What it started from is published already.
+  if (base.commit && (await isAncestor(repository.top, ref, base.commit))) return base.pullRequest;
   // A retry replaces what an earlier attempt pushed, but never a commit that somebody else has added.
   await git(repository.top, ["push", "--quiet", `--force-with-lease=${ref}`, "--", remote, `${ref}:${ref}`]);
-  return undefined;
+  try {
+    const request = { branch, base: base.name, ...describe(todo, report) };
+    const { url } = await (await forge()).openPullRequest(station.session, request, { signal });
+    station.log.say("step", `The pull request is ${url}`);
+    return url;
+  } catch (error) {
+    throw error instanceof LoopxError ? new Error(`${error.message} ${error.hint}`) : error;
+  }
+}
+
+/** The branch that the work started from if the remote has it, and else the goal's base. */
+async function baseOf(
+  { station, todo, policy }: Turn,
+  { top }: Repository,
+  remote: string,
+): Promise<{ name: string; commit?: string; pullRequest?: string }> {
+  const earlier = await station.session.read((board) =>
+    board.todos({ ids: [todo.parent ?? [], todo.after].flat(), order: "age" }),
+  );
+  const previous = earlier.findLast(({ result }) => result?.branch)?.result;
+  const given = (todo.base ?? previous?.branch)?.replace(/^refs\/(heads|remotes)\//, "");
+  const start = given?.startsWith(`${remote}/`) ? given.slice(remote.length + 1) : given;
+  const listed = await git(top, [
+    "ls-remote",
+    "--symref",
+    "--",
+    remote,
+    "HEAD",
+    ...[start ?? [], policy.base ?? []].flat(),
+  ]);
+  const heads = new Map([...listed.matchAll(/^(\w+)\trefs\/heads\/(.*)$/gm)].map(([, commit, name]) => [name, commit]));
+  const usual = policy.base ?? /^ref: refs\/heads\/(.*)\tHEAD$/m.exec(listed)?.[1] ?? "main";
+  const name = start && heads.has(start) ? start : usual;
+  return { name, commit: heads.get(name), pullRequest: name === previous?.branch ? previous.pull_request : undefined };
+}
+
+function describe(todo: Todo, { evidence }: Report): { title: string; body: string } {
+  const text = printable(todo.text).trim();
+  const title = clip(oneLine(text.split("\n")[0] ?? ""), TITLE_BYTES);
+  return { title, body: [title !== text && text, printable(evidence)].filter(Boolean).join("\n\n") };
 }
