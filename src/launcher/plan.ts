@@ -8,6 +8,7 @@ import { badInput } from "../kernel/errors.js";
 import { plural } from "../kernel/text.js";
 import { worktreeOf } from "../runtime/lane-files.js";
 import { requireProgram } from "../runtime/outside-lane.js";
+import { requirePublishable } from "../runtime/publish.js";
 import type { Env } from "../system/files.js";
 import { packageRoot } from "../system/installation.js";
 import { shellLine } from "../system/shell.js";
@@ -61,11 +62,12 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   const { policy, limits, lane_limits, paused } = await session.read(async (board) => board.goal);
   const warnings: string[] = [];
   const unseen: string[] = [];
+  const warnInDryRun = (error: Error): void => {
+    if (!session.dryRun) throw error;
+    warnings.push(error.message);
+  };
   for (const lane of team.lanes) {
-    await requireProgram(lane, { session, env: { ...env, ...lane.env } }).catch((error: Error) => {
-      if (!session.dryRun) throw error;
-      warnings.push(error.message);
-    });
+    await requireProgram(lane, { session, env: { ...env, ...lane.env } }).catch(warnInDryRun);
     worktreeOf(project, goalId, team, lane)?.requireUsable();
     const isCapped = (limits.max_usd ?? lane_limits[lane.id]?.max_usd) !== undefined;
     if (isCapped && !(await adapterFor(lane)).seesCost(lane, team.prices)) unseen.push(lane.id);
@@ -79,6 +81,7 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   if (shared.length < team.lanes.length) {
     const repository = Repository.required(project.root);
     await repository.baseCommit(policy.base);
+    if (team.land === "pr") await requirePublishable(session).catch(warnInDryRun);
     const status = await repository.git([
       "status",
       "--porcelain",

@@ -1,3 +1,4 @@
+import { shouldRunPacket } from "../capabilities/packet.js";
 import { type Added, addTodo, addTodos } from "../control/add-todos.js";
 import { type EvidenceEntry, evidenceLog, listEvents, streamEvents } from "../control/audit.js";
 import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot } from "../control/budget.js";
@@ -7,7 +8,7 @@ import { addGate, answerGate, type GateAdded, type GateAnswered, type GateInput,
 import { type GoalView, type PolicyInput, setGoal, setPaused } from "../control/goals.js";
 import { listTodos, showTodo, type TodoDetail } from "../control/list-todos.js";
 import { actorOf, openSession, type Session } from "../control/session.js";
-import { acknowledgeHint, type Packet, shouldRun } from "../control/should-run.js";
+import { acknowledgeHint, type Packet } from "../control/should-run.js";
 import { type Status, status } from "../control/status.js";
 import type { TodoInput } from "../control/todo-input.js";
 import type { TodoView } from "../control/views.js";
@@ -112,7 +113,7 @@ function projectOf(session: Session): LoopxProject {
     editTodo: (id, changes) => editTodo(session, id, changes),
     retryTodo: (id, note) => retryTodo(session, id, note),
     cancelTodo: (id, note) => cancelTodo(session, id, note),
-    shouldRun: (capabilities) => shouldRun(session, capabilities),
+    shouldRun: (capabilities) => shouldRunPacket(session, capabilities),
     claim: (request) => claimTodo(session, request),
     renew: (claim) => renewClaim(session, claim),
     release: (claim) => releaseClaim(session, claim),

@@ -36,6 +36,7 @@ test("with no provider nothing runs, and a refused pull request completes nothin
   const box = await new Sandbox().connect({ team: TEAM });
   const ran = join(box.folder, "ran");
   await box.loopx("todo", "add", "Add one", "--run", `touch ${ran}; echo 1 > one.txt`);
+  expect(await box.json(["up", "--detach"])).toMatchObject({ code: 1, hint: "Run loopx extension enable github" });
   expect(JSON.stringify(await runOnce(box))).toContain("loopx extension enable github");
   expect(existsSync(ran)).toBe(false);
 
