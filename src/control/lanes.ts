@@ -1,9 +1,10 @@
-import { hostname } from "node:os";
 import { type AgentName, type Team, workerOf } from "../config/team.js";
 import { refusal } from "../kernel/errors.js";
+import { means } from "../kernel/hosts.js";
 import { restoreHome } from "../kernel/privacy.js";
 import type { Worker } from "../kernel/routing.js";
 import { isRunning, type ProcessId } from "../system/process-table.js";
+import { shellLine } from "../system/shell.js";
 import { suggest } from "../system/suggest.js";
 import type { Board } from "./board.js";
 
@@ -31,6 +32,10 @@ export interface LaneRow {
   /** Its place in the team, from 0. */
   index: number;
   host: string;
+  /** What its machine calls itself. */
+  machine?: string;
+  /** Not stored: `listLanes` sets it for a lane of another host. */
+  remote?: boolean;
   workspace: string;
   state: LaneState;
   since: number;
@@ -81,8 +86,23 @@ export async function giveOrder(board: Board, laneId: string, order: LaneOrder):
   board.setLive("order", laneId, { ...(await orderOf(board, laneId)), ...order }, "board");
 }
 
-export function isLocal(lane: Pick<LaneRow, "host">): boolean {
-  return lane.host === hostname();
+export function isLocal(lane: Pick<LaneRow, "remote">): boolean {
+  return !lane.remote;
+}
+
+/** How to reach the pane of a lane on another host. */
+export function attachCommand({ host, machine = host, session }: LaneRow): string {
+  return shellLine(["ssh", "-t", machine, "tmux", "attach", ...(session ? ["-t", session] : [])]);
+}
+
+/** For what only a lane's own host can do. `action` is the command to run there. */
+export function requireLocal(lane: LaneRow, action: string): LaneRow {
+  if (isLocal(lane)) return lane;
+  throw refusal(
+    "remote_lane",
+    `${lane.lane_id} runs on ${lane.host}.`,
+    `Run ${action} there. Its pane: ${attachCommand(lane)}`,
+  );
 }
 
 export function isUp(lane: Pick<LaneRow, "state">): boolean {
@@ -93,17 +113,23 @@ export function isUp(lane: Pick<LaneRow, "state">): boolean {
 export async function listLanes(board: Board): Promise<LaneRow[]> {
   const rows = [...(await laneRows(board)).values()].sort((a, b) => a.host.localeCompare(b.host) || a.index - b.index);
   return rows.map((row) => {
-    const lane = { ...row, workspace: restoreHome(row.workspace, board.paths.home) };
+    const lane = { ...row, remote: row.host !== board.host, workspace: restoreHome(row.workspace, board.paths.home) };
     const silence = board.now - row.beat_at;
-    const alive = !row.runner ? silence < START_MS : isLocal(row) ? isRunning(row.runner) : silence < 3 * HEARTBEAT_MS;
+    const alive = !row.runner ? silence < START_MS : isLocal(lane) ? isRunning(row.runner) : silence < 3 * HEARTBEAT_MS;
     return alive || !isUp(row) ? lane : { ...lane, state: "dead", reason: "Its runner is gone." };
   });
 }
 
+/** A name with no host means the lane of this host, or else of the only other that has one. */
 export async function requireLane(board: Board, laneId: string): Promise<LaneRow> {
   const lanes = await listLanes(board);
-  const lane = lanes.find(({ lane_id }) => lane_id === laneId);
+  const named = lanes.filter(({ lane_id }) => means(laneId, lane_id));
+  const lane = named.find(isLocal) ?? (named.length === 1 ? named[0] : undefined);
   if (lane) return lane;
+  if (named.length > 1) {
+    const ids = named.map(({ lane_id }) => lane_id).join(", ");
+    throw refusal("ambiguous_lane", `Several hosts have a lane named ${laneId}.`, `Name one of: ${ids}`);
+  }
   const hint =
     lanes.length > 0
       ? suggest(

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listLanes } from "../control/lanes.js";
+import { isLocal, listLanes } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { agentsAtWork } from "../runtime/ownership.js";
@@ -23,7 +23,7 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   const folder = join(worktreesFolder(repository, project.root, (await session.team()).worktree_root), goalId);
   const { busy, lanes } = await session.read(async (board) => ({
     busy: await agentsAtWork(board),
-    lanes: await listLanes(board),
+    lanes: (await listLanes(board)).filter(isLocal),
   }));
   // A team that was started from another file may have its worktrees elsewhere.
   const elsewhere = lanes.flatMap(

@@ -1,10 +1,20 @@
 import { adapterFor } from "../agents/adapters.js";
 import { type AgentName, newLane } from "../config/team.js";
-import { giveOrder, isLocal, isUp, type LaneRow, type LaneState, listLanes, requireLane } from "../control/lanes.js";
+import {
+  giveOrder,
+  isLocal,
+  isUp,
+  type LaneRow,
+  type LaneState,
+  listLanes,
+  requireLane,
+  requireLocal,
+} from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { isoTime } from "../control/views.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
+import { means, onHost, withoutHost } from "../kernel/hosts.js";
 import { clearCooldown } from "../runtime/cooldown.js";
 import { suggest } from "../system/suggest.js";
 import { Tmux } from "../tmux/tmux.js";
@@ -41,8 +51,8 @@ export async function laneList(session: Session): Promise<{ lanes: LaneView[] }>
 /** Interrupts a lane's turn, saves its work, and ends its runner. Its pane stays, to be read. */
 export async function stopLane(session: Session, laneId: string): Promise<LaneChanged> {
   const lane = await personsLane(session, laneId, "stop a lane");
-  if (isLocal(lane) && !session.dryRun) await stopRunners(session, new Tmux(), [laneId]);
-  else await session.write((board) => giveOrder(board, laneId, { stop: "now" }));
+  if (isLocal(lane) && !session.dryRun) await stopRunners(session, new Tmux(), [lane.lane_id]);
+  else await session.write((board) => giveOrder(board, lane.lane_id, { stop: "now" }));
   return changed(session, laneId, isUp(lane));
 }
 
@@ -56,10 +66,11 @@ export function restartLane(session: Session, laneId: string): Promise<LaneChang
 }
 
 /** A paused lane finishes its turn and takes no other. Resuming also ends a cooldown, and tries a failed agent again. */
-export async function pauseLane(session: Session, laneId: string, paused: boolean): Promise<LaneChanged> {
-  const row = await personsLane(session, laneId, "pause or resume a lane");
+export async function pauseLane(session: Session, name: string, paused: boolean): Promise<LaneChanged> {
+  const row = await personsLane(session, name, "pause or resume a lane");
+  const laneId = row.lane_id;
   const lane =
-    readLaunch(launchFolder(session))?.team.lanes.find(({ id }) => id === laneId) ??
+    readLaunch(launchFolder(session))?.team.lanes.find(({ id }) => withoutHost(id) === withoutHost(laneId)) ??
     newLane(laneId, row.agent, "shared");
   const provider = (await adapterFor(lane)).provider(lane);
   await session.write(async (board) => {
@@ -70,7 +81,8 @@ export async function pauseLane(session: Session, laneId: string, paused: boolea
 }
 
 /** Shows a lane's pane on this terminal. */
-export async function goToLane(session: Session, laneId: string): Promise<void> {
+export async function goToLane(session: Session, name: string): Promise<void> {
+  const laneId = await ownLaneId(session, name, "loopx attach");
   const tmux = new Tmux();
   const home = await requireSession(tmux, session);
   const pane = paneOf(await tmux.panes(home.id), laneId);
@@ -84,8 +96,9 @@ export async function attach(session: Session): Promise<void> {
   await tmux.attach((await requireSession(tmux, session)).id);
 }
 
-async function launchLane(session: Session, laneId: string, { restart }: { restart: boolean }): Promise<LaneChanged> {
+async function launchLane(session: Session, name: string, { restart }: { restart: boolean }): Promise<LaneChanged> {
   requirePerson(session.actor, "start a lane");
+  const laneId = await ownLaneId(session, name, `loopx lane ${restart ? "restart" : "start"}`);
   const tmux = new Tmux();
   const home = await requireSession(tmux, session);
   const start = async (): Promise<boolean> => {
@@ -112,6 +125,14 @@ export async function currentLaunch(session: Session): Promise<Launch> {
   const kept = launch.team.lanes.map((lane) => fresh.lanes.find(({ id }) => id === lane.id) ?? lane);
   const lanes = [...kept, ...fresh.lanes.filter((lane) => !kept.includes(lane))];
   return { ...launch, team: { ...fresh, lanes } };
+}
+
+/** The id of a lane of this host, which may not have been started yet. */
+async function ownLaneId(session: Session, name: string, action: string): Promise<string> {
+  if (!session.store.shared) return name;
+  const id = onHost(name, session.host);
+  if (means(name, id)) return id;
+  return requireLocal(await session.read((board) => requireLane(board, name)), action).lane_id;
 }
 
 function personsLane(session: Session, laneId: string, action: string): Promise<LaneRow> {

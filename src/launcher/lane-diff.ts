@@ -1,6 +1,5 @@
-import { isLocal, requireLane } from "../control/lanes.js";
+import { requireLane, requireLocal } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
-import { refusal } from "../kernel/errors.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { Repository } from "../workspace/repository.js";
 import { Worktree } from "../workspace/worktree.js";
@@ -8,7 +7,7 @@ import { Worktree } from "../workspace/worktree.js";
 /** What a lane's running or latest turn has changed, as a patch. In a shared workspace, all that is uncommitted. */
 export async function laneDiff(session: Session, laneId: string): Promise<string> {
   const lane = await session.read((board) => requireLane(board, laneId));
-  if (!isLocal(lane)) throw refusal("remote_lane", `${laneId} runs on ${lane.host}.`, "Run loopx lane diff there.");
+  requireLocal(lane, "loopx lane diff");
   const repository = Repository.required(session.project.root);
   if (!lane.worker.lands) return repository.git(["diff", "--no-ext-diff", "--no-color", "HEAD", "--"]);
   const worktree = new Worktree(repository, checkoutRoot(lane.workspace) ?? lane.workspace);

@@ -4,9 +4,9 @@ import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { tail } from "../kernel/text.js";
+import { integrationOf } from "../runtime/branch.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { currentBranch, git, isAncestor, tryGit } from "../system/git.js";
-import { IntegrationBranch } from "../workspace/integration.js";
 import { Repository } from "../workspace/repository.js";
 
 export interface Merged {
@@ -22,7 +22,7 @@ export interface Merged {
 export async function mergeWork(session: Session): Promise<Merged> {
   requirePerson(session.actor, "merge into the user's branch");
   const repository = Repository.required(session.project.root);
-  const branch = new IntegrationBranch(repository, session.goalId);
+  const branch = integrationOf(session, repository);
   const cwd = checkoutRoot(session.project.checkout) ?? repository.top;
   const [tip, into] = await Promise.all([branch.tip(), currentBranch(cwd)]);
   if (!tip) throw refusal("nothing_to_merge", `There is no branch ${branch.name} yet.`, "Lanes make it: run loopx up");

@@ -5,6 +5,7 @@ import { TEAM_FILE, type Team } from "../config/team.js";
 import type { Session } from "../control/session.js";
 import { plainCommand } from "../control/should-run.js";
 import { badInput } from "../kernel/errors.js";
+import { withoutHost } from "../kernel/hosts.js";
 import { plural } from "../kernel/text.js";
 import { worktreeOf } from "../runtime/lane-files.js";
 import { requireProgram } from "../runtime/outside-lane.js";
@@ -17,6 +18,7 @@ import type { Tmux } from "../tmux/tmux.js";
 import { Repository } from "../workspace/repository.js";
 import { buildTuiMultiAgentRunnerContract, type RunnerContract } from "./contract.js";
 import type { Launch } from "./launch.js";
+import { checkRemote } from "./shared-board.js";
 
 export function presetNames(): string[] {
   const folder = join(packageRoot(), "lanes");
@@ -30,7 +32,7 @@ export async function teamFrom(session: Session, { file, preset }: Launch["sourc
     throw badInput("unknown_preset", `There is no preset named ${preset}.`, suggest(preset, presetNames()));
   const path = preset === undefined ? file && resolve(file) : join(packageRoot(), "lanes", `${preset}.toml`);
   const team = path
-    ? (await import("../config/team-file.js")).readTeam(path, session.project.root)
+    ? session.onThisHost((await import("../config/team-file.js")).readTeam(path, session.project.root))
     : await session.team();
   if (team.lanes.length > 0) return team;
   const hint = 'Add one: [[lane]], then id = "builder" and agent = "claude" on lines of their own.';
@@ -69,7 +71,8 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   for (const lane of team.lanes) {
     await requireProgram(lane, { session, env: { ...env, ...lane.env } }).catch(warnInDryRun);
     worktreeOf(project, goalId, team, lane)?.requireUsable();
-    const isCapped = (limits.max_usd ?? lane_limits[lane.id]?.max_usd) !== undefined;
+    const isCapped =
+      (limits.max_usd ?? lane_limits[lane.id]?.max_usd ?? lane_limits[withoutHost(lane.id)]?.max_usd) !== undefined;
     if (isCapped && !(await adapterFor(lane)).seesCost(lane, team.prices)) unseen.push(lane.id);
   }
   if (unseen.length > 0)
@@ -82,6 +85,7 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     const repository = Repository.required(project.root);
     await repository.baseCommit(policy.base);
     if (team.land === "pr") await requirePublishable(session).catch(warnInDryRun);
+    warnings.push(...(await checkRemote(session, repository)));
     const status = await repository.git([
       "status",
       "--porcelain",

@@ -1,13 +1,38 @@
-import type { Session } from "../control/session.js";
-import { refusal } from "../kernel/errors.js";
+import { setTimeout as delay } from "node:timers/promises";
+import { openSession, type Session, type SessionOptions } from "../control/session.js";
+import { hasCode, messageOf, refusal } from "../kernel/errors.js";
 import { LaneLoop } from "../runtime/lane-loop.js";
 import { laneRow } from "../runtime/lane-reporter.js";
 import { newStation } from "../runtime/station.js";
 import { identify } from "../system/process-table.js";
 import { readLaunch } from "./launch.js";
 
+const RETRY_MS = 2000;
+
 /** The program in a lane's pane. Its environment says which lane it is. */
-export async function runLane(session: Session, folder: string, signal: AbortSignal): Promise<void> {
+export async function runLane(options: SessionOptions, folder: string, signal: AbortSignal): Promise<void> {
+  const session = await openOnceReachable(options, signal);
+  try {
+    await serve(session, folder, signal);
+  } finally {
+    await session.close();
+  }
+}
+
+/** A runner that starts while a shared board is away would otherwise use up its restarts. */
+async function openOnceReachable(options: SessionOptions, signal: AbortSignal): Promise<Session> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await openSession(options);
+    } catch (error) {
+      if (signal.aborted || !hasCode(error, "store_unreachable")) throw error;
+      if (tries === 1) process.stdout.write(`${messageOf(error)} Waiting for it.\n`);
+      await delay(RETRY_MS);
+    }
+  }
+}
+
+async function serve(session: Session, folder: string, signal: AbortSignal): Promise<void> {
   const launch = readLaunch(folder);
   const index = launch?.team.lanes.findIndex(({ id }) => id === process.env.LOOPX_LANE_ID) ?? -1;
   const lane = launch?.team.lanes[index];
@@ -16,5 +41,8 @@ export async function runLane(session: Session, folder: string, signal: AbortSig
   const station = newStation(session, launch.team, lane, { ...process.env }, process.stdout);
   const place = { index, session: launch.sessionName, pane_id: process.env.TMUX_PANE, runner: identify(process.pid) };
   station.log.say("step", `${lane.id} (${lane.agent}) waits for todos`);
+  session.store.outlastOutages?.(signal, (outage) =>
+    station.log.say(outage ? "notice" : "step", outage ? `${outage.message} Waiting for it.` : "The kernel is back"),
+  );
   await new LaneLoop(station, laneRow(station, place), signal).run();
 }

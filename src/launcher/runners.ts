@@ -1,8 +1,7 @@
 // Starting and ending the runners in a team's panes.
-import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Lane } from "../config/team.js";
-import { giveOrder, isLocal, type LaneRow, laneRows, listLanes, putLane } from "../control/lanes.js";
+import { giveOrder, type LaneRow, laneRows, listLanes, putLane } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { hasCode } from "../kernel/errors.js";
 import { worktreeOf } from "../runtime/lane-files.js";
@@ -24,16 +23,16 @@ export async function exclusively<T>(session: Session, body: () => Promise<T>): 
   const me = identify(process.pid) as ProcessId;
   const take = (): Promise<boolean> =>
     session.write(async (board) => {
-      const holder = (await board.live<ProcessId>("launcher")).get(hostname());
+      const holder = (await board.live<ProcessId>("launcher")).get(board.host);
       if (holder && isRunning(holder)) return false;
-      board.setLive("launcher", hostname(), me);
+      board.setLive("launcher", board.host, me);
       return true;
     });
   while (!(await take())) await delay(4 * POLL_MS);
   try {
     return await body();
   } finally {
-    await session.write(async (board) => board.setLive("launcher", hostname(), null));
+    await session.write(async (board) => board.setLive("launcher", board.host, null));
   }
 }
 
@@ -53,7 +52,10 @@ export async function startRunners(
     for (const lane of lanes) {
       const cwd = worktreeOf(project, goalId, launch.team, lane)?.cwd ?? project.root;
       const index = launch.team.lanes.findIndex(({ id }) => id === lane.id);
-      putLane(board, laneRow({ lane, cwd }, { index, session: home.name, since: board.now, beat_at: board.now }));
+      putLane(
+        board,
+        laneRow({ session, lane, cwd }, { index, session: home.name, since: board.now, beat_at: board.now }),
+      );
       await giveOrder(board, lane.id, { stop: undefined });
     }
   });
@@ -70,7 +72,9 @@ export async function stopRunners(session: Session, tmux: Tmux, laneIds: string[
   });
   for (const began = performance.now(); ; await delay(POLL_MS)) {
     const rows = [...(await session.read(laneRows)).values()].filter((row) => laneIds.includes(row.lane_id));
-    const runners = rows.flatMap((row) => (isLocal(row) && row.runner && isRunning(row.runner) ? row.runner : []));
+    const runners = rows.flatMap((row) =>
+      row.host === session.host && row.runner && isRunning(row.runner) ? row.runner : [],
+    );
     const isLate = performance.now() - began > STOP_MS;
     // A pane that is alive with no runner is about to start one.
     const panes = runners.length === 0 || isLate ? await livePanes(session, tmux, laneIds) : [];

@@ -1,14 +1,16 @@
 import { listLanes } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { type Status, status } from "../control/status.js";
+import { hasCode } from "../kernel/errors.js";
 import type { LoggedEvent } from "../kernel/events.js";
 import type { Validation } from "../kernel/model.js";
 import { BaseFollower } from "../runtime/base.js";
+import { integrationOf } from "../runtime/branch.js";
 import { runFinalCheck } from "../runtime/final-check.js";
 import { timerDelay } from "../system/duration.js";
 import { linkedAbort, Wakeup } from "../system/wakeup.js";
 import { Tmux } from "../tmux/tmux.js";
-import { IntegrationBranch } from "../workspace/integration.js";
+import { REMOTE_FAILED } from "../workspace/remote.js";
 import { Repository } from "../workspace/repository.js";
 import { down } from "./down.js";
 import { type StopReason, whyOver } from "./outlook.js";
@@ -52,7 +54,7 @@ export interface Finished extends Started, Pick<Status, "counts" | "gates" | "wa
 
 /** Runs a team until it has finished or can go no further. It stops only a session that it started. */
 export async function untilDone(session: Session, input: UntilDoneInput): Promise<Finished> {
-  const team = input.team ?? (await teamFrom(session, input));
+  const team = session.onThisHost(input.team ?? (await teamFrom(session, input)));
   const repository = Repository.around(session.project.root);
   let seen = await session.read((board) => board.tx.lastEventId());
   const started = await up(session, { ...input, team });
@@ -63,12 +65,16 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
   const { timeoutSeconds } = input;
   const timer =
     timeoutSeconds === undefined ? undefined : setTimeout(() => controller.abort(), timerDelay(timeoutSeconds * 1000));
+  session.store.outlastOutages?.(signal, () => {});
   const wakeup = new Wakeup();
   const unwatch = session.store.watch(["board", "lanes"], wakeup.ring);
   const lands = team.lanes.some(({ workspace }) => workspace === "worktree");
   const follower = repository && lands ? new BaseFollower(session, repository) : undefined;
   const look = async (): Promise<StopReason | undefined> => {
-    await follower?.look();
+    // The lanes say so themselves when a shared remote is away.
+    await follower?.look().catch((error: unknown) => {
+      if (!hasCode(error, REMOTE_FAILED)) throw error;
+    });
     const restarting = await lanesRestarting(session);
     for (const event of await session.read((board) => board.tx.events({ afterId: seen }))) {
       seen = event.event_id;
@@ -111,7 +117,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
     unlink();
     if (started.created) await down(session);
   }
-  const branch = repository && new IntegrationBranch(repository, session.goalId);
+  const branch = repository && integrationOf(session, repository);
   const integration_commit = (await branch?.tip()) ?? null;
   const { counts, quota, gates } = await status(session);
   return {

@@ -6,11 +6,11 @@ import { isLocal, isUp, listLanes, removeLane } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { BaseFollower } from "../runtime/base.js";
+import { integrationOf } from "../runtime/branch.js";
 import { inheritable } from "../runtime/lane-env.js";
 import { worktreeOf } from "../runtime/lane-files.js";
 import { recoverAll } from "../runtime/ownership.js";
 import { Tmux, type TmuxSession } from "../tmux/tmux.js";
-import { IntegrationBranch } from "../workspace/integration.js";
 import { Repository } from "../workspace/repository.js";
 import type { RunnerContract } from "./contract.js";
 import { type Launch, launchFolder, readLaunch, removeLaunch, teamKey, writeDashboardScript } from "./launch.js";
@@ -48,7 +48,7 @@ export interface Started {
 export async function up(session: Session, input: UpInput = {}): Promise<Started> {
   requirePerson(session.actor, "start a team");
   const source = { file: input.file && resolve(input.file), preset: input.preset };
-  const team = input.team ?? (await teamFrom(session, source));
+  const team = session.onThisHost(input.team ?? (await teamFrom(session, source)));
   const env = inheritable(process.env);
   const warnings = await preflight(session, team, env);
   const tmux = new Tmux(env);
@@ -138,7 +138,7 @@ async function clearTheWay(session: Session, tmux: Tmux, home: TmuxSession | und
   });
   if (team.land === "branch" && team.lanes.some(({ workspace }) => workspace === "worktree")) {
     const repository = Repository.required(session.project.root);
-    await new IntegrationBranch(repository, session.goalId).ensure(base);
+    await integrationOf(session, repository).ensure(base);
     await new BaseFollower(session, repository).look();
   }
   return missing;

@@ -9,10 +9,13 @@ import type { ClaimedTodo } from "../kernel/claims.js";
 import { SYSTEM } from "../kernel/model.js";
 import { readyRoutes } from "../kernel/routing.js";
 import { isFinished, newSpec } from "../kernel/todo.js";
-import { IntegrationBranch } from "../workspace/integration.js";
+import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Repository } from "../workspace/repository.js";
+import { integrationOf } from "./branch.js";
 
 const BASE = "base";
+/** How often a shared remote is asked for what people have pushed. */
+const REMOTE_LOOK_MS = { busy: 5000, idle: 60_000 };
 
 /** The last try at merging the base, and the todo that it left for an agent if it failed. */
 interface Followed {
@@ -29,16 +32,17 @@ export class BaseFollower {
 
   constructor(
     private readonly session: Session,
-    private readonly repository: Repository,
+    repository: Repository,
   ) {
-    this.branch = new IntegrationBranch(repository, session.goalId);
+    this.branch = integrationOf(session, repository);
   }
 
   async look(): Promise<void> {
     const { session, branch } = this;
+    const { policy, awaited_commits, counts } = await session.read(async (board) => board.goal);
+    await branch.refresh(counts.ready > 0 ? REMOTE_LOOK_MS.busy : REMOTE_LOOK_MS.idle);
     const tip = await branch.tip();
     if (!tip) return;
-    const { policy, awaited_commits } = await session.read(async (board) => board.goal);
     for (const { todo_id, commit } of awaited_commits) {
       if (!(await this.isOnBranch(commit, tip))) continue;
       await session.write(async (board) => {
@@ -48,12 +52,16 @@ export class BaseFollower {
       });
     }
 
-    const commit = policy.base && (await this.repository.branchTip(policy.base));
+    const commit = policy.base && (await branch.baseTip(policy.base));
     if (!commit) return;
     const isMerged = await this.isOnBranch(commit, tip);
     const text = `Merge ${policy.base} into ${branch.name}`;
     const step = (board: Board): Promise<boolean> => (isMerged ? dropMergeTodo(board) : queueSync(board, commit, text));
-    if (await session.read(step)) await session.write(step);
+    if (!(await session.read(step))) return;
+    // Another host may have acted on a newer base than this one has seen.
+    await branch.refresh();
+    if ((await branch.baseTip(policy.base as string)) === commit && (await branch.tip()) === tip)
+      await session.write(step);
   }
 
   private async isOnBranch(commit: string, tip: string): Promise<boolean> {

@@ -31,6 +31,7 @@ export async function deliver(turn: Turn, report: Report, { changed }: { changed
   const validation = await validateCommit(turn, git.worktree, commit, { checks });
   if (validation?.passed === false) throw await blame(turn, git.worktree, validation);
   if (work && reviewer) {
+    await git.branch.share(work.ref, work.commit);
     await station.session.write(async (board) =>
       submitForReview(board, await stillHeld(board, turn), {
         report,
@@ -65,17 +66,19 @@ async function landOnBranch(turn: Turn, git: LaneGit, commit: string, report: Re
 
 async function leaveOnOwnBranch(
   turn: Turn,
-  { worktree: { repository } }: LaneGit,
+  git: LaneGit,
   commit: string,
   report: Report,
   validation: Validation | undefined,
 ): Promise<Outcome> {
   const { station, todo } = turn;
+  const { repository } = git.worktree;
   const branch = todoBranch(station.session.goalId, todo.id);
   const checkout = await repository.checkoutOf(branch);
   if (checkout) throw new TurnOver("setback", `${branch} is checked out in ${checkout}, so it is left as it is.`);
   await station.session.read((board) => stillHeld(board, turn));
   await repository.setRef(`refs/heads/${branch}`, commit);
+  await git.branch.share(`refs/heads/${branch}`, commit);
   const isNews = commit !== turn.start || todo.result?.branch !== undefined || todo.after.length > 0;
   let pull_request: string | undefined;
   try {

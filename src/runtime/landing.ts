@@ -3,8 +3,9 @@ import type { Session } from "../control/session.js";
 import { endTurn } from "../control/turn-end.js";
 import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
 import { refusal } from "../kernel/errors.js";
-import { IntegrationBranch } from "../workspace/integration.js";
+import type { IntegrationBranch } from "../workspace/integration.js";
 import { Repository } from "../workspace/repository.js";
+import { integrationOf } from "./branch.js";
 
 /**
  * Finishes a landing that is recorded in the kernel: moves the branch if it has not moved, and closes the claim.
@@ -13,7 +14,9 @@ import { Repository } from "../workspace/repository.js";
 export async function settleLanding(session: Session, branch: IntegrationBranch, todo: ClaimedTodo): Promise<boolean> {
   const { landing, token, agent } = todo.claim;
   if (!landing) return false;
+  if ((await branch.tip()) !== landing.old) await branch.refresh();
   const isDue = (await branch.tip()) === landing.old && landing.old !== landing.new;
+  if (isDue) await branch.obtain(agent, landing.new);
   const complaint = isDue ? ((await branch.obstacle()) ?? (await branch.move(landing.old, landing.new))) : undefined;
   const landed = (isDue && complaint === undefined) || (await branch.contains(landing.new));
   // While the branch stands where it was, another process may yet move it, so the claim must stay.
@@ -39,10 +42,6 @@ export async function settleLandings(
     (await board.claimed()).filter((todo) => todo.claim.landing && wanted(todo, board.now)),
   );
   for (const todo of unsettled)
-    await settleLanding(
-      session,
-      new IntegrationBranch(Repository.required(session.project.root), session.goalId),
-      todo,
-    );
+    await settleLanding(session, integrationOf(session, Repository.required(session.project.root)), todo);
   return unsettled.length;
 }

@@ -5,9 +5,19 @@ import { clip } from "../kernel/text.js";
 import type { LaneStatus, Station } from "./station.js";
 
 /** Who a lane is and where it runs: the part of its row that does not change. */
-export function laneRow(station: Pick<Station, "lane" | "cwd">, place: Partial<LaneRow> & { index: number }): LaneRow {
-  const { lane, cwd } = station;
-  const base = { lane_id: lane.id, agent: lane.agent, worker: workerOf(lane), host: hostname(), workspace: cwd };
+export function laneRow(
+  station: Pick<Station, "session" | "lane" | "cwd">,
+  place: Partial<LaneRow> & { index: number },
+): LaneRow {
+  const { session, lane, cwd } = station;
+  const base = {
+    lane_id: lane.id,
+    agent: lane.agent,
+    worker: workerOf(lane),
+    host: session.host,
+    machine: hostname(),
+    workspace: cwd,
+  };
   return { ...base, state: "starting", since: 0, beat_at: 0, ...place };
 }
 

@@ -1,4 +1,3 @@
-import { hostname } from "node:os";
 import type { Board } from "../control/board.js";
 import { heldBy } from "../control/claims.js";
 import type { Session } from "../control/session.js";
@@ -12,7 +11,7 @@ import { Repository } from "../workspace/repository.js";
 import { Worktree } from "../workspace/worktree.js";
 import { settleLandings } from "./landing.js";
 import { correctCharges, lastRunOf } from "./run-trace.js";
-import { rescueWork } from "./saved-work.js";
+import { rescueWork, shareSaved } from "./saved-work.js";
 import type { Station } from "./station.js";
 
 const OWNER = "owner";
@@ -27,7 +26,7 @@ interface Owner {
   workspace?: string;
 }
 
-const keyOf = (agent: string): string => `${hostname()} ${agent}`;
+const keyOf = (board: Board, agent: string): string => `${board.host} ${agent}`;
 
 /**
  * Makes this process the station's only runner, after clearing up behind one that died.
@@ -36,21 +35,21 @@ const keyOf = (agent: string): string => `${hostname()} ${agent}`;
 export async function occupy(station: Station): Promise<() => Promise<void>> {
   const { session, lane, git } = station;
   await recoverLane(session, lane.id, "setback");
-  const owner = { ...newOwner(lane.id), workspace: git?.worktree.path };
+  const owner = { ...newOwner(session, lane.id), workspace: git?.worktree.path };
   await session.write(async (board) => {
     const other = await ownerOf(board, lane.id);
     if (other) {
       const message = `Another runner (process ${other.process.pid}) is at work as ${lane.id}.`;
       throw refusal("lane_busy", message, "Wait for it, or use another --agent-id.");
     }
-    board.setLive(OWNER, keyOf(lane.id), owner);
+    board.setLive(OWNER, keyOf(board, lane.id), owner);
   });
   station.env[owner.mark] = "1";
   // A git command that outlives this process could otherwise disturb the next runner.
   process.env[owner.mark] = "1";
   return async () => {
     delete process.env[owner.mark];
-    await session.write(async (board) => board.setLive(OWNER, keyOf(lane.id), null));
+    await session.write(async (board) => board.setLive(OWNER, keyOf(board, lane.id), null));
   };
 }
 
@@ -64,7 +63,7 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
   const dead = await session.write(async (board) => {
     const owner = await isAbandoned(board);
     // The mark stays, so that a crash during the recovery loses track of nothing.
-    if (owner) board.setLive(OWNER, keyOf(agent), { ...owner, process: newOwner(agent).process });
+    if (owner) board.setLive(OWNER, keyOf(board, agent), { ...owner, process: newOwner(session, agent).process });
     return owner;
   });
   if (!dead) return;
@@ -74,6 +73,7 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
     const path = dead.workspace && restoreHome(dead.workspace, session.privatePaths.home);
     const worktree = repository && path ? new Worktree(repository, path) : undefined;
     const rescued = worktree?.exists ? await rescueWork(worktree, session.goalId, agent) : undefined;
+    if (repository && rescued?.todo_id) await shareSaved(session, repository, rescued.ref);
     await settleLandings(session, ({ claim }) => claim.agent === agent);
     const lastRun = await lastRunOf(session, agent);
     await session.write(async (board) => {
@@ -94,10 +94,10 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
         lost.map(({ claim }) => claim.token),
         lastRun,
       );
-      board.setLive(OWNER, keyOf(agent), null);
+      board.setLive(OWNER, keyOf(board, agent), null);
     });
   } catch (error) {
-    await session.write(async (board) => board.setLive(OWNER, keyOf(agent), dead));
+    await session.write(async (board) => board.setLive(OWNER, keyOf(board, agent), dead));
     throw error;
   }
 }
@@ -112,14 +112,14 @@ export async function agentsAtWork(board: Board): Promise<string[]> {
 }
 
 async function localOwners(board: Board): Promise<Owner[]> {
-  return [...(await board.live<Owner>(OWNER)).values()].filter(({ host }) => host === hostname());
+  return [...(await board.live<Owner>(OWNER)).values()].filter(({ host }) => host === board.host);
 }
 
 async function ownerOf(board: Board, agent: string): Promise<Owner | undefined> {
-  return (await board.live<Owner>(OWNER)).get(keyOf(agent));
+  return (await board.live<Owner>(OWNER)).get(keyOf(board, agent));
 }
 
-function newOwner(agent: string): Owner {
+function newOwner({ host }: Session, agent: string): Owner {
   const mark = markNamed(`runner_${process.pid}_${Math.random().toString(36).slice(2, 10)}`);
-  return { agent, host: hostname(), process: identify(process.pid) as ProcessId, mark };
+  return { agent, host, process: identify(process.pid) as ProcessId, mark };
 }

@@ -1,4 +1,3 @@
-import { resolveCommit } from "../system/git.js";
 import { savedRef } from "../workspace/repository.js";
 import type { Scene } from "./prompt.js";
 import { requirePublishable } from "./publish.js";
@@ -14,6 +13,7 @@ export async function checkOut(turn: Turn, git: LaneGit): Promise<string> {
   const { session, lane, log } = turn.station;
   if (turn.land === "pr" && !turn.todo.reviews) await requirePublishable(session);
   const start = await startingPoint(turn, git);
+  if (turn.todo.merge) await git.branch.find(turn.todo.merge);
   await worktree.ensure(async () => start);
   const rescued = await rescueWork(worktree, session.goalId, lane.id);
   if (rescued) log.say("notice", `The worktree held edits. They are kept at ${rescued.ref}`);
@@ -38,7 +38,7 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
   const isModel = todo.run === undefined;
   if (isModel && !todo.reviews) await requireGreenStart(turn, worktree, start);
 
-  const saved = isModel && todo.saved && !todo.reviews ? await resolveCommit(worktree.path, todo.saved.ref) : undefined;
+  const saved = isModel && todo.saved && !todo.reviews ? await git.branch.find(todo.saved.ref) : undefined;
   const ref = savedRef(station.session.goalId, todo.id, todo.claim.token);
   worktree.note({ turn: { todo_id: todo.id, ref, merge: todo.merge } });
   const conflicts = saved ? await worktree.apply(saved) : todo.merge ? await worktree.merge(todo.merge) : [];
@@ -47,8 +47,7 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
   return { resumed: saved !== undefined, conflicts };
 }
 
-async function startingPoint({ todo, policy, land, station }: Turn, { worktree, branch }: LaneGit): Promise<string> {
-  const { repository } = worktree;
+async function startingPoint({ todo, policy, land, station }: Turn, { branch }: LaneGit): Promise<string> {
   const { named, branches } = await station.session.read(async (board) => {
     const earlier = await board.todos({ ids: [todo.parent ?? [], todo.after].flat(), order: "age" });
     return {
@@ -58,8 +57,8 @@ async function startingPoint({ todo, policy, land, station }: Turn, { worktree, 
   });
   // A todo that has made progress on its own branch goes on from there.
   const ref = land === "branch" || todo.reviews ? named : (todo.result?.branch ?? named ?? branches.at(-1));
-  if (ref === undefined) return land === "branch" ? branch.ensure(policy.base) : repository.baseCommit(policy.base);
-  const commit = await resolveCommit(repository.top, ref);
+  if (ref === undefined) return land === "branch" ? branch.ensure(policy.base) : branch.baseCommit(policy.base);
+  const commit = await branch.find(ref);
   if (commit) return commit;
   throw new TurnOver("setback", `It starts from ${ref}, which this repository does not have.`);
 }

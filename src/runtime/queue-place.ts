@@ -37,7 +37,8 @@ export class QueuePlace {
     return this.change((board) => ({ position: board.goal.counters.queue + 1, expected_ms: this.checkMs }));
   }
 
-  stack(onto: string, head: string): Promise<void> {
+  async stack(onto: string, head: string): Promise<void> {
+    await this.branch.offer(this.turn.station.lane.id, head);
     return this.change((board, entry) => entry && { ...entry, stack: { onto, head, since: board.now } });
   }
 
@@ -83,7 +84,11 @@ export class QueuePlace {
     const deadline = front && hungAt(front.claim.queue, this.checkMs ?? usual);
     if (stalled && this.stalled && now - this.stalled.since > QUEUE_GRACE_MS) await this.overtake(stalled);
     else if (front && !front.claim.landing && deadline && now > deadline) await this.overtake(front);
-    return { entry, ahead, onto: "onto" in base ? base.onto : undefined };
+    const onto = "onto" in base ? base.onto : undefined;
+    const last = ahead.findLast(({ claim }) => onto && claim.queue.stack?.head === onto);
+    // A commit that cannot be had has been replaced, and the next look will tell by what.
+    const isHere = !onto || !last || (await branch.obtain(last.claim.agent, onto));
+    return { entry, ahead, onto: isHere ? onto : undefined };
   }
 
   private async overtake(todo: QueuedTodo): Promise<void> {

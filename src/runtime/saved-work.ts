@@ -1,7 +1,9 @@
+import type { Session } from "../control/session.js";
 import { label } from "../kernel/todo.js";
 import { resolveCommit } from "../system/git.js";
-import { savedRef } from "../workspace/repository.js";
+import { type Repository, savedRef } from "../workspace/repository.js";
 import type { Worktree } from "../workspace/worktree.js";
+import { integrationOf } from "./branch.js";
 
 export interface Work {
   commit: string;
@@ -24,6 +26,15 @@ export async function saveWork(
   if (isChange) await repository.setRef(ref, commit);
   if (commit !== (await worktree.head())) await worktree.adopt(commit);
   return isChange ? { commit, ref, paths } : undefined;
+}
+
+/** Lets another host go on from saved work. If the remote is away, a retry there starts afresh, and the ref stays here. */
+export async function shareSaved(session: Session, repository: Repository, ref: string): Promise<void> {
+  const branch = integrationOf(session, repository);
+  if (!branch.remote) return;
+  // A lane that is cut off waits here, since the remote is likely to come back with the kernel.
+  await session.store.goalIds();
+  await branch.share(ref, ref).catch(() => {});
 }
 
 /** Saves what a worktree holds that no turn has accounted for: a dead runner's work, or a person's edits. */

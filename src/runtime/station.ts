@@ -2,8 +2,9 @@ import type { Lane, Team } from "../config/team.js";
 import type { LaneRow } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import type { Env } from "../system/files.js";
-import { IntegrationBranch } from "../workspace/integration.js";
+import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Worktree } from "../workspace/worktree.js";
+import { integrationOf } from "./branch.js";
 import { laneLogPath, worktreeOf } from "./lane-files.js";
 import { LaneLog } from "./lane-log.js";
 
@@ -40,7 +41,7 @@ export function newStation(session: Session, team: Team, lane: Lane, env: Env, s
     lane,
     env,
     log: new LaneLog(laneLogPath(project, goalId, lane.id), screen),
-    git: worktree && { worktree, branch: new IntegrationBranch(worktree.repository, goalId) },
+    git: worktree && { worktree, branch: integrationOf(session, worktree.repository) },
     cwd: worktree?.cwd ?? project.root,
   };
 }

@@ -6,13 +6,12 @@ import { hasCode, LoopxError, messageOf } from "../kernel/errors.js";
 import type { Policy } from "../kernel/model.js";
 import { clip, oneLine, tail } from "../kernel/text.js";
 import { isFinished, label, needsNoAgent } from "../kernel/todo.js";
-import { resolveCommit } from "../system/git.js";
 import { linkedAbort } from "../system/wakeup.js";
 import { endSync } from "./base.js";
 import { deliverApproved } from "./deliver.js";
 import { checkOut } from "./prepare.js";
 import { landThroughQueue } from "./queue.js";
-import { rescueWork } from "./saved-work.js";
+import { rescueWork, shareSaved } from "./saved-work.js";
 import type { Station } from "./station.js";
 import { type Outcome, show, type Turn, TurnOver } from "./turn-state.js";
 import { workOnTodo } from "./work.js";
@@ -32,19 +31,33 @@ export async function runTurn(
   const name = todo.kind === "sync" ? "" : `${label(todo.id)} `;
   station.log.say("start", `${name}${clip(oneLine(todo.text), 300)}${tries > 0 ? ` (try ${tries + 1})` : ""}`);
   let outcome: Outcome;
+  const endPatience = waitOutRemote(turn);
   try {
     try {
       outcome = await (needsNoAgent(todo) ? landWithoutAgent(turn) : workOnTodo(turn));
       await tidyWorktree(turn, outcome.ending !== "in_review" && todo.kind !== "review");
     } catch (error) {
+      endPatience();
       outcome = await giveBack(turn, outcomeOf(error, turn));
     }
   } finally {
+    endPatience();
     await keeper.stop();
     unlink();
   }
   announce(turn, outcome);
   return outcome;
+}
+
+/** A shared remote that is away costs no turn: the lane says so, and waits for as long as it has the claim. */
+function waitOutRemote(turn: Turn): () => void {
+  const remote = turn.station.git?.branch.remote;
+  const onWait = (reason: string | undefined): void =>
+    void show(turn, reason ? "needs_you" : "working", { reason }).catch(() => {});
+  if (remote) remote.patience = { until: turn.signal, onWait };
+  return () => {
+    if (remote) remote.patience = undefined;
+  };
 }
 
 /** Merges the base branch, or lands work that a reviewer has approved. */
@@ -55,7 +68,7 @@ async function landWithoutAgent(turn: Turn): Promise<Outcome> {
   await show(turn, "landing");
   await checkOut(turn, git);
   if (!todo.review) return landThroughQueue(turn, git, todo.merge as string, { kind: "done", evidence: todo.text });
-  const commit = await resolveCommit(git.worktree.path, todo.review.ref);
+  const commit = await git.branch.find(todo.review.ref);
   if (!commit) throw new TurnOver("setback", `Its approved work is no longer at ${todo.review.ref}.`);
   const paths = await git.worktree.repository.changedPaths(`${commit}^`, commit);
   turn.work = { commit, ref: todo.review.ref, paths };
@@ -85,6 +98,7 @@ async function giveBack(turn: Turn, given: Outcome): Promise<Outcome> {
     outcome = { ...given, trouble: { kind: "cannot_start" }, output: `Cannot save the work: ${messageOf(error)}` };
   }
   if (ref) station.log.say("step", `The work is kept at ${ref}`);
+  if (ref && git) await shareSaved(session, git.worktree.repository, ref);
   return session.write(async (board) => {
     const before = await board.todo(todo.id);
     const isOurs = before.claim?.token === todo.claim.token;
@@ -122,13 +136,14 @@ async function chargeLate(board: Board, { todo, usage }: Turn): Promise<void> {
 }
 
 /** Leaves the worktree clean at a known commit, so that any edit found there later is somebody's work. */
-async function tidyWorktree({ station, start, work }: Turn, isDelivered: boolean): Promise<void> {
+async function tidyWorktree({ station, todo, start, work }: Turn, isDelivered: boolean): Promise<void> {
   const worktree = station.git?.worktree;
   if (!worktree || !start) return;
   const left = (isDelivered ? await worktree.head() : work?.commit) ?? (await worktree.head()) ?? start;
   await worktree.resetTo(left);
   worktree.note({ turn: undefined, left });
   if (isDelivered && work) await worktree.repository.deleteRef(work.ref);
+  if (isDelivered && todo.review) await station.git?.branch.remote?.remove(todo.review.ref);
 }
 
 function announce({ station, todo }: Turn, { ending, reason, output, commit, validation }: Outcome): void {

@@ -13,7 +13,7 @@ import { deliver } from "./deliver.js";
 import { checkOut, setScene } from "./prepare.js";
 import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
 import { saveWork } from "./saved-work.js";
-import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
+import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver, unlessCutOff } from "./turn-state.js";
 import { requireInScope } from "./validate.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
@@ -62,8 +62,9 @@ async function collect(
   changesInFolder: (() => Promise<string[]>) | undefined,
 ): Promise<{ held: ClaimedTodo; paths: string[]; report?: Report }> {
   const { station, todo, start } = turn;
-  const held = await station.session.read(async (board) =>
-    requireHolder(await board.todo(todo.id), board.actor, todo.claim.token),
+  const held = await unlessCutOff(
+    turn,
+    station.session.read(async (board) => requireHolder(await board.todo(todo.id), board.actor, todo.claim.token)),
   );
   const report = held.claim.report ?? result.report;
   const worktree = station.git?.worktree;
@@ -137,6 +138,6 @@ async function whileShowingEdits<T>(turn: Turn, run: () => Promise<T>): Promise<
   } finally {
     isOver = true;
     wakeup.ring();
-    await polling;
+    await unlessCutOff(turn, polling);
   }
 }

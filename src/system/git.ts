@@ -11,6 +11,8 @@ const TIMEOUT_MS = 600_000;
 export interface GitOptions {
   input?: string;
   env?: Env;
+  signal?: AbortSignal;
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -34,7 +36,7 @@ export function tryGit(cwd: string, args: string[], options: GitOptions = {}): P
     const child = execFile(
       "git",
       ["-C", cwd, ...args],
-      { env, maxBuffer: 1 << 28, timeout: TIMEOUT_MS },
+      { env, maxBuffer: 1 << 28, timeout: options.timeoutMs ?? TIMEOUT_MS, signal: options.signal },
       (error, stdout, stderr) => {
         if (hasCode(error, "ENOENT"))
           reject(refusal("git_missing", "git is not installed.", "Install git, and try again."));

@@ -2,9 +2,10 @@ import { statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Command } from "commander";
-import { requireLane } from "../../control/lanes.js";
+import { requireLane, requireLocal } from "../../control/lanes.js";
 import type { Session } from "../../control/session.js";
-import { checkedName, printable } from "../../kernel/text.js";
+import { checkedAgentId } from "../../kernel/hosts.js";
+import { printable } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import type { LaneChanged, LaneView } from "../../launcher/lane-control.js";
 import { laneLogPath } from "../../runtime/lane-files.js";
@@ -55,7 +56,7 @@ export function laneCommand(lane: Command): void {
       .option("-f, --follow", "keep printing"),
     async ({ session, args, options, interrupted }: Invocation<{ lines: number; follow?: boolean }>) => {
       const opened = await session();
-      const lane_id = checkedName("lane", args[0] as string);
+      const lane_id = await loggedLaneId(opened, checkedAgentId(args[0] as string));
       const path = laneLogPath(opened.project, opened.goalId, lane_id);
       const text = readIfPresent(path);
       if (text === undefined) await opened.read((board) => requireLane(board, lane_id));
@@ -77,11 +78,16 @@ export function laneCommand(lane: Command): void {
     ({ lane_id, diff }) => diff || `${lane_id} has changed nothing.`,
   );
 
-  action(lane.command("run", { hidden: true }).argument("<folder>"), async ({ session, args, interrupted }) => {
+  action(lane.command("run", { hidden: true }).argument("<folder>"), async ({ globals, args, interrupted }) => {
     const signal = interrupted();
-    await (await import("../../launcher/run-lane.js")).runLane(await session(), args[0] as string, signal);
+    await (await import("../../launcher/run-lane.js")).runLane(globals, args[0] as string, signal);
     return undefined;
   });
+}
+
+async function loggedLaneId(session: Session, name: string): Promise<string> {
+  if (!session.store.shared) return name;
+  return requireLocal(await session.read((board) => requireLane(board, name)), "loopx lane logs").lane_id;
 }
 
 function laneCells({ lane_id, agent, state, todo_id, reason }: LaneView): (string | null)[] {

@@ -1,0 +1,22 @@
+import type { Session } from "../control/session.js";
+import type { Store } from "../store/store.js";
+import { IntegrationBranch } from "../workspace/integration.js";
+import { Remote } from "../workspace/remote.js";
+import type { Repository } from "../workspace/repository.js";
+import { SharedBranch } from "../workspace/shared-branch.js";
+
+/** All parts of a process share one, so that each knows what the others have seen of the remote. */
+const sharedBranches = new WeakMap<Store, Map<string, IntegrationBranch>>();
+
+/** A goal's integration branch: on the remote if the board is shared and there is one, and else in this clone. */
+export function integrationOf({ store, goalId }: Session, repository: Repository): IntegrationBranch {
+  const known = sharedBranches.get(store)?.get(goalId);
+  const remote = store.shared && !known ? Remote.of(repository) : undefined;
+  if (!remote) return known ?? new IntegrationBranch(repository, goalId);
+  const branch = new SharedBranch(repository, goalId, remote, async () => {
+    const goal = await store.read(goalId, (tx) => tx.goal());
+    return { tip: goal?.tip, base: goal?.policy.base };
+  });
+  sharedBranches.set(store, (sharedBranches.get(store) ?? new Map()).set(goalId, branch));
+  return branch;
+}

@@ -1,0 +1,112 @@
+import { isAncestor, tryGit } from "../system/git.js";
+import { IntegrationBranch } from "./integration.js";
+import type { Remote } from "./remote.js";
+import { type Repository, UNATTENDED } from "./repository.js";
+
+/** What the kernel says of the goal, which spares most trips to the remote. */
+export type Landed = () => Promise<{ tip?: string; base?: string }>;
+
+/**
+ * An integration branch that several hosts land on. The one on the remote is the truth, and the local one follows it.
+ * Beside it on the remote, under `refs/loopx/`, is the work that other hosts may need before it lands.
+ */
+export class SharedBranch extends IntegrationBranch {
+  private seen?: { tip?: string; landed?: string; base?: { name: string; commit?: string }; at: number };
+
+  constructor(
+    repository: Repository,
+    private readonly goalId: string,
+    override readonly remote: Remote,
+    private readonly landed: Landed,
+  ) {
+    super(repository, goalId);
+  }
+
+  /** Never older than the last landing that the kernel has. A person's push shows after the next `refresh`. */
+  override async tip(): Promise<string | undefined> {
+    const { tip: landed } = await this.landed();
+    const { seen } = this;
+    if (seen && seen.landed === landed) return seen.tip;
+    if (seen?.tip && landed && (await this.follows(landed, seen.tip))) await this.note({ tip: landed, landed });
+    else await this.refresh();
+    return this.seen?.tip;
+  }
+
+  override async refresh(olderThanMs = 0): Promise<void> {
+    if (this.seen && performance.now() - this.seen.at < olderThanMs) return;
+    const { tip: landed, base: name } = await this.landed();
+    const at = performance.now();
+    const found = await this.remote.read([this.ref, ...(name ? [`refs/heads/${name}`] : [])]);
+    if (this.seen && this.seen.at > at) return;
+    const base = name ? { name, commit: found.get(`refs/heads/${name}`) } : undefined;
+    await this.note({ tip: found.get(this.ref), landed, base, at });
+  }
+
+  override async move(from: string, to: string): Promise<string | undefined> {
+    const complaint = await this.remote.swap(this.ref, from, to);
+    if (complaint === undefined) await this.note({ tip: to });
+    else await this.refresh();
+    return complaint;
+  }
+
+  /** A checkout of the local branch only keeps that from following. */
+  override async obstacle(): Promise<undefined> {
+    return undefined;
+  }
+
+  /** Each clone has its own idea of the base, so only the remote's counts. */
+  override async baseTip(base: string): Promise<string | undefined> {
+    if (this.seen?.base?.name !== base) await this.refresh();
+    return this.seen?.base?.commit;
+  }
+
+  override async offer(agent: string, commit: string): Promise<void> {
+    await this.remote.put(this.queueRef(agent), commit);
+  }
+
+  override obtain(agent: string, commit: string): Promise<boolean> {
+    return this.remote.obtain(commit, this.queueRef(agent));
+  }
+
+  override async share(ref: string, commit: string): Promise<void> {
+    await this.remote.put(ref.replace(/^refs\/heads\//, "refs/loopx/heads/"), commit);
+  }
+
+  override async find(name: string): Promise<string | undefined> {
+    if (/^[0-9a-f]{40,}$/.test(name)) {
+      if (!(await this.remote.has(name))) await this.refresh();
+      return super.find(name);
+    }
+    const refs = name.startsWith("refs/") ? [name] : ["loopx/heads", "heads", "tags"].map((at) => `refs/${at}/${name}`);
+    const found = await this.remote.read(refs);
+    const there = refs.map((ref) => found.get(ref)).find(Boolean);
+    if (there && name.startsWith("refs/loopx/")) await this.repository.setRef(name, there);
+    return super.find(there ?? name);
+  }
+
+  /** A board that has moved here from SQLite has its work on the local branch. */
+  protected override async firstCommit(base: string | undefined): Promise<string> {
+    return (await super.tip()) ?? super.firstCommit(base);
+  }
+
+  private get ref(): string {
+    return `refs/heads/${this.name}`;
+  }
+
+  private queueRef(agent: string): string {
+    return `refs/loopx/queue/${this.goalId}/${agent}`;
+  }
+
+  private async follows(commit: string, earlier: string): Promise<boolean> {
+    return commit === earlier || ((await this.remote.has(commit)) && isAncestor(this.repository.top, earlier, commit));
+  }
+
+  private async note(news: Partial<SharedBranch["seen"]>): Promise<void> {
+    this.seen = { at: 0, ...this.seen, ...news };
+    const [tip, local] = [this.seen.tip, await super.tip()];
+    if (!tip || tip === local || (await super.obstacle())) return;
+    if (local && !(await isAncestor(this.repository.top, local, tip))) return;
+    // If another lane of this clone is moving it, the next landing will catch up.
+    await tryGit(this.repository.top, [...UNATTENDED, "update-ref", "-m", "loopx: follow", this.ref, tip, local ?? ""]);
+  }
+}
