@@ -138,7 +138,7 @@ export const CATALOG: Record<string, CatalogEntry> = {
   },
   state: {
     group: "Upkeep",
-    summary: "Verify, rebuild and export the kernel",
+    summary: "Verify, back up, restore and move the kernel",
     load: async () => (await import("./commands/state.js")).stateCommand,
   },
 };

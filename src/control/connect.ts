@@ -10,6 +10,7 @@ import type { Store } from "../store/store.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { type Env, findProgram } from "../system/files.js";
 import { currentBranch, tryGit } from "../system/git.js";
+import { listBackups } from "./backups.js";
 import { checkedPolicy, createGoal, setGoal } from "./goals.js";
 import { withHostName } from "./hosts.js";
 import { joinStore, publicName } from "./join-store.js";
@@ -49,6 +50,8 @@ export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
   /** `null` on SQLite. */
   host: string | null;
   password_file: string | null;
+  /** The latest backup of a board that this folder had before. */
+  earlier_backup: string | null;
 }
 
 /** Makes a project and a goal, or finds them. What is given replaces what was set; nothing else changes. */
@@ -89,6 +92,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     store: storeShown,
     host: null,
     password_file,
+    earlier_backup: settings ? null : (listBackups(paths.root, env)[0]?.path ?? null),
   });
   // Taking the id of Python LoopX's goal lets a later import fill this one, instead of adding a second.
   const newId = pythonGoalIds(paths.registry)[0] ?? goalIdFrom(paths.root);
@@ -141,7 +145,7 @@ export function initProject(paths: ProjectPaths, joined?: Pick<Registry, "store"
     ? [join(paths.runtimeRoot, ".gitignore"), "*\n"]
     : [join(paths.root, ".loopx", ".gitignore"), IGNORE_FILE];
   if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, ignored);
-  if (!joined) createSqliteFile(kernelFile(paths));
+  if (!joined?.store) createSqliteFile(kernelFile(paths));
   const runtime_root = paths.runtimeRoot === join(paths.root, ".loopx", "runtime") ? undefined : paths.runtimeRoot;
   const settings = {
     schema_version: REGISTRY_SCHEMA,

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { badInput, type LoopxError, refusal } from "../kernel/errors.js";
 import { foldersUpFrom, inMainCheckout } from "../system/checkout.js";
 import type { Env } from "../system/files.js";
-import { projectsWithGoal, type Registry, readRegistry } from "./registry.js";
+import { backupsFolder, projectsWithGoal, type Registry, readRegistry } from "./registry.js";
 
 /** Where a caller says that the project is. Each field defaults from its `LOOPX_*` variable. */
 export interface ProjectOptions {
@@ -46,7 +46,7 @@ export function findProject(options: ProjectOptions): Project {
       `${paths.root} is a Python LoopX project.`,
       "Bring it over with loopx import; its files stay as they are.",
     );
-  throw notConnected(paths.root);
+  throw notConnected(paths.root, options.env ?? process.env);
 }
 
 /** Where Python LoopX owns the registry, our settings sit in the runtime folder. */
@@ -91,7 +91,17 @@ export function locateProject(options: ProjectOptions, exact = false): ProjectPa
   return { root, registry, runtimeRoot, checkout: root === nearest?.root ? nearest.checkout : root };
 }
 
-function notConnected(folder: string): LoopxError {
+/** The folder, at or above this one, whose board has been backed up. */
+export function backedUpRoot(folder: string, env: Env): string | undefined {
+  return [...foldersUpFrom(folder)].find((candidate) => existsSync(backupsFolder(candidate, env)));
+}
+
+function notConnected(folder: string, env: Env): LoopxError {
+  const lost = backedUpRoot(folder, env);
+  if (lost) {
+    const hint = "Bring back its latest backup with loopx state restore, or start afresh with loopx connect";
+    return refusal("not_connected", `${lost} was a loopx project, but its .loopx folder is gone.`, hint);
+  }
   return refusal(
     "not_connected",
     `${folder} is not in a loopx project.`,

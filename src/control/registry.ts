@@ -69,6 +69,15 @@ export function indexProject(root: string, goals: string[], env: Env): void {
   }
 }
 
+export function indexedGoals(root: string, env: Env): string[] {
+  const text = readIfPresent(join(userStateFolder(env), "projects", `${shortHash(root)}.json`));
+  return entrySchema.safeParse(parseJson(text ?? "")).data?.goals ?? [];
+}
+
+export function backupsFolder(root: string, env: Env): string {
+  return join(userStateFolder(env), "backups", shortHash(root));
+}
+
 export function projectsWithGoal(goalId: string, env: Env): string[] {
   const folder = join(userStateFolder(env), "projects");
   return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {

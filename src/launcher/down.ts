@@ -1,3 +1,4 @@
+import { keepBackup } from "../control/backups.js";
 import { giveOrder, isLocal, isUp, type LaneRow, listLanes } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
@@ -15,6 +16,7 @@ export interface Stopped {
   stopped_lanes: string[];
   /** The todos whose turns were cut short. Their work is saved. */
   released_todo_ids: string[];
+  warnings: string[];
 }
 
 /** Ends all that a team has started on this machine, releases its claims, and keeps its work. */
@@ -35,6 +37,7 @@ export async function down(session: Session, input: { drain?: boolean; signal?: 
       session_name: home?.name ?? null,
       stopped_lanes: wereUp,
       released_todo_ids: held.map(({ id }) => id),
+      warnings: [] as string[],
     };
     if (session.dryRun) return { result };
     await stopRunners(session, tmux, ids);
@@ -45,6 +48,7 @@ export async function down(session: Session, input: { drain?: boolean; signal?: 
   };
   const { result, sessionId } = await (session.dryRun ? stop() : exclusively(session, stop));
   if (session.dryRun) return result;
+  result.warnings = await keepBackup(session);
   // This comes last, since the caller may be the dashboard inside that very session.
   if (sessionId) await tmux.run(["kill-session", "-t", sessionId]).catch(() => {});
   await new ProcessTree(teamMark(session)).end();

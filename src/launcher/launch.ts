@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Lane, Team } from "../config/team.js";
+import type { ProjectPaths } from "../control/project.js";
 import { shortHash } from "../control/registry.js";
 import type { Session } from "../control/session.js";
 import { equipLane, inheritable, placeOf } from "../runtime/lane-env.js";
@@ -23,18 +24,20 @@ export interface Launch {
   env: Env;
 }
 
+type TeamOf = { project: ProjectPaths; goalId: string };
+
 /** Names one goal of one checkout among all tmux sessions. */
-export function teamKey({ project, goalId }: Pick<Session, "project" | "goalId">): string {
+export function teamKey({ project, goalId }: TeamOf): string {
   return shortHash(`${project.root}\n${project.runtimeRoot}\n${goalId}`);
 }
 
 /** Marks every process of a team's session. */
-export function teamMark(session: Session): string {
+export function teamMark(session: TeamOf): string {
   return markNamed(`team_${teamKey(session)}`);
 }
 
 /** It holds the user's environment, so it is outside the project and outside what an agent's sandbox may write. */
-export function launchFolder(session: Session): string {
+export function launchFolder(session: TeamOf): string {
   const folder = join(userStateFolder(), "sessions");
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { AgentName, Team } from "../config/team.js";
+import { keepBackup } from "../control/backups.js";
 import { type QuotaView, quotaView } from "../control/budget.js";
 import { withdrawGates } from "../control/gates.js";
 import { isLocal, isUp, listLanes, removeLane } from "../control/lanes.js";
@@ -87,6 +88,7 @@ export async function up(session: Session, input: UpInput = {}): Promise<Started
     return report(name, found, !found, []);
   }
 
+  warnings.push(...(await keepBackup(session)));
   return exclusively(session, async () => {
     const { found, name } = await locate();
     const folder = launchFolder(session);

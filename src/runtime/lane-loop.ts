@@ -1,6 +1,6 @@
 import { adapterFor } from "../agents/adapters.js";
 import { giveOrder, type LaneRow, orderOf } from "../control/lanes.js";
-import { LoopxError, messageOf } from "../kernel/errors.js";
+import { hasCode, LoopxError, messageOf } from "../kernel/errors.js";
 import { QUEUE_GRACE_MS } from "../kernel/queue.js";
 import { tail } from "../kernel/text.js";
 import { linkedAbort, Wakeup } from "../system/wakeup.js";
@@ -17,6 +17,7 @@ import type { Outcome } from "./turn-state.js";
 const QUICK_TRIES = 3;
 const HOST_WAIT_MS = 30_000;
 const RETRY_MS = 2000;
+const KERNEL_GONE = ["kernel_missing", "kernel_replaced"];
 
 /** One lane's life: wait for a change, ask should-run, claim, run a turn, and again. There is no leader. */
 export class LaneLoop {
@@ -54,6 +55,10 @@ export class LaneLoop {
       }
       await leave();
       await this.reporter.show({ state: "stopped", reason: "The lane is stopped." });
+    } catch (error) {
+      // The deleted file is still open here, and this is the last chance to keep what it holds.
+      if (hasCode(error, ...KERNEL_GONE)) await (await import("../control/backups.js")).keepBackup(session);
+      throw error;
     } finally {
       this.reporter.close();
       unwatch();
@@ -158,6 +163,7 @@ export class LaneLoop {
 
   /** A kernel or repository that fails may come back, so the lane says so and keeps trying. */
   private async stumble(error: unknown): Promise<number> {
+    if (hasCode(error, ...KERNEL_GONE)) throw error;
     if (this.stop.signal.aborted) return 0;
     const reason = error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
     await this.reporter.show({ state: "needs_you", reason }).catch(() => {});

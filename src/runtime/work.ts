@@ -70,7 +70,7 @@ async function collect(
   const worktree = station.git?.worktree;
   const place = worktree?.notes.turn;
   if (worktree && place && start)
-    turn.work = await saveWork(worktree, { ...place, start, message: commitMessage(station, todo, report?.evidence) });
+    turn.work = await saveWork(worktree, { ...place, start, message: commitMessage(station, todo, report) });
   return { held, report, paths: turn.work?.paths ?? (await changesInFolder?.()) ?? [] };
 }
 

@@ -10,6 +10,10 @@ export function missing(path: string): LoopxError {
   return refusal("kernel_missing", `This project is connected, but its kernel at ${path} is gone.`, RESTORE);
 }
 
+export function replaced(path: string): LoopxError {
+  return refusal("kernel_replaced", `The kernel at ${path} was replaced while it was open.`, "Start this again.");
+}
+
 /** Puts a failure of SQLite in words that say what to do. */
 export function explain(error: unknown, path: string): unknown {
   if (error instanceof LoopxError) return error;

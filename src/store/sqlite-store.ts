@@ -1,17 +1,20 @@
-import { chmodSync, linkSync, rmSync, statSync } from "node:fs";
+import { chmodSync, linkSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { hasCode } from "../kernel/errors.js";
+import { hasCode, messageOf } from "../kernel/errors.js";
 import type { Clock } from "../kernel/lease.js";
 import { FORMAT_VERSION, GOAL_IDS, newerFormat, SCHEMA } from "./schema.js";
 import { signal, watchSignals } from "./signal-files.js";
 import type { RunSql, SqlRow, SqlValue } from "./sql.js";
 import { SqlTransaction } from "./sql-transaction.js";
 import { type Database, openDatabase, type Statement } from "./sqlite-driver.js";
-import { damaged, explain, missing } from "./sqlite-errors.js";
+import { damaged, explain, missing, replaced } from "./sqlite-errors.js";
 import type { KernelAccess, Store, Topic, Transaction } from "./store.js";
 import { requireUnsealed, SEAL, WholeKernel } from "./whole-kernel.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
+const PAGE_BYTES = 4096;
+const EXTENT = `SELECT SUM(id) AS events, MAX(at) AS at FROM events WHERE (goal, id) IN (
+  SELECT goal, (SELECT MAX(id) FROM events WHERE goal = each.goal) FROM (${GOAL_IDS}) AS each)`;
 
 function systemClock(): Clock {
   return { now: Date.now(), ticks: Number(process.hrtime.bigint() / 1_000_000n) };
@@ -22,6 +25,7 @@ export function createSqliteFile(path: string): void {
   const draft = `${path}.${process.pid}.new`;
   try {
     const db = openDatabase(draft);
+    db.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
     db.exec(`BEGIN; ${SCHEMA}; PRAGMA user_version = ${FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL`);
     db.close();
     chmodSync(draft, 0o600);
@@ -33,9 +37,19 @@ export function createSqliteFile(path: string): void {
   }
 }
 
+/** SQLite would make a missing file, take an empty one for a new database, and fill a cut page with zeros. */
+function inodeOfWhole(path: string): number {
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (!file) throw missing(path);
+  if (file.size === 0) throw damaged(path, "the file is empty");
+  if (file.size % PAGE_BYTES !== 0) throw damaged(path, "the file is cut short");
+  return file.ino;
+}
+
 export class SqliteStore implements Store {
   readonly shared = false;
   private readonly db: Database;
+  private readonly inode: number;
   private readonly statements = new Map<string, Statement>();
   /** One connection runs one transaction at a time, so callers in this process take turns. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -44,10 +58,7 @@ export class SqliteStore implements Store {
     private readonly path: string,
     private readonly clock: () => Clock = systemClock,
   ) {
-    // SQLite would make a missing file, and take an empty one for a new database.
-    const size = statSync(path, { throwIfNoEntry: false })?.size;
-    if (size === undefined) throw missing(path);
-    if (size === 0) throw damaged(path, "the file is empty");
+    this.inode = inodeOfWhole(path);
     try {
       this.db = openDatabase(path);
       this.db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`);
@@ -98,6 +109,36 @@ export class SqliteStore implements Store {
     );
   }
 
+  /** How many events there are, and when the last happened. */
+  extent(): Promise<{ events: number; lastAt: number }> {
+    return this.inTurn(async () => {
+      const [row] = this.query(EXTENT);
+      return { events: Number(row?.events ?? 0), lastAt: Number(row?.at ?? 0) };
+    });
+  }
+
+  /** Makes a whole copy or none, while others write. This works even once the file has been deleted. */
+  copyTo(target: string, { asKernel = false } = {}): Promise<void> {
+    const draft = `${target}.${process.pid}.new`;
+    return this.inTurn(async () => {
+      try {
+        writeFileSync(draft, "", { mode: 0o600 });
+        this.db.prepare("VACUUM INTO ?").all(draft);
+        if (asKernel) {
+          const copy = openDatabase(draft);
+          copy.exec("PRAGMA journal_mode = WAL");
+          copy.close();
+        }
+        writeFileSync(draft, "", { flag: "a", flush: true });
+        renameSync(draft, target);
+      } catch (error) {
+        throw explain(error, /malformed/.test(messageOf(error)) ? this.path : target);
+      } finally {
+        for (const suffix of ["", "-journal"]) rmSync(draft + suffix, { force: true });
+      }
+    });
+  }
+
   close(): Promise<void> {
     return this.inTurn(async () => this.db.close());
   }
@@ -115,6 +156,8 @@ export class SqliteStore implements Store {
 
   private transact<T>(begin: string, body: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
+      // An open file outlives its name, and what was then written to it would be acknowledged and lost.
+      if (inodeOfWhole(this.path) !== this.inode) throw replaced(this.path);
       this.query(begin);
       try {
         const result = await body();

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type Connected, type ConnectInput, connect } from "../../control/connect.js";
+import { shellLine } from "../../system/shell.js";
 import { action, type Invocation } from "../action.js";
 import { lines, section, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
@@ -39,6 +40,8 @@ function connectedText(result: Connected): string {
     )?.trimStart(),
     result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
     passwordNotice(result.password_file),
+    result.earlier_backup &&
+      `\nThis folder had another board. To have it back: ${shellLine(["loopx", "state", "restore", result.earlier_backup])}`,
     result.python_project && "\nThis is a Python LoopX project too. Bring its goals over with loopx import",
     '\nNext: loopx todo add "…", then loopx up',
   );

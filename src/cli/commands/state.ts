@@ -1,9 +1,12 @@
 import type { Command } from "commander";
 import { rebuildState, streamEvents, verifyState } from "../../control/audit.js";
+import { type Backup, backUp } from "../../control/backups.js";
 import { moveState } from "../../control/move-state.js";
 import { plural } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { backupsOf, type Restored, restoreState } from "../../launcher/restore.js";
 import { action, type Invocation } from "../action.js";
-import { lines, printJson } from "../output.js";
+import { lines, printJson, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
 
 export function stateCommand(state: Command): void {
@@ -29,6 +32,26 @@ export function stateCommand(state: Command): void {
 
   action(
     state
+      .command("backup")
+      .description("Copy the kernel, even while lanes run. up and down do this too")
+      .argument("[file]", "a new file to write, instead of the rotating backups"),
+    async ({ session, args }) => backUp(await session({ anyGoal: true }), args[0]),
+    ({ path, events }) => `Backed up ${plural(events, "event")} to ${path}`,
+  );
+
+  action(
+    state
+      .command("restore")
+      .description("Put a backup in the kernel's place, even if .loopx is gone. The file that was there is kept")
+      .argument("[file]", "the backup; the latest sound one unless given")
+      .option("--list", "only list the backups"),
+    async ({ globals, args, options }: Invocation<{ list?: boolean }>) =>
+      options.list ? { backups: backupsOf(globals) } : restoreState(globals, args[0]),
+    (result) => ("backups" in result ? backupsText(result.backups) : restoredText(result)),
+  );
+
+  action(
+    state
       .command("move")
       .description("Carry the whole history to another store, verify it there, and seal this one")
       .requiredOption("--to <store>", STORE_HELP, storeArgument),
@@ -40,5 +63,21 @@ export function stateCommand(state: Command): void {
         moved.overridden && "Change or unset LOOPX_STORE, which still names it.",
         passwordNotice(moved.password_file),
       ),
+  );
+}
+
+function backupsText(backups: Backup[]): string {
+  if (backups.length === 0) return "This project has no backup. Make one with loopx state backup";
+  return table(backups.map(({ made_at, events, path }) => [made_at, plural(events, "event"), path]));
+}
+
+function restoredText({ made_at, goals, events, skipped, replaced, landed_since }: Restored): string {
+  const landed = landed_since.map(({ todo_id }) => label(todo_id)).join(", ");
+  return lines(
+    ...skipped.map((path) => `Passed over ${path}, which is damaged.`),
+    `Restored ${plural(events, "event")} in ${plural(goals, "goal")}, from the backup of ${made_at}.`,
+    landed && `Landed since then, and so done: ${landed}`,
+    replaced && `The kernel that was there is kept at ${replaced}`,
+    "Go on with loopx up",
   );
 }

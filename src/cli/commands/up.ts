@@ -7,6 +7,7 @@ import type { LoggedEvent } from "../../kernel/events.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { down, type Stopped } from "../../launcher/down.js";
+import { haltAfter } from "../../launcher/halt.js";
 import { attach } from "../../launcher/lane-control.js";
 import { teamFrom } from "../../launcher/plan.js";
 import { EXIT_CODES, type Finished, type Reason, untilDone } from "../../launcher/until-done.js";
@@ -78,9 +79,11 @@ export function upCommand(command: Command): void {
 export function downCommand(command: Command): void {
   action(
     command.option("--drain", "let running turns finish first"),
-    async ({ session, options, interrupted }: Invocation<{ drain?: boolean }>) =>
-      down(await session(), { drain: options.drain, signal: interrupted() }),
-    stoppedText,
+    ({ session, options, globals, interrupted }: Invocation<{ drain?: boolean }>) =>
+      session()
+        .then((opened) => down(opened, { drain: options.drain, signal: interrupted() }))
+        .catch(async (error: unknown) => Promise.reject(await haltAfter(error, globals))),
+    (stopped) => lines(stoppedText(stopped), ...stopped.warnings.map((warning) => `Note: ${warning}`)),
   );
 }
 
