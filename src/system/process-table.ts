@@ -14,6 +14,9 @@ export interface ProcessEntry extends ProcessId {
 }
 
 const HAS_PROC = existsSync("/proc/self/stat");
+const BOOT_ID = "/proc/sys/kernel/random/boot_id";
+/** /proc counts start times from the boot, so after a reboot another process can have the same pid and time. */
+let boot: string | undefined;
 
 /** Every live process. Zombies are dead. */
 export function listProcesses(): ProcessEntry[] {
@@ -43,7 +46,8 @@ function fromProc(pid: number): ProcessEntry[] {
   const started = fields[19];
   if (started === undefined || fields[0] === "Z") return [];
   const hasVariable = (name: string): boolean => `\0${read("environ")}`.includes(`\0${name}=`);
-  return [{ pid, started, parent: Number(fields[1]), group: Number(fields[2]), hasVariable }];
+  boot ??= existsSync(BOOT_ID) ? readFileSync(BOOT_ID, "latin1").slice(0, 8) : "";
+  return [{ pid, started: `${boot}+${started}`, parent: Number(fields[1]), group: Number(fields[2]), hasVariable }];
 }
 
 /** macOS has no /proc; its `ps -E` prints each process's environment after its command. */

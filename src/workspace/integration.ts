@@ -34,6 +34,7 @@ export class IntegrationBranch {
   async move(from: string, to: string): Promise<string | undefined> {
     const patient = ["-c", "core.filesRefLockTimeout=3000", "-c", "core.fsync=all"];
     const args = [...UNATTENDED, ...patient, "update-ref", "-m", "loopx: land", `refs/heads/${this.name}`, to, from];
+    await this.repository.outwaitLock(`refs/heads/${this.name}`);
     const { ok, stderr } = await tryGit(this.repository.top, args);
     return ok ? undefined : stderr;
   }

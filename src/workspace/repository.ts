@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { refusal } from "../kernel/errors.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { type Env, readIfPresent } from "../system/files.js";
@@ -7,6 +8,11 @@ import { git, resolveCommit, tryGit } from "../system/git.js";
 
 /** Nobody is there to answer a hook, and the validator is the check. Replayed work must not reuse old resolutions. */
 export const UNATTENDED = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false", "-c", "gc.auto=0"];
+
+/** By default git leaves new objects unsynced, and after a power cut a ref could name one that is empty. */
+export const DURABLE = ["-c", "core.fsync=committed,reference"];
+/** git holds a ref's lock for an instant, so one of this age was left by a git that was killed. */
+const STALE_LOCK_MS = 5000;
 
 const NAMELESS: Env = {
   GIT_AUTHOR_NAME: "loopx",
@@ -80,7 +86,7 @@ export class Repository {
   }
 
   async commit(tree: string, parents: string[], message: string): Promise<string> {
-    const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
+    const args = [...DURABLE, "commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
     // git refuses a message that holds a NUL.
     return git(this.top, args, { input: message.replaceAll("\0", ""), env: await this.committer() });
   }
@@ -116,7 +122,22 @@ export class Repository {
   }
 
   async setRef(ref: string, commit: string): Promise<void> {
-    await this.git(["update-ref", ref, commit]);
+    await this.outwaitLock(ref);
+    await this.git([...DURABLE, "update-ref", ref, commit]);
+  }
+
+  /** Only for refs that loopx owns. A lock that nobody lets go would stop its work for good. */
+  async outwaitLock(ref: string): Promise<void> {
+    const path = join(this.common, `${ref}.lock`);
+    const lockedAt = (): number | undefined =>
+      existsSync(path) ? statSync(path, { throwIfNoEntry: false })?.mtimeMs : undefined;
+    const since = lockedAt();
+    if (since === undefined) return;
+    const staleAt = Math.min(since, Date.now()) + STALE_LOCK_MS;
+    while (lockedAt() === since) {
+      if (Date.now() > staleAt) rmSync(path, { force: true });
+      else await delay(50);
+    }
   }
 
   async deleteRef(ref: string): Promise<void> {

@@ -6,7 +6,7 @@ import { refusal } from "../kernel/errors.js";
 import { gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
 import { type GitResult, git, resolveCommit, tryGit } from "../system/git.js";
-import { type Repository, splitPaths, UNATTENDED } from "./repository.js";
+import { DURABLE, type Repository, splitPaths, UNATTENDED } from "./repository.js";
 
 const ADD_TRIES = 5;
 
@@ -204,7 +204,7 @@ export class Worktree {
 
   private get settings(): string[] {
     const excludes = this.own("loopx.exclude");
-    return existsSync(excludes) ? [...UNATTENDED, "-c", `core.excludesFile=${excludes}`] : UNATTENDED;
+    return [...UNATTENDED, ...DURABLE, ...(existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [])];
   }
 
   private get hasSubmodules(): boolean {
