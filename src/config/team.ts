@@ -86,5 +86,6 @@ export function workerOf(lane: Lane): Worker {
     capabilities,
     takes: lane.agent === "shell" ? "shell" : "model",
     lands: lane.workspace === "worktree",
+    runs: true,
   };
 }

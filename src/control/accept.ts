@@ -7,6 +7,7 @@ import { label } from "../kernel/todo.js";
 import { addToBoard, publish } from "./add-todos.js";
 import type { Board } from "./board.js";
 import { withdrawGates } from "./gates.js";
+import { learnFromFix } from "./lessons.js";
 import { openGate } from "./open-gate.js";
 import { endTurn } from "./turn-end.js";
 
@@ -41,6 +42,7 @@ export async function acceptWork(board: Board, todo: ClaimedTodo, work: Acceptan
     successors,
   };
   await board.emit([{ type: "work_accepted", todo_id, evidence: report.evidence, result, landed }], claim.agent);
+  await learnFromFix(board, todo, report.evidence);
   const quiet = todo.kind === "monitor" && report.no_change !== undefined && successors.length === 0;
   await endTurn(board, todo, { ending: report.kind, usage: work.usage, quiet }, claim.agent);
   if (todo.review) await board.emit([{ type: "review_changed", todo_id, review: null }], claim.agent);
@@ -65,7 +67,7 @@ export async function freeDependents(board: Board, id: string): Promise<void> {
 export async function submitForReview(
   board: Board,
   todo: ClaimedTodo,
-  work: { report: Report; ref: string; role: string; usage?: Usage },
+  work: { report: Report; ref: string; role?: string; usage?: Usage },
 ): Promise<void> {
   const { claim, id: todo_id } = todo;
   // Successors build on this work, so they wait until it has landed.

@@ -37,7 +37,7 @@ export async function callerAsWorker(board: Board, team: Team, declared: string[
   const { id } = board.actor;
   const lane = team.lanes.find((lane) => lane.id === id);
   const worker = lane ? workerOf(lane) : (await laneRows(board)).get(id)?.worker;
-  if (worker) return { ...worker, lands: false, capabilities: [...worker.capabilities, ...declared] };
+  if (worker) return { ...worker, lands: false, runs: false, capabilities: [...worker.capabilities, ...declared] };
   const outsider = outsideWorker(id, (await board.record<AgentProfile>(AGENT, id)) ?? {}, team);
   return { ...outsider, capabilities: [...outsider.capabilities, ...declared] };
 }

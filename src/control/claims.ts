@@ -37,8 +37,8 @@ export async function nextTodo(
     for (let limit = 1; ; limit *= 16) {
       const page = await board.todos({ route: key, limit });
       const first = page.find((todo) => !scopeRival(todo, claimed) && accept(todo));
-      // Landing what is approved costs nothing and frees what waits for it, so it goes first.
-      if (first && route.landing) return first;
+      // Landing what is approved, like a step, costs nothing and frees what waits for it, so it goes first.
+      if (first && (route.landing || route.step)) return first;
       if (first) firsts.push(first);
       if (first || page.length < limit) break;
     }

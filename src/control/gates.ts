@@ -7,6 +7,7 @@ import { type GateCause, type Priority, SYSTEM } from "../kernel/model.js";
 import { bounded, clip } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
 import type { Board } from "./board.js";
+import { learnFromRejection } from "./lessons.js";
 import { openGate } from "./open-gate.js";
 import type { Session } from "./session.js";
 import { emitStopping, endTurn } from "./turn-end.js";
@@ -66,6 +67,7 @@ export function answerGate(session: Session, id: string, answer: Answer): Promis
     const note = answer.note?.trim() ? bounded("note", answer.note) : undefined;
     const events = decideAnswer(board.goal, gate, held, board.actor, { outcome: answer.outcome, note });
     await emitStopping(board, events);
+    if (events.length > 0 && answer.outcome === "rejected") await learnFromRejection(board, gate, held, note);
     return {
       gate_id: gate.id,
       outcome: answer.outcome,

@@ -38,6 +38,7 @@ function release(gate: Todo, todo: Todo, { outcome, note }: Answer): Event[] {
   if (isFinished(todo)) return events;
   events.push({ type: "note_added", todo_id, text: answered });
   if (gate.gate?.cause === "review") events.push(...decideVerdict(todo, { approve: outcome === "approved" }));
+  if (gate.gate?.cause === "choice") return events;
   if (outcome === "rejected") return [...events, { type: "todo_blocked", todo_id, reason: answered }];
   if (gate.gate?.cause === "command")
     events.push({ type: "todo_edited", todo_id, changes: { ...todo.proposed, proposed: null } });

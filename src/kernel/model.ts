@@ -72,7 +72,8 @@ export interface Hold {
   rejected?: boolean;
 }
 
-export type GateCause = "red_tip" | "failures" | "command" | "review";
+/** A `choice` frees the step that it holds whatever the answer, and the step acts on that answer. */
+export type GateCause = "red_tip" | "failures" | "command" | "review" | "choice";
 
 export interface GateScope {
   blocks: string[];
@@ -113,8 +114,20 @@ export interface TodoSpec extends Commands {
   gate?: GateScope;
   /** Commands from an agent, which do nothing until a person approves them. */
   proposed?: Commands;
-  /** The capability that made this todo, and what it needs to follow it up. */
-  origin?: { capability: string; data: Json };
+  origin?: Origin;
+}
+
+/** The capability that made a todo, and how the todo differs for it. */
+export interface Origin {
+  capability: string;
+  /** What the capability needs to follow it up. */
+  data: Json;
+  /** A lane's runner does it by calling the capability, with no agent. */
+  step?: boolean;
+  /** Only a lane with a worktree may take it. */
+  worktree?: boolean;
+  /** In place of the goal's reviewers: none, or any lane but the author, which may have to have a role. */
+  review?: false | { role?: string };
 }
 
 export interface Todo extends TodoSpec {

@@ -13,6 +13,8 @@ export interface Worker {
   takes: "model" | "shell" | "both";
   /** A runner with a worktree, which can also land approved work and merge the base branch. */
   lands?: boolean;
+  /** A runner, which can also do the steps of workflows. */
+  runs?: boolean;
 }
 
 /** All that decides who may take a todo. Few routes exist however many todos there are. */
@@ -24,11 +26,14 @@ export interface Route {
   shell?: true;
   repair?: true;
   landing?: true;
+  step?: true;
   worktree?: true;
 }
 
 export function routeOf(todo: Todo): Route {
   const repair = todo.repair || todo.merge !== undefined || undefined;
+  const worktree = todo.merge !== undefined || todo.origin?.worktree || undefined;
+  if (todo.origin?.step) return { step: true, worktree, repair };
   if (needsNoAgent(todo)) return { landing: true, worktree: true, repair };
   const sorted = (names: string[]): string[] | undefined => (names.length > 0 ? [...names].sort() : undefined);
   return {
@@ -38,7 +43,7 @@ export function routeOf(todo: Todo): Route {
     needs: sorted(todo.required_capabilities),
     shell: todo.run !== undefined || undefined,
     repair,
-    worktree: todo.merge !== undefined || undefined,
+    worktree,
   };
 }
 
@@ -54,6 +59,7 @@ export function capabilityId(name: string): string {
 export function misfit(route: Route, worker: Worker): string | undefined {
   if (route.worktree && !worker.lands) return "it needs a lane with a worktree";
   if (route.landing) return undefined;
+  if (route.step) return worker.runs ? undefined : "only a lane's runner does it";
   if (route.excluded?.some((name) => means(name, worker.id))) return `it excludes ${worker.id}`;
   if (route.assigned_to && !means(route.assigned_to, worker.id)) return `it is assigned to ${route.assigned_to}`;
   if (!route.assigned_to) {

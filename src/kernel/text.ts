@@ -87,3 +87,10 @@ export function plural(count: number, noun: string): string {
 export function markdownText(text: string): string {
   return oneLine(text).replace(/[\\`*[\]<>&|~]|(?<!\w)_|_(?!\w)/g, "\\$&");
 }
+
+/** In a fence that the text itself cannot close. */
+export function fenced(text: string | undefined): string | undefined {
+  const longest = (text?.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return text && `${fence}\n${text}\n${fence}`;
+}

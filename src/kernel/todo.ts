@@ -49,7 +49,7 @@ export function isFinished(todo: Pick<Todo, "status">): boolean {
 
 /** A runner does this todo alone: it starts no agent and takes no slot. */
 export function needsNoAgent(todo: Todo): boolean {
-  return todo.kind === "sync" || todo.review?.state === "approved";
+  return todo.kind === "sync" || todo.review?.state === "approved" || todo.origin?.step === true;
 }
 
 export function columnOf(todo: Todo): Column {

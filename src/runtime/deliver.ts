@@ -11,9 +11,10 @@ import { check, failedCheck, type Outcome, show, stillHeld, type Turn, TurnOver 
 import { blame, validateCommit } from "./validate.js";
 
 /** Validates reported work and sends it where it goes. "Where work goes" in the docs is this function. */
-export async function deliver(turn: Turn, report: Report, { changed }: { changed: boolean }): Promise<Outcome> {
+export async function deliver(turn: Turn, given: Report, { changed }: { changed: boolean }): Promise<Outcome> {
   const { station, todo, policy, work, start } = turn;
   const { git } = station;
+  let report = given;
   if (todo.kind === "review") return accept(turn, { report });
   // A monitor that found nothing has nothing for the goal's validator to judge.
   const checks = checksFor(todo.kind === "monitor" && !changed ? { ...policy, validate: undefined } : policy, todo);
@@ -24,19 +25,20 @@ export async function deliver(turn: Turn, report: Report, { changed }: { changed
     return accept(turn, { report, validation });
   }
 
-  const reviewer = work && todo.kind !== "plan" ? policy.review : undefined;
+  const reviewer = work && todo.kind !== "plan" && (todo.origin?.review ?? (policy.review && { role: policy.review }));
   if (work && !reviewer && turn.land === "branch") return landOnBranch(turn, git, work.commit, report);
   const commit = work?.commit ?? start;
   if (checks.length > 0) await show(turn, "validating");
   const validation = await validateCommit(turn, git.worktree, commit, { checks });
   if (validation?.passed === false) throw await blame(turn, git.worktree, validation);
+  if (todo.origin) report = await (await import("./workflow.js")).judged(turn, report, { start, commit });
   if (work && reviewer) {
     await git.branch.share(work.ref, work.commit);
     await station.session.write(async (board) =>
       submitForReview(board, await stillHeld(board, turn), {
         report,
         ref: work.ref,
-        role: reviewer,
+        role: reviewer.role,
         usage: turn.usage,
       }),
     );
@@ -55,7 +57,7 @@ export async function deliverApproved(turn: Turn, git: LaneGit, commit: string, 
   return leaveOnOwnBranch(turn, git, commit, report, validation);
 }
 
-async function landOnBranch(turn: Turn, git: LaneGit, commit: string, report: Report): Promise<Outcome> {
+export async function landOnBranch(turn: Turn, git: LaneGit, commit: string, report: Report): Promise<Outcome> {
   if (turn.todo.base === undefined) return landThroughQueue(turn, git, commit, report);
   // What its base has and the branch lacks lands with it, as part of its one commit.
   const { repository } = git.worktree;

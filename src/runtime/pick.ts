@@ -50,7 +50,7 @@ async function decide(board: Board, { lane, git }: Station): Promise<Picked> {
   const busy = new Set((await board.claimed()).map(({ claim }) => claim.agent));
   let leftForOwner = false;
   const accept = (todo: Todo): boolean => {
-    if (needsNoAgent(todo)) return true;
+    if (needsNoAgent(todo) && !todo.origin?.step) return true;
     if (waitsForBase) return false;
     const owner = todo.saved && todo.saved.agent !== lane.id ? lanes.get(todo.saved.agent) : undefined;
     const isFree =

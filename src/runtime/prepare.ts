@@ -8,11 +8,11 @@ import { type Turn, TurnOver } from "./turn-state.js";
 import { redTip, requireGreenStart } from "./validate.js";
 
 /** Makes the worktree a clean checkout of the commit that the turn starts from, saving whatever it held. */
-export async function checkOut(turn: Turn, git: LaneGit): Promise<string> {
+export async function checkOut(turn: Turn, git: LaneGit, at?: string): Promise<string> {
   const { worktree } = git;
   const { session, lane, log } = turn.station;
   if (turn.land === "pr" && !turn.todo.reviews) await requirePublishable(session);
-  const start = await startingPoint(turn, git);
+  const start = at ?? (await startingPoint(turn, git));
   if (turn.todo.merge) await git.branch.find(turn.todo.merge);
   await worktree.ensure(async () => start);
   const rescued = await rescueWork(worktree, session.goalId, lane.id);
@@ -56,7 +56,9 @@ async function startingPoint({ todo, policy, land, station }: Turn, { branch }: 
     };
   });
   // A todo that has made progress on its own branch goes on from there.
-  const ref = land === "branch" || todo.reviews ? named : (todo.result?.branch ?? named ?? branches.at(-1));
+  // So does a workflow's chain, whose base is only where it begins.
+  const own = todo.origin ? branches.at(-1) : todo.result?.branch;
+  const ref = land === "branch" || todo.reviews ? named : (own ?? named ?? branches.at(-1));
   if (ref === undefined) return land === "branch" ? branch.ensure(policy.base) : branch.baseCommit(policy.base);
   const commit = await branch.find(ref);
   if (commit) return commit;

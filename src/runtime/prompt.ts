@@ -1,9 +1,10 @@
+import { briefsFor } from "../capabilities/workflow/hooks.js";
 import type { Lane } from "../config/team.js";
 import type { Board } from "../control/board.js";
 import { checksFor } from "../control/checks.js";
 import type { Todo } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
-import { clip } from "../kernel/text.js";
+import { clip, fenced } from "../kernel/text.js";
 import { label, shortId } from "../kernel/todo.js";
 
 const EARLIER_TODOS = 10;
@@ -39,6 +40,8 @@ export async function buildPrompt(board: Board, lane: Lane, todo: Todo, scene: S
     part("Your role", lane.prompt),
     part(`Your todo: ${label(todo.id)}`, todo.text, todo.detail),
     part("What came before it", ...earlier.map(describeEarlier)),
+    // No model reads the prompt of a todo that a shell runs.
+    (todo.run === undefined ? await briefsFor(board, todo) : []).map(({ title, text }) => part(title, text)),
     part("Progress so far", todo.evidence),
     part("Notes", ...todo.notes.map(({ by, text }) => `- ${by}: ${text}`)),
     part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
@@ -107,11 +110,4 @@ function conflictNote({ conflicts = [] }: Scene): string | false {
 function part(title: string, ...paragraphs: (string | false | undefined)[]): string | undefined {
   const body = paragraphs.filter(Boolean).join("\n\n").trim();
   return body ? `## ${title}\n${body}` : undefined;
-}
-
-/** In a fence that the text itself cannot close. */
-function fenced(text: string | undefined): string | undefined {
-  const longest = (text?.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return text && `${fence}\n${text}\n${fence}`;
 }

@@ -2,7 +2,7 @@ import type { Session } from "../control/session.js";
 import { LoopxError } from "../kernel/errors.js";
 import type { Report, Todo } from "../kernel/model.js";
 import { clip, oneLine, printable } from "../kernel/text.js";
-import { git, isAncestor, tryGit } from "../system/git.js";
+import { git, isAncestor } from "../system/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { show, type Turn } from "./turn-state.js";
 
@@ -25,8 +25,7 @@ export async function publishBranch(
 ): Promise<string | undefined> {
   const { station, todo, policy, signal } = turn;
   await show(turn, "landing");
-  const followed = await tryGit(repository.top, ["config", `branch.${policy.base}.remote`]);
-  const remote = followed.ok && followed.stdout !== "." ? followed.stdout : "origin";
+  const remote = await repository.remoteOf(policy.base);
   const ref = `refs/heads/${branch}`;
   const base = await baseOf(turn, repository, remote);
   // A host refuses a pull request with no commit of its own. What it started from is published already.

@@ -1,5 +1,5 @@
 import type { Board } from "../control/board.js";
-import { type Check, runChecks } from "../control/checks.js";
+import { type Check, type CheckSite, runChecks } from "../control/checks.js";
 import type { ClaimKeeper } from "../control/leases.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Ending, LandMode, Policy, Usage, Validation } from "../kernel/model.js";
@@ -84,16 +84,20 @@ export async function show(turn: Turn, state: LaneStatus["state"], more: Partial
 /** Runs checks on the files as they are. Nothing if there are none. An aborted run reads as failed. */
 export async function check(turn: Bench, checks: Check[], signal = turn.signal): Promise<Validation | undefined> {
   if (checks.length === 0) return undefined;
+  turn.station.log.say("command", checks.map(({ command }) => command).join("\n"));
+  const validation = await runChecks(checks, siteOf(turn, signal));
+  stopIfAborted(turn);
+  return validation;
+}
+
+export function siteOf(turn: Bench, signal = turn.signal): CheckSite {
   const { cwd, env, log, session } = turn.station;
-  log.say("command", checks.map(({ command }) => command).join("\n"));
-  const validation = await runChecks(checks, {
+  return {
     cwd,
     env: { ...env, LOOPX_TODO_ID: turn.todo?.id, LOOPX_TODO_TEXT: turn.todo?.text.replaceAll("\0", "") },
     timeoutSeconds: turn.policy.validate_timeout_seconds,
     paths: session.privatePaths,
     signal,
     onOutput: log.output,
-  });
-  stopIfAborted(turn);
-  return validation;
+  };
 }

@@ -8,7 +8,7 @@ import { clip, oneLine, tail } from "../kernel/text.js";
 import { isFinished, label, needsNoAgent } from "../kernel/todo.js";
 import { linkedAbort } from "../system/wakeup.js";
 import { endSync } from "./base.js";
-import { deliverApproved } from "./deliver.js";
+import { deliverApproved, landOnBranch } from "./deliver.js";
 import { checkOut } from "./prepare.js";
 import { landThroughQueue } from "./queue.js";
 import { rescueWork, shareSaved } from "./saved-work.js";
@@ -60,10 +60,11 @@ function waitOutRemote(turn: Turn): () => void {
   };
 }
 
-/** Merges the base branch, or lands work that a reviewer has approved. */
+/** Does a workflow's step, merges the base branch, or lands work that a reviewer has approved. */
 async function landWithoutAgent(turn: Turn): Promise<Outcome> {
   const { station, todo } = turn;
   const { git } = station;
+  if (todo.origin?.step) return (await import("./workflow.js")).performStep(turn, landOnBranch);
   if (!git) throw new TurnOver("not_started", "It needs a lane with a worktree.");
   await show(turn, "landing");
   await checkOut(turn, git);
@@ -150,7 +151,8 @@ function announce({ station, todo }: Turn, { ending, reason, output, commit, val
   const name = todo.kind === "sync" ? "The merge" : label(todo.id);
   const checked = validation || todo.kind === "review" ? "" : ", unchecked";
   const at = commit ? ` at ${commit.slice(0, 7)}` : "";
-  if (ending === "done") station.log.say("good", `${name} is done${at}${checked}`);
+  if (ending === "done" && todo.origin?.step && reason) station.log.say("good", `${name}: ${reason}`);
+  else if (ending === "done") station.log.say("good", `${name} is done${at}${checked}`);
   else if (ending === "progress") station.log.say("good", `${name} made progress${at}${checked}`);
   else if (ending === "in_review") station.log.say("good", `${name} waits for its review`);
   else {

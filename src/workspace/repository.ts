@@ -85,6 +85,12 @@ export class Repository {
     );
   }
 
+  /** The remote that a branch follows. */
+  async remoteOf(branch: string | undefined): Promise<string> {
+    const { ok, stdout } = await tryGit(this.top, ["config", `branch.${branch}.remote`]);
+    return ok && stdout !== "." ? stdout : "origin";
+  }
+
   async commit(tree: string, parents: string[], message: string): Promise<string> {
     const args = [...DURABLE, "commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
     // git refuses a message that holds a NUL.

@@ -1,0 +1,111 @@
+import { cancel } from "../../control/edit-todos.js";
+import type { Session } from "../../control/session.js";
+import { badInput, refusal } from "../../kernel/errors.js";
+import { isFinished } from "../../kernel/todo.js";
+import { isAncestor } from "../../system/git.js";
+import { Repository } from "../../workspace/repository.js";
+import { type PullRequest, pullRequestRead } from "../forge/contract.js";
+import { addChain, describeChain, headline } from "../workflow/chain.js";
+import { fetchBranch, proposalStep } from "../workflow/propose.js";
+import type { Chain } from "../workflow/shapes.js";
+import { type Call, parseReference, requireSameHost } from "./issue.js";
+import { ISSUE_FIX, quoted, settingsFor } from "./start.js";
+
+const APPLIED = "issue_fix_applied";
+
+interface Applied {
+  seen: string[];
+  /** The step that pushes the latest todos. */
+  push?: string;
+}
+
+interface Feedback {
+  key: string;
+  text: string;
+  detail: string;
+}
+
+/** Adds a todo for each new piece of feedback, one after another on the pull request's branch, and then a push. */
+export async function applyFeedback(session: Session, given: string, call: Call): Promise<Chain> {
+  const { validate } = await session.read(settingsFor);
+  const pull = await readPull(given, call);
+  const repository = Repository.required(session.project.root);
+  const remote = await repository.remoteOf(await session.read(async ({ goal }) => goal.policy.base));
+  const head = session.dryRun ? pull.head_commit : await fetchBranch(repository, remote, pull.branch);
+  if (!(await isAncestor(repository.top, pull.head_commit, head))) {
+    const message = `${pull.branch} on ${remote} does not hold the commits of ${pull.url}.`;
+    throw refusal("other_repository", message, "Run this in a clone of that repository, or try again in a moment.");
+  }
+  const team = await session.team();
+
+  return session.write(async (board) => {
+    const { seen, push: last } = (await board.record<Applied>(APPLIED, pull.url)) ?? { seen: [] };
+    const fresh = feedbackOn(pull).filter(({ key }) => !seen.includes(key));
+    if (fresh.length === 0) return describeChain(board, team, [], false);
+    // Work that is not pushed yet stays ahead of the new todos, and one push carries it all.
+    const waiting = (await board.todos({ ids: last ? [last] : [] })).find((todo) => !isFinished(todo));
+    const ahead = (await board.todos({ ids: waiting?.after ?? [] })).filter(({ status }) => status !== "cancelled");
+    if (waiting) await cancel(board, waiting);
+    const base = waiting?.base ?? head;
+    // Each waits for all before it, so that cancelling one loses none of the others' work.
+    const before = (index: number): string[] => [
+      ...ahead.map(({ id }) => id),
+      ...fresh.slice(0, index).map(({ key }) => key),
+    ];
+    const origin = { capability: ISSUE_FIX, data: { stage: "feedback" }, worktree: true };
+    const todos = await addChain(board, [
+      ...fresh.map(({ key, text, detail }, index) => ({
+        text: `PR ${pull.number}, item ${seen.length + index + 1}: ${text}`,
+        ...{ key, detail, base, validate, origin, land: "off", after: before(index) },
+      })),
+      proposalStep(
+        ISSUE_FIX,
+        { mode: "pr", title: headline(pull.title), intro: "", pull: { url: pull.url, branch: pull.branch } },
+        { text: `Push to PR ${pull.number}: ${headline(pull.title)}`, after: before(fresh.length), base, validate },
+      ),
+    ]);
+    await board.putRecord(APPLIED, pull.url, { seen: [...seen, ...fresh.map(({ key }) => key)], push: todos.at(-1) });
+    return describeChain(board, team, todos, true);
+  });
+}
+
+async function readPull(given: string, call: Call): Promise<PullRequest> {
+  const reference = parseReference(given, "pull");
+  if (!reference)
+    throw badInput("bad_reference", `${given.slice(0, 200)} is not a pull request.`, "Give its number or address.");
+  const pull = await call(pullRequestRead, { repo: reference.repo, number: reference.number });
+  requireSameHost(reference, pull.url);
+  if (pull.state !== "open") throw refusal("not_open", `${pull.url} is ${pull.state}.`, "Name an open pull request.");
+  if (pull.from_fork) {
+    const hint = "Once you trust its code, push it to a branch here and open a pull request from that.";
+    throw refusal("from_fork", `${pull.url} comes from a fork, whose code lanes would have to run.`, hint);
+  }
+  return pull;
+}
+
+/** Failing checks come first, since the todos after them have to pass. */
+function feedbackOn({ failing_checks, unresolved_comments, reviews, head_commit }: PullRequest): Feedback[] {
+  const checks = failing_checks.map(({ name, url, summary }) => ({
+    // A check that is run again on the same commit has a new id, and is no news.
+    key: `check ${head_commit} ${name}`,
+    text: `make the check ${headline(name, 60)} pass`,
+    detail: quoted(`What the check reported${url ? ` (${url})` : ""}`, summary),
+  }));
+  const comments = unresolved_comments.map(({ id, url, path, line, replies, ...first }) => {
+    const place = `${path}${line === null ? "" : `:${line}`}`;
+    const thread = [first, ...replies].map(({ author, body }) => `${author}: ${body}`).join("\n\n");
+    return {
+      key: `comment ${id}`,
+      text: `address the comment on ${headline(place)}`,
+      detail: quoted(`The review thread (${url})`, thread),
+    };
+  });
+  const verdicts = reviews
+    .filter(({ state, body }) => state === "changes_requested" && body.trim())
+    .map(({ id, author, body }) => ({
+      key: `review ${id}`,
+      text: `address the review by ${headline(author, 40)}`,
+      detail: quoted("The review", body),
+    }));
+  return [...new Map([...checks, ...comments, ...verdicts].map((item) => [item.key, item])).values()];
+}

@@ -1,0 +1,100 @@
+import type { Board } from "../../control/board.js";
+import { cancel } from "../../control/edit-todos.js";
+import { shortHash } from "../../control/registry.js";
+import type { Session } from "../../control/session.js";
+import { whyWaiting } from "../../control/views.js";
+import { requirePerson } from "../../kernel/authority.js";
+import { badInput } from "../../kernel/errors.js";
+import { restoreHome } from "../../kernel/privacy.js";
+import { bounded } from "../../kernel/text.js";
+import { isFinished, label } from "../../kernel/todo.js";
+import { parseSeconds } from "../../system/duration.js";
+import { Repository } from "../../workspace/repository.js";
+import { requirePullRequestProvider } from "../forge/open-pull-request.js";
+import { addChain, dataOf, describeChain, headline, latest } from "../workflow/chain.js";
+import type { Chain, PublishMode } from "../workflow/shapes.js";
+import type { Watches } from "./contract.js";
+import { type Monitor, type Repair, SELF_REPAIR, type Watched } from "./state.js";
+
+export interface WatchOptions {
+  check?: string;
+  every?: string;
+  publish?: PublishMode;
+}
+
+/** Adds a monitor. Watching the same command again changes its settings, and keeps what it has seen. */
+export async function watch(session: Session, { check, every = "10m", publish }: WatchOptions): Promise<Chain> {
+  requirePerson(session.actor, "set a command that the runner executes");
+  const cadence_seconds = parseSeconds(every);
+  const team = await session.team();
+  const mode = publish ?? (team.land === "pr" ? "pr" : "branch");
+  if (mode === "pr") requirePullRequestProvider(session);
+  await Repository.required(session.project.root).baseCommit(undefined);
+
+  return session.write(async (board) => {
+    const given = check ?? board.goal.policy.validate;
+    if (given === undefined)
+      throw badInput("check_required", "The goal has no validator to watch.", 'Name a command: --check "npm test"');
+    const validate = restoreHome(bounded("command", given), board.paths.home);
+    const records = await board.records<Watched>(SELF_REPAIR);
+    const monitors = (await board.todos({ ids: [...records.keys()] })).filter((todo) => !isFinished(todo));
+    const old = monitors.find((todo) => restoreHome(dataOf<Monitor>(todo).validate, board.paths.home) === validate);
+    if (old?.cadence_seconds === cadence_seconds && dataOf<Monitor>(old).mode === mode)
+      return describeChain(board, team, [old.id], false);
+    if (old) await cancel(board, old);
+
+    const name = headline(validate);
+    const data: Monitor = { stage: "watch", validate, mode };
+    const ids = await addChain(board, [
+      {
+        // Todos are told apart by their text, which two long commands may share.
+        text: `Watch ${name}${name === validate ? "" : ` (${shortHash(validate)})`}`,
+        cadence_seconds,
+        repair: true,
+        land: "off",
+        origin: { capability: SELF_REPAIR, data, step: true, worktree: true },
+      },
+    ]);
+    for (const id of ids) await board.putRecord(SELF_REPAIR, id, (old && records.get(old.id)) ?? { repairs: [] });
+    const chain = await describeChain(board, team, ids, true);
+    if (team.lanes.some(({ agent, workspace }) => agent !== "shell" && workspace === "worktree")) return chain;
+    const warning = "Repairs need a model lane with a worktree, and loopx.toml has none: they will wait for one.";
+    return { ...chain, advice: [...chain.advice, warning] };
+  });
+}
+
+export function listWatches(session: Session): Promise<Watches> {
+  return session.read(async (board) => {
+    const records = await board.records<Watched>(SELF_REPAIR);
+    const watches: Watches["watches"] = [];
+    for (const todo of await board.todos({ ids: [...records.keys()], order: "age" })) {
+      if (isFinished(todo)) continue;
+      const { last, repairs = [] } = records.get(todo.id) ?? {};
+      const shown = [];
+      for (const repair of repairs) {
+        const state = await stateOf(board, repair);
+        shown.push({ todo_id: repair.todo_id, first_bad_commit: repair.first_bad ?? null, state });
+      }
+      watches.push({
+        todo_id: todo.id,
+        check: restoreHome(dataOf<Monitor>(todo).validate, board.paths.home),
+        every_seconds: todo.cadence_seconds ?? 0,
+        state: todo.status === "blocked" ? "blocked" : !last ? "not_run" : last.passed ? "passing" : "failing",
+        commit: last?.commit ?? null,
+        repairs: shown,
+      });
+    }
+    return { watches };
+  });
+}
+
+async function stateOf(board: Board, repair: Repair): Promise<string> {
+  const [todo, proposal] = [await latest(board, repair.todo_id), await board.todo(repair.proposal)];
+  if (proposal.status === "cancelled") return "cancelled";
+  if (!isFinished(todo)) return todo.claim ? `${todo.claim.agent} works on it` : (whyWaiting(board, todo) ?? "ready");
+  const [gate] = proposal.waiting_on;
+  if (gate) return `proposed at gate ${label(gate)}`;
+  if (proposal.status !== "done") return whyWaiting(board, proposal) ?? "patched";
+  const { pull_request, branch, commit } = proposal.result ?? {};
+  return pull_request ?? (branch ? `on ${branch}` : commit ? "landed" : "nothing to change");
+}

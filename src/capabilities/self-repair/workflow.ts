@@ -1,0 +1,125 @@
+import type { Board } from "../../control/board.js";
+import { runChecks } from "../../control/checks.js";
+import { cancel } from "../../control/edit-todos.js";
+import { refusal } from "../../kernel/errors.js";
+import type { Validation } from "../../kernel/model.js";
+import { restoreHome } from "../../kernel/privacy.js";
+import { fenced, tail } from "../../kernel/text.js";
+import { isFinished, label } from "../../kernel/todo.js";
+import { IntegrationBranch } from "../../workspace/integration.js";
+import { Repository } from "../../workspace/repository.js";
+import { addChain, dataOf, headline, latest } from "../workflow/chain.js";
+import type { Runner, StepDone, Workflow } from "../workflow/hooks.js";
+import { type Proposal, proposalStep, propose } from "../workflow/propose.js";
+import { firstBadCommit } from "./bisect.js";
+import { type Monitor, type Repair, SELF_REPAIR, type Watched } from "./state.js";
+import { symptomsIn } from "./symptoms.js";
+
+const REPAIRS_KEPT = 20;
+const NOT_FOUND = 127;
+const TASK =
+  "Find the cause and mend it with the smallest change. Do not weaken, skip or delete a check to make it pass. A person sees the patch before it goes anywhere.";
+
+export const workflow: Workflow = {
+  brief: async (_, todo) => (todo.reviews ? [] : [{ title: "This step", text: TASK }]),
+  perform: (runner) => (dataOf<Monitor | Proposal>(runner.todo).stage === "watch" ? look(runner) : propose(runner)),
+};
+
+/** Runs the check on the integration branch, and opens a repair for a failure that has none. */
+async function look(runner: Runner): Promise<StepDone> {
+  const { session, todo } = runner;
+  const repository = Repository.required(session.project.root);
+  const { base, watched } = await session.read(async (board) => ({
+    base: board.goal.policy.base,
+    watched: (await board.record<Watched>(SELF_REPAIR, todo.id)) ?? { repairs: [] },
+  }));
+  const commit = await (runner.branch ?? new IntegrationBranch(repository, session.goalId)).ensure(base);
+  const at = commit.slice(0, 7);
+  const check = async (on: string): Promise<Validation> => {
+    const { failure } = await runner.checkOut(on);
+    runner.say(`Checking ${on.slice(0, 7)}`);
+    return failure ?? runChecks([{ command: dataOf<Monitor>(todo).validate }], runner.site);
+  };
+  const remember = async (board: Board, passed: boolean, repairs: Repair[]): Promise<void> => {
+    const next = { last: { commit, passed }, repairs: repairs.slice(-REPAIRS_KEPT) };
+    if (JSON.stringify(next) !== JSON.stringify(watched)) await board.putRecord(SELF_REPAIR, todo.id, next);
+  };
+
+  const first = await check(commit);
+  if (first.passed) {
+    await runner.write(async (board) => remember(board, true, await withdraw(board, watched.repairs, commit)));
+    return { evidence: `It passes at ${at}.`, validation: first };
+  }
+  if (first.exit_code === NOT_FOUND && !watched.last) {
+    const hint = "Install what it needs, or cancel this todo and watch another command.";
+    throw refusal("check_missing", `The check cannot run: ${tail(first.output_tail, 300)}`, hint);
+  }
+
+  const current = watched.repairs.filter(({ over }) => !over);
+  const known = new Set(current.flatMap(({ symptoms }) => symptoms));
+  const isKnown = (news: string[]): boolean =>
+    current.length > 0 && (news.length === 0 || current.some((repair) => repair.commit === commit));
+  const unchanged = async (): Promise<StepDone> => {
+    await runner.write((board) => remember(board, false, watched.repairs));
+    return { evidence: `It still fails at ${at}, as in ${current.map(({ todo_id }) => label(todo_id)).join(", ")}.` };
+  };
+  const suspects = symptomsIn(first.output_tail).filter((line) => !known.has(line));
+  if (isKnown(suspects)) return unchanged();
+
+  // A repair costs money, so a failure counts only by what a second run shows too.
+  const second = await check(commit);
+  if (second.passed) return { evidence: `It failed and then passed at ${at}, so it is flaky. No repair is opened.` };
+  const symptoms = symptomsIn(second.output_tail).filter((line) => suspects.includes(line));
+  if (isKnown(symptoms)) return unchanged();
+  const first_bad = await firstBadCommit(repository, { bad: commit, good: watched.last?.commit }, async (older) => {
+    const { passed, output_tail } = await check(older);
+    return !passed && (symptoms.length === 0 || symptomsIn(output_tail).some((line) => symptoms.includes(line)));
+  });
+  const culprit =
+    first_bad &&
+    (await repository.git(["show", "--no-color", "--stat=100", "--stat-count=20", "--format=%H %s", first_bad, "--"]));
+
+  return runner.write(async (board) => {
+    const repair = { commit, first_bad, symptoms, ...(await openRepair(board, runner, commit, second, culprit)) };
+    await remember(board, false, [...watched.repairs, repair]);
+    return { evidence: `It fails at ${at}. ${label(repair.todo_id)} is the repair.` };
+  });
+}
+
+async function openRepair(
+  board: Board,
+  { todo }: Runner,
+  base: string,
+  failure: Validation,
+  culprit: string | undefined,
+): Promise<Pick<Repair, "todo_id" | "proposal">> {
+  const { mode, validate: stored } = dataOf<Monitor>(todo);
+  const validate = restoreHome(stored, board.paths.home);
+  const title = `Repair ${headline(validate, 45)} at ${base.slice(0, 7)}`;
+  const since = culprit ? `The first bad commit:\n${fenced(culprit)}` : "It fails as far back as loopx looked.";
+  const detail = `${failure.commands.at(-1)} fails on the integration branch:\n${fenced(failure.output_tail || "(no output)")}\n\n${since}`;
+  const text = `${title} (${label(todo.id)})`;
+  const shared = { base, validate, repair: true };
+  const origin = { capability: SELF_REPAIR, data: { stage: "repair" }, worktree: true };
+  const [todo_id = "", proposal = ""] = await addChain(board, [
+    { ...shared, key: "repair", text, detail, origin, priority: "P1", land: "off" },
+    proposalStep(
+      SELF_REPAIR,
+      { mode, title, intro: detail },
+      { ...shared, text: `Propose: ${text}`, after: ["repair"] },
+    ),
+  ]);
+  return { todo_id, proposal };
+}
+
+/** Once a later commit passes, a repair that is still on its way has no purpose. A patch stays on its branch. */
+async function withdraw(board: Board, repairs: Repair[], passing: string): Promise<Repair[]> {
+  const isOver = ({ over, commit }: Repair): boolean => !over && commit !== passing;
+  for (const repair of repairs.filter(isOver)) {
+    for (const id of [repair.proposal, repair.todo_id]) {
+      const todo = await latest(board, id);
+      if (!isFinished(todo) && !todo.claim?.landing) await cancel(board, todo);
+    }
+  }
+  return repairs.map((repair) => (isOver(repair) ? { ...repair, symptoms: [], over: true } : repair));
+}

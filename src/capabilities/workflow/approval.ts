@@ -1,0 +1,25 @@
+// A step asks its own gate, about one exact thing. So nothing else that frees the step, such as a retry, approves it.
+import type { Board } from "../../control/board.js";
+import { openGate } from "../../control/open-gate.js";
+import { SYSTEM, type Todo } from "../../kernel/model.js";
+
+const APPROVAL = "approval";
+
+/** The gate at which a step last asked about `subject`, such as a commit. */
+export async function gateAbout(board: Board, step: Todo, subject: string): Promise<Todo | undefined> {
+  const asked = await board.record<{ gate_id: string; subject: string }>(APPROVAL, step.id);
+  return asked?.subject === subject ? board.findTodo(asked.gate_id) : undefined;
+}
+
+export async function askAbout(
+  board: Board,
+  step: Todo,
+  subject: string,
+  { question, detail, cause }: { question: string; detail: string; cause?: "choice" },
+): Promise<"waits"> {
+  // The runner asks for its own todo, so its turn ends as one that asked.
+  const by = step.claim?.agent ?? SYSTEM;
+  const { gate } = await openGate(board, question, { blocks: [step.id], cause }, { by, detail });
+  await board.putRecord(APPROVAL, step.id, { gate_id: gate.id, subject });
+  return "waits";
+}

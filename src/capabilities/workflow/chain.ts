@@ -1,0 +1,94 @@
+import { TEAM_FILE, type Team } from "../../config/team.js";
+import { addToBoard } from "../../control/add-todos.js";
+import type { Board } from "../../control/board.js";
+import { isUp, listLanes, teamWorkers } from "../../control/lanes.js";
+import type { TodoInput } from "../../control/todo-input.js";
+import type { Origin, Todo } from "../../kernel/model.js";
+import { misfit, routeOf, type Worker } from "../../kernel/routing.js";
+import { clip, oneLine } from "../../kernel/text.js";
+import { isFinished, label, shortId } from "../../kernel/todo.js";
+import type { Chain } from "./shapes.js";
+
+/** Adds a workflow's todos as loopx itself. The caller has seen to it that a person set every command in them. */
+export async function addChain(board: Board, inputs: TodoInput[]): Promise<string[]> {
+  return (await addToBoard(board, inputs, { bySystem: true })).map(({ todo_id }) => todo_id);
+}
+
+/** What the capability stored with one of its todos. */
+export function dataOf<T>({ origin }: Pick<Todo, "origin">): T {
+  return origin?.data as T;
+}
+
+/** A title from outside, fit for the text of a todo. */
+export function headline(text: string, bytes = 120): string {
+  return clip(oneLine(text), bytes);
+}
+
+/** A todo, or the one that has taken its place. */
+export async function latest(board: Board, id: string): Promise<Todo> {
+  const todo = await board.todo(id);
+  return todo.superseded_by ? latest(board, todo.superseded_by) : todo;
+}
+
+/** The nearest todo before this one that left validated work on a branch. */
+export async function workBefore(
+  board: Board,
+  todo: Todo,
+): Promise<(Todo & { commit: string; branch: string }) | undefined> {
+  const found = (await board.todos({ ids: todo.after, order: "age" })).findLast(({ result }) => result?.branch);
+  const { commit, branch } = found?.result ?? {};
+  return found && commit && branch ? { ...found, commit, branch } : undefined;
+}
+
+/** Review by another lane: the goal's reviewers, else the role `reviewer`, else any. A sole reviewer must not write. */
+export async function reviewByAnother(
+  board: Board,
+  team: Team,
+): Promise<{ review: Origin["review"]; excluded_agents: string[] }> {
+  const models = teamWorkers(await listLanes(board), team).filter(({ takes }) => takes !== "shell");
+  const role = board.goal.policy.review ?? models.find((worker) => worker.role === "reviewer")?.role;
+  const [sole, ...others] = models.filter((worker) => worker.role === role);
+  const canSpare = sole && others.length === 0 && models.some((each) => each !== sole && each.lands && !each.only_role);
+  return { review: { role }, excluded_agents: canSpare ? [sole.id] : [] };
+}
+
+/** The todos of a chain, and what a person must do before it can move. */
+export async function describeChain(board: Board, team: Team, ids: string[], added: boolean): Promise<Chain> {
+  const todos = await board.todos({ ids, order: "age" });
+  const open = todos.filter((todo) => !isFinished(todo));
+  const lanes = await listLanes(board);
+  const workers = teamWorkers(lanes, team);
+  const stranded = open.filter((todo) => takers(todo, workers).length === 0);
+  const advice = stranded.length > 0 ? [laneWanted(stranded)] : [];
+  const unreviewed = open.find((todo) => !stranded.includes(todo) && lacksReviewer(todo, workers));
+  if (unreviewed) {
+    const command = `loopx todo review ${shortId(unreviewed.id)} --approve`;
+    advice.push(`No other lane can review ${label(unreviewed.id)}. Add one, or when it is time run ${command}`);
+  }
+  if (open.length > 0 && stranded.length === 0 && !lanes.some(isUp)) advice.push("Start the team with loopx up");
+  return { added, todos: todos.map(({ id, text }) => ({ todo_id: id, text })), advice };
+}
+
+function takers(todo: Todo, workers: Worker[]): Worker[] {
+  // The row of a lane says what it is; every lane has a runner.
+  return workers.filter((worker) => !misfit(routeOf(todo), { ...worker, runs: true }));
+}
+
+function lacksReviewer(todo: Todo, workers: Worker[]): boolean {
+  const review = todo.origin?.review;
+  if (!review) return false;
+  const reviewers = workers.filter((worker) => !misfit({ for_role: review.role }, worker));
+  return takers(todo, workers).some((author) => reviewers.every((reviewer) => reviewer === author));
+}
+
+function laneWanted(todos: Todo[]): string {
+  const needsModel = todos.some(({ origin, run }) => !origin?.step && run === undefined);
+  const [id, agent] = needsModel ? ["builder", "claude"] : ["runner", "shell"];
+  const kind = needsModel ? "a model lane" : todos.some(({ run }) => run) ? "a shell lane" : "a lane";
+  const where = todos.some(({ origin }) => origin?.worktree) ? " with a worktree" : "";
+  const names = todos.map((todo) => label(todo.id)).join(", ");
+  return `No lane can take ${names}: that needs ${kind}${where}. Add one to ${TEAM_FILE}, then run loopx up
+  [[lane]]
+  id = "${id}"
+  agent = "${agent}"`;
+}

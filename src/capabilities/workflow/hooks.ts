@@ -1,0 +1,66 @@
+// How the runtime calls the capability that a todo came from.
+//
+// What must follow a turn or a gate is a todo too: a step, which waits for them like any other and which a lane's
+// runner performs with no agent. So it is claimed once, comes back after a crash, and shows on the board.
+import type { Board } from "../../control/board.js";
+import type { CheckSite } from "../../control/checks.js";
+import type { Session } from "../../control/session.js";
+import type { Failure, Result, Todo, Validation } from "../../kernel/model.js";
+import type { IntegrationBranch } from "../../workspace/integration.js";
+import type { Worktree } from "../../workspace/worktree.js";
+
+/** A part of a prompt. */
+export interface Brief {
+  title: string;
+  text: string;
+}
+
+/** What a runner lends to a workflow. */
+export interface Runner {
+  /** Acts as loopx itself. */
+  session: Session;
+  todo: Todo;
+  site: CheckSite;
+  /** Absent in a shared workspace. Its `find` also gets what a lane on another host has made. */
+  branch?: IntegrationBranch;
+  /** A write that is refused once the claim is lost. */
+  write<T>(body: (board: Board) => Promise<T>): Promise<T>;
+  /** Makes the lane's worktree hold a commit, and sets it up. `failure` is that of the setup. */
+  checkOut(commit: string): Promise<{ worktree: Worktree; failure?: Validation }>;
+  say(text: string): void;
+}
+
+/** Evidence to add to the agent's, or why the work does not count. */
+export type Judgement = { evidence?: string } | { failure: Failure };
+
+export interface StepDone extends Pick<Result, "validation" | "commit" | "branch" | "pull_request"> {
+  evidence: string;
+  /** Take `commit` through the landing queue. */
+  land?: boolean;
+  /** For a step that recurs: when it is next due, if not one cadence from now. */
+  dueAt?: number;
+}
+
+export interface Workflow {
+  /** Adds to the prompt of one of its todos, or of the review of one. */
+  brief?(board: Board, todo: Todo): Promise<Brief[]>;
+  /** Has the last word on validated work, which the worktree holds. It may run again for the same todo. */
+  judge?(runner: Runner, work: { start: string; commit: string }): Promise<Judgement>;
+  /** Does a step, and must be safe to repeat. `waits` means that it has put a gate or a todo before itself. */
+  perform?(runner: Runner): Promise<StepDone | "waits">;
+}
+
+const WORKFLOWS: Record<string, () => Promise<Workflow>> = {
+  issue_fix: async () => (await import("../issue-fix/workflow.js")).workflow,
+  self_repair: async () => (await import("../self-repair/workflow.js")).workflow,
+};
+
+export async function workflowOf({ origin }: Pick<Todo, "origin">): Promise<Workflow> {
+  return (origin && Object.hasOwn(WORKFLOWS, origin.capability) && (await WORKFLOWS[origin.capability]?.())) || {};
+}
+
+/** All that workflows have to tell the agent that takes a todo. */
+export async function briefsFor(board: Board, todo: Todo): Promise<Brief[]> {
+  const subject = todo.reviews ? await board.todo(todo.reviews) : todo;
+  return (await (await workflowOf(subject)).brief?.(board, todo)) ?? [];
+}
