@@ -4,7 +4,7 @@ import type { Board } from "../control/board.js";
 import { openGate } from "../control/open-gate.js";
 import { specFrom } from "../control/todo-input.js";
 import { zodShape } from "../extensions/shapes.js";
-import { isAgent } from "../kernel/authority.js";
+import { requireHolder } from "../kernel/claims.js";
 import { LoopxError } from "../kernel/errors.js";
 import { bounded, clip, LIMITS } from "../kernel/text.js";
 import { isFinished, label } from "../kernel/todo.js";
@@ -77,7 +77,8 @@ async function acceptTodo(board: Board, call: Call, { key, ...input }: z.output<
 }
 
 async function acceptGate(board: Board, call: Call, input: z.output<typeof gateSchema>): Promise<Outcome> {
-  const blocks = new Set(isAgent(board.actor) && board.actor.turn ? [board.actor.turn.todo_id] : []);
+  const { turn } = board.actor;
+  const blocks = new Set(turn ? [requireHolder(await board.todo(turn.todo_id), board.actor, turn.token).id] : []);
   for (const name of input.blocks ?? []) {
     const todo = await board.todo(name);
     if (isFinished(todo)) return { status: "refused", reason: `${label(todo.id)} is ${todo.status}.` };

@@ -4,6 +4,8 @@ import type { Provider, ProviderRequest } from "./protocol.js";
 export const CHECK_FLAG = "--check";
 export const OFFLINE_FLAG = "--offline";
 
+const ORPHAN_GRACE_MS = 30_000;
+
 type Exported = Provider<unknown> | (new () => { run: Provider<unknown> });
 
 /** Answers the one request on stdin. With `--check`, it only loads the module. */
@@ -29,6 +31,8 @@ export async function serve(load: () => Promise<{ default?: unknown }>): Promise
     const chunks: Buffer[] = [];
     for await (const chunk of process.stdin) chunks.push(chunk);
     const { input, envelope } = JSON.parse(Buffer.concat(chunks).toString()) as ProviderRequest;
+    // loopx ends a late provider, unless it has been killed itself.
+    setTimeout(() => process.exit(1), Date.parse(envelope.deadline) - Date.now() + ORPHAN_GRACE_MS).unref();
     answer(JSON.stringify(await run(input, envelope)) ?? "", 0);
   } catch (error) {
     fail(error);

@@ -67,7 +67,8 @@ export async function invokeProvider(
       ...(sandbox.kind === "node" ? [] : new Set(needed.flatMap((path) => installationOf(path, place)))),
     ],
     writable: [data],
-    hidden: [realpathSync(place.runtimeRoot)],
+    // A project can be inside a system folder, as in /usr/src/app.
+    hidden: [place.runtimeRoot, ...(permissions.read_project ? [] : [place.root])].map((path) => realpathSync(path)),
     network: permissions.network,
     children: programs.length > 0,
   };

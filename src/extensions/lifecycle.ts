@@ -129,6 +129,7 @@ async function onTrial(
   place: (fresh: Extension) => { folder: string; state: ExtensionState },
 ): Promise<Changed> {
   const { project } = caller;
+  mkdirSync(project.runtimeRoot, { recursive: true, mode: 0o700 });
   const scratch = mkdtempSync(join(project.runtimeRoot, "extension-trial-"));
   try {
     const fetched = await fetchSource(source, scratch, name);

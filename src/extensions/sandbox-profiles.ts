@@ -94,6 +94,8 @@ export function nodePermissionArgs({ readable, writable, network, children }: Co
   return [
     has("--permission") ? "--permission" : "--experimental-permission",
     "--no-warnings",
+    // The permission model does not see the files that SQLite opens, and the kernel is one.
+    ...(has("--no-experimental-sqlite") ? ["--no-experimental-sqlite"] : []),
     ...[...readable, ...writable].map((path) => `--allow-fs-read=${path}`),
     ...writable.map((path) => `--allow-fs-write=${path}`),
     ...(children ? ["--allow-child-process"] : []),

@@ -47,5 +47,6 @@ export function notEnforced(sandbox: Sandbox): string[] {
     "command providers, and programs that a module declares and starts: they can read and write your files, " +
       "the kernel included, read other processes' variables, and use the network",
     "symbolic links in an extension's folder: a module can follow them to other files",
+    "signals: a provider can end your other processes",
   ];
 }

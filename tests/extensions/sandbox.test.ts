@@ -27,12 +27,14 @@ export default async ({ url, root, kernel }, { data_dir }) => ({
   writesProject: await can(() => writeFileSync(root + "/planted", "")),
   writesOwnCode: await can(() => writeFileSync("planted", "")),
   readsKernel: await can(() => readFileSync(kernel + "/kernel.db")),
+  opensKernel: await can(() => new (process.getBuiltinModule("node:sqlite").DatabaseSync)(kernel + "/kernel.db")),
   readsProject: await can(() => readFileSync(root + "/notes.txt")),
   connects: (await can(() => fetch(url))) || (await can(() => new Promise((ok, no) => get(url, ok).on("error", no)))),
 });`;
 const NO_WRITES = {
   writesData: true,
   writesKernel: false,
+  opensKernel: false,
   writesProject: false,
   writesOwnCode: false,
   undeclared: null,
