@@ -33,7 +33,11 @@ const STROKES = {
 };
 const SHADES = { "░": 0.3, "▒": 0.6 };
 
-export function savePicture(terminal, path, { theme = THEMES.dark, zoom = 1.5 } = {}) {
+export function savePng(svg, path) {
+  execFileSync("rsvg-convert", ["--zoom", "1.5", "--output", path], { input: svg });
+}
+
+export function svgOf(terminal, theme = THEMES.dark) {
   const [grounds, marks] = [[], []];
   for (let row = 0; row < terminal.rows; row++) {
     const line = terminal.buffer.active.getLine(terminal.buffer.active.baseY + row);
@@ -50,9 +54,8 @@ export function savePicture(terminal, path, { theme = THEMES.dark, zoom = 1.5 } 
     }
   }
   const [width, height] = [terminal.cols * CELL.width + 2 * MARGIN, terminal.rows * CELL.height + 2 * MARGIN];
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ${FONT}>
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ${FONT}>
 <rect width="100%" height="100%" rx="8" fill="${theme.ground}"/>${grounds.join("")}${marks.join("")}</svg>`;
-  execFileSync("rsvg-convert", ["--zoom", String(zoom), "--output", path], { input: svg });
 }
 
 function mark(cell, x, y, color) {

@@ -6,7 +6,14 @@ import { CLI } from "./bench/harness.mjs";
 export function openTerminal(args, { columns, rows, cwd, env }) {
   const terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
   const pty = spawn(process.execPath, [CLI, ...args], { name: "xterm-256color", cols: columns, rows, cwd, env });
-  pty.onData((data) => terminal.write(data));
+  let held = "";
+  pty.onData((data) => {
+    // Whole frames only, as on a terminal with synchronized updates.
+    held += data;
+    if (held.lastIndexOf("\x1b[?2026h") > held.lastIndexOf("\x1b[?2026l")) return;
+    terminal.write(held);
+    held = "";
+  });
   terminal.onData((reply) => pty.write(reply));
   const text = () => {
     const { active } = terminal.buffer;

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { ROOT } from "./bench/harness.mjs";
-import { savePicture, THEMES } from "./capture-picture.mjs";
+import { savePng, svgOf, THEMES } from "./capture-picture.mjs";
 import { openTerminal } from "./capture-terminal.mjs";
 
 const review = process.argv[2] && resolve(process.argv[2]);
@@ -23,16 +23,16 @@ const IN_DOCS = {
 const TOUR = [
   ["inbox", "a", "Needs you"],
   ["answer", "yKeep it short", "Keep it short"],
-  ["todo", ["\x1b", "\x1b", "/truncate\r", "\r"], "Attempts"],
+  ["todo", ["\x1b", "\x1b", "/truncate\r", "\r"], "Evidence"],
   ["diff", "d", "changed"],
   ["filter", ["\x1b", "\x1b"], "/truncate"],
   ["new", ["\x1b", "nAdd title(text)"], "Add title"],
   ["claim", ["\x1b", "c"], "Hand it to"],
   ["stop", ["\x1b", "1x"], "Stop builder-1"],
-  ["lanes", "n", "restart"],
+  ["lanes", "n", "go to"],
   ["log", "L", "Log of"],
   ["events", "\t", "╭ Events"],
-  ["spending", ["\x1b", "$"], "Over time"],
+  ["spending", ["\x1b", "$"], "Limits"],
   ["quota", "e", "Dollars"],
   ["help", ["\x1b", "\x1b", "?"], "╭ Help"],
   ["palette", ["\x1b", ":"], "Commands"],
@@ -51,10 +51,32 @@ function open(args, size, cwd) {
   return terminals.at(-1);
 }
 
-function save(view, size, { terminal }) {
+function save(view, size, svg) {
   const name = review ? `${view}-${size}` : IN_DOCS[`${view}-${size}`];
-  if (name)
-    savePicture(terminal, join(target, `${name}.png`), { theme: view === "light" ? THEMES.light : THEMES.dark });
+  if (name) savePng(svg, join(target, `${name}.png`));
+}
+
+/** Watches the demo until it waits for its gate, and gives the frame on which the most goes on. */
+async function busiestFrame(view) {
+  const signs = [
+    /needs you/,
+    /● [23] working/,
+    /● 3 working/,
+    /try 2/,
+    /›\d ● /,
+    /│ +edit /,
+    /Done [1-9]/,
+    /Done [2-9]/,
+  ];
+  let best = { score: -1 };
+  const listener = view.terminal.onWriteParsed(() => {
+    const text = view.text();
+    const score = signs.filter((sign) => sign.test(text)).length;
+    if (score >= best.score) best = { score, svg: svgOf(view.terminal) };
+  });
+  await view.shows(/○ idle {2}▲ 1 needs you[\s\S]*Ready 0/, 180_000);
+  listener.dispose();
+  return best.svg;
 }
 
 try {
@@ -66,10 +88,8 @@ try {
     "textkit",
   );
   const views = SIZES.map((size) => [size, open(["dashboard"], size, project)]);
-  for (const [, view] of views) await view.shows(/● \d working {2}▲ 1 needs you/);
-  for (const [size, view] of views) save("boards", size, view);
-
-  await views[0][1].shows("○ idle  ▲ 1 needs you");
+  const frames = await Promise.all(views.map(([, view]) => busiestFrame(view)));
+  for (const [index, size] of SIZES.entries()) save("boards", size, frames[index]);
   for (const [size, view] of views) {
     for (const [name, keys, sign] of TOUR) {
       for (const key of [keys].flat()) {
@@ -78,7 +98,7 @@ try {
       }
       await view.shows(sign, 20_000);
       await delay(300);
-      save(name, size, view);
+      save(name, size, svgOf(view.terminal, name === "light" ? THEMES.light : THEMES.dark));
     }
   }
   console.log(`The pictures are in ${target}`);

@@ -1,5 +1,6 @@
 import type { Team } from "../config/team.js";
 import type { ClaimedTodo } from "../kernel/claims.js";
+import type { LoggedEvent } from "../kernel/events.js";
 import { expiryOf, type Lease } from "../kernel/lease.js";
 import { PERSON, type Usage } from "../kernel/model.js";
 import { clip } from "../kernel/text.js";
@@ -57,6 +58,7 @@ export interface WorkerView {
 export interface NewsItem {
   at: number;
   actor: string;
+  /** The event's type, or `turn_failed`. */
   type: string;
   text: string;
 }
@@ -152,6 +154,11 @@ async function latestNews(board: Board): Promise<NewsItem[]> {
   const events = await board.tx.events({ newestFirst: true, limit: NEWS_SCANNED });
   return events
     .filter((event) => NEWS.has(event.type) && !(event.type === "turn_ended" && event.turn.spent))
-    .map((event) => ({ at: event.at, actor: event.actor, type: event.type, text: describeEvent(event) }))
+    .map(newsItem)
     .reverse();
+}
+
+export function newsItem(event: LoggedEvent): NewsItem {
+  const hasFailed = event.type === "turn_ended" && event.turn.ending === "failed";
+  return { at: event.at, actor: event.actor, type: hasFailed ? "turn_failed" : event.type, text: describeEvent(event) };
 }

@@ -9,6 +9,7 @@ export interface Look {
   unicode: boolean;
 }
 
+const RESET = "\x1b[0m";
 const FLAGS = { bold: 1, dim: 2, italic: 3, underline: 4, inverse: 7 } as const;
 const FLAG_NAMES = Object.keys(FLAGS) as (keyof typeof FLAGS)[];
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it finds escape sequences
@@ -18,18 +19,16 @@ export function lookOf(env: Env): Look {
   return { color: !env.NO_COLOR, unicode: /utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || "") };
 }
 
+/** A whole row of the screen, from its left edge. */
 export function paint(spans: Line, look: Look): string {
-  let [painted, open] = ["", ""];
-  for (const { text, style = {} } of spans) {
-    const codes = [
-      ...FLAG_NAMES.flatMap((name) => (style[name] ? FLAGS[name] : [])),
-      ...(look.color ? [style.color ?? [], style.background ?? []].flat() : []),
-    ];
-    const wanted = codes.map((code) => `\x1b[${code}m`).join("");
-    painted += `${wanted === open ? "" : `${open && "\x1b[0m"}${wanted}`}${look.unicode ? visible(text) : ascii(text)}`;
-    open = wanted;
+  let [painted, open, column] = ["", "", 1];
+  for (const { text, style } of spans) {
+    const wanted = style ? codesOf(style, look) : "";
+    if (wanted !== open) painted += `${open && RESET}${wanted}`;
+    painted += !look.unicode ? ascii(text) : UNUSUAL.test(text) ? pinned(text, column) : text;
+    [open, column] = [wanted, column + cells(text)];
   }
-  return open ? `${painted}\x1b[0m` : painted;
+  return open ? painted + RESET : painted;
 }
 
 /** Another program's output, with its colours kept and every other sequence dropped. */
@@ -61,12 +60,22 @@ function restyled(before: Style, parameters: string): Style {
   return style;
 }
 
-/** Ink gives a cell to every character, even one that has no width. */
-function visible(text: string): string {
-  if (!UNUSUAL.test(text)) return text;
-  return graphemes(text)
-    .filter((grapheme) => cells(grapheme) > 0)
-    .join("");
+function codesOf(style: Style, look: Look): string {
+  let codes = "";
+  for (const name of FLAG_NAMES) if (style[name]) codes += `;${FLAGS[name]}`;
+  if (look.color) for (const code of [style.color, style.background]) if (code) codes += `;${code}`;
+  return codes && `\x1b[${codes.slice(1)}m`;
+}
+
+/** Terminals disagree on the width of emoji, so each wide character is followed by a move to where it should end. */
+function pinned(text: string, start: number): string {
+  let column = start;
+  const each = (grapheme: string): string => {
+    const width = cells(grapheme);
+    column += width;
+    return width === 1 && grapheme.length === 1 ? grapheme : `${width > 0 ? grapheme : ""}\x1b[${column}G`;
+  };
+  return graphemes(text).map(each).join("");
 }
 
 function ascii(text: string): string {

@@ -6,7 +6,7 @@ import { fromAnsi } from "./ansi.js";
 import type { Dashboard } from "./dashboard.js";
 import { layoutOf } from "./layout.js";
 import { logTail } from "./pages/log.js";
-import { isBusy, selectedLane } from "./state.js";
+import { hasPane, isBusy, selectedLane } from "./state.js";
 import { type Line, plain, split, widthOf } from "./text.js";
 
 /** How often the selected lane is looked at while it works. */
@@ -57,10 +57,12 @@ export function watchSelectedLane(dashboard: Dashboard): () => void {
 }
 
 /** What the lane's pane shows, or the end of its log once there is no pane. */
-async function textOf({ session }: Dashboard, { name, pane_id, state }: WorkerView): Promise<string> {
+async function textOf({ session }: Dashboard, lane: WorkerView): Promise<string> {
+  const { name, pane_id = "", state } = lane;
   if (state === "off") return "";
-  const isUp = pane_id && state !== "stopped" && state !== "dead";
-  const shown = isUp ? await capturePane(new Tmux(), pane_id, name, KEPT_LINES).catch(() => undefined) : undefined;
+  const shown = hasPane(lane)
+    ? await capturePane(new Tmux(), pane_id, name, KEPT_LINES).catch(() => undefined)
+    : undefined;
   return shown ?? logTail(session, name, 16_000).catch(() => "");
 }
 

@@ -72,6 +72,10 @@ export function selectedInboxItem({ overview, inbox }: State): InboxItem | undef
   return overview.inbox.items.find(({ id }) => id === inbox?.id) ?? overview.inbox.items[0];
 }
 
+export function hasPane({ kind, state, host }: WorkerView): boolean {
+  return kind === "lane" && !host && state !== "off" && state !== "stopped" && state !== "dead";
+}
+
 /** Whether its pane may change without the board changing. */
 export function isBusy({ state }: WorkerView): boolean {
   return state === "working" || state === "validating" || state === "landing" || state === "starting";

@@ -26,12 +26,18 @@ const segmenter = new Intl.Segmenter();
 
 /** Joins parts into a line. This is the way in for all text, so nothing in it can drive the terminal. */
 export function line(...parts: Part[]): Line {
-  return parts.flatMap((part) => (typeof part === "string" ? part && [{ text: inert(part) }] : part) || []);
+  const spans: Line = [];
+  for (const part of parts) {
+    if (typeof part !== "string") for (const span of part || []) spans.push(span);
+    else if (part) spans.push({ text: inert(part) });
+  }
+  return spans;
 }
 
 /** A style as a function. A part's own style wins. */
 export function styled(style: Style): (...parts: Part[]) => Line {
-  return (...parts) => line(...parts).map((span) => ({ text: span.text, style: { ...style, ...span.style } }));
+  return (...parts) =>
+    line(...parts).map((span) => ({ text: span.text, style: span.style ? { ...style, ...span.style } : style }));
 }
 
 export function join(parts: Part[], separator: Part): Line {

@@ -42,9 +42,14 @@ export class Terminal {
       cwd: cwd ?? box.project,
       env: Object.fromEntries(variables),
     });
+    let held = "";
     this.pty.onData((data) => {
       this.output += data;
-      this.xterm.write(data);
+      // A screen is never read between the start and the end of a synchronized update.
+      held += data;
+      if (held.lastIndexOf("\x1b[?2026h") > held.lastIndexOf("\x1b[?2026l")) return;
+      this.xterm.write(held);
+      held = "";
     });
     this.pty.onExit((exit) => this.xterm.write("", () => Object.assign(this, { exit })));
     this.xterm.onData((reply) => this.exit || this.pty.write(reply));

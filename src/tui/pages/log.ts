@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import { listEvents } from "../../control/audit.js";
-import { describeEvent } from "../../control/describe-event.js";
+import { newsItem } from "../../control/overview.js";
 import type { Session } from "../../control/session.js";
 import { hasCode } from "../../kernel/errors.js";
 import { laneLogPath } from "../../runtime/lane-files.js";
@@ -60,10 +60,7 @@ async function showLog(dashboard: Dashboard): Promise<void> {
 async function showEvents(dashboard: Dashboard): Promise<void> {
   const reload = async (): Promise<Content> => {
     const events = await listEvents(dashboard.session, { limit: EVENTS });
-    const lines = newsLines(
-      events.map((event) => ({ ...event, text: describeEvent(event) })),
-      true,
-    );
+    const lines = newsLines(events.map(newsItem), true);
     return (width) =>
       events.flatMap(({ at }, index) => [
         ...(day(at) === day(events[index - 1]?.at ?? 0) ? [] : [bold(day(at))]),

@@ -1,19 +1,15 @@
 import { Writable } from "node:stream";
-import { type Instance, render } from "ink";
+import { Box, type Instance, render } from "ink";
 import type { ReactNode } from "react";
-import { lookOf } from "../ansi.js";
-import { UNUSUAL } from "../glyphs.js";
+import { lookOf, paint } from "../ansi.js";
 import type { Size } from "../state.js";
-import { cells, graphemes } from "../text.js";
-import { LookContext } from "../views/lines.js";
+import { Canvas, CanvasContext } from "../views/lines.js";
 import { type Input, InputDecoder } from "./input.js";
 
 // The alternate screen, no cursor, no wrapping at the margin, clicks and the wheel, and marked pastes.
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1006h\x1b[?2004h";
 const LEAVE = "\x1b[?2004l\x1b[?1006l\x1b[?1000l\x1b[?7h\x1b[0m\x1b[?25h\x1b[?1049l";
 const [BEGIN_UPDATE, END_UPDATE] = ["\x1b[?2026h", "\x1b[?2026l"];
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it finds escape sequences
-const STYLE = /(\x1b\[[\d;]*m)/;
 
 /**
  * The whole terminal, put back as it was however the process ends. Ink lays out each frame, and this writes the rows
@@ -26,16 +22,14 @@ export class Screen {
   readonly failure: Promise<never>;
   private readonly decoder = new InputDecoder((input) => this.onInput(input));
   private readonly look = lookOf(process.env);
-  private readonly frames = new Writable({
-    decodeStrings: false,
-    write: (frame: string, _, done) => done(void this.write(frame.split("\n"))),
-  });
+  private readonly canvas = new Canvas();
   private readonly ink: Instance;
   private shown: string[] = [];
   private active = false;
 
   constructor() {
-    const stdout = Object.assign(this.frames, this.size) as NodeJS.WriteStream;
+    const stdout = new Writable({ write: (_chunk, _encoding, done) => done() }) as NodeJS.WriteStream;
+    Object.assign(stdout, this.size);
     const options = { debug: true, patchConsole: false, exitOnCtrlC: false, isScreenReaderEnabled: false };
     this.ink = render(null, { stdout, ...options });
     this.failure = this.ink.waitUntilExit().then(() => new Promise<never>(() => {}));
@@ -52,8 +46,13 @@ export class Screen {
 
   draw(view: ReactNode): void {
     if (!this.active) return;
-    Object.assign(this.frames, this.size);
-    this.ink.rerender(<LookContext value={this.look}>{view}</LookContext>);
+    this.ink.rerender(
+      <CanvasContext value={this.canvas}>
+        {/* Out of the flow, so that Ink has no cells of its own to fill. */}
+        <Box position="absolute">{view}</Box>
+      </CanvasContext>,
+    );
+    this.write(this.canvas.rows(this.size.rows).map((row) => paint(row, this.look)));
   }
 
   /** Gives the terminal to another program for a while. */
@@ -107,31 +106,8 @@ export class Screen {
   };
 
   private write(rows: string[]): void {
-    if (!this.active) return;
-    const changes = rows.map((row, index) =>
-      row === this.shown[index] ? "" : `\x1b[${index + 1}H\x1b[2K${pinned(row)}`,
-    );
+    const changes = rows.map((row, index) => (row === this.shown[index] ? "" : `\x1b[${index + 1}H\x1b[2K${row}`));
     this.shown = rows;
     if (changes.some(Boolean)) process.stdout.write(`${BEGIN_UPDATE}${changes.join("")}${END_UPDATE}`);
   }
-}
-
-/** Terminals disagree on the width of emoji, so each wide character is followed by a move to where it should end. */
-function pinned(row: string): string {
-  let column = 1;
-  const pin = (text: string): string => {
-    if (!UNUSUAL.test(text)) {
-      column += text.length;
-      return text;
-    }
-    const each = (grapheme: string): string => {
-      column += cells(grapheme);
-      return cells(grapheme) > 1 || grapheme.length > 1 ? `${grapheme}\x1b[${column}G` : grapheme;
-    };
-    return graphemes(text).map(each).join("");
-  };
-  return row
-    .split(STYLE)
-    .map((piece, index) => (index % 2 === 0 ? pin(piece) : piece))
-    .join("");
 }

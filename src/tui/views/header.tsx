@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { isBusy, type State } from "../state.js";
 import { join, type Line, line, type Part, spread, widthOf } from "../text.js";
-import { accent, bold, dim, good, inverse, special, warn } from "../theme.js";
+import { accent, bold, dim, good, special, warn } from "../theme.js";
 import { Lines } from "./lines.js";
 
-export const LOGO: Line = bold(inverse(accent(" loopx ")));
+export const LOGO: Line = bold(accent(" loopx"));
 
 export function Header({ state }: { state: State }): ReactNode {
   const { goal_id, goals, objective, inbox, paused } = state.overview;

@@ -59,7 +59,7 @@ function workerRows(state: State, top: number, count: number, width: number): Li
   const column = (part: Part, size: number, align?: "right"): Part => size > 0 && fit(part, size, align);
   const [nameWidth, agentWidth] = [Math.min(LONGEST_NAME, widest(nameOf)), width < 72 ? 0 : widest(agentOf)];
   const costWidth = widest(({ claim }) => cost(claim?.usage));
-  const gap = width < 90 ? " " : "  ";
+  const gap = width < 72 ? " " : "  ";
   return workers.slice(top, top + count).map((worker, index) => {
     const { claim } = worker;
     const mark = WORKER_MARKS[worker.state];

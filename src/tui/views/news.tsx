@@ -10,6 +10,7 @@ const MARKS: Record<string, [string, Tone]> = {
   work_accepted: ["✓", good],
   gate_answered: ["✓", warn],
   validation_failed: ["✗", bad],
+  turn_failed: ["✗", bad],
   todo_blocked: ["✗", bad],
   todo_claimed: ["●", dim],
   todo_added: ["+", dim],

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { WorkerView } from "../../control/overview.js";
-import { type State, selectedWorker } from "../state.js";
+import { hasPane, type State, selectedWorker } from "../state.js";
 import { type Line, line, wrap } from "../text.js";
 import { badge, dim, WORKER_MARKS } from "../theme.js";
 import type { Area } from "./lines.js";
@@ -18,7 +18,7 @@ export function Preview({ state, ...area }: Area & { state: State }): ReactNode 
           .slice(-height)
       : advice(whenBlank(worker), width);
   const isLane = worker?.kind === "lane";
-  const title = isLane ? line(worker.name, shown.length > 0 && dim(" · live")) : "Preview";
+  const title = isLane ? line(worker.name, shown.length > 0 && hasPane(worker) && dim(" · live")) : "Preview";
   return <Panel {...area} title={title} note={isLane && badge(WORKER_MARKS[worker.state])} lines={lines} />;
 }
 
@@ -29,7 +29,6 @@ function whenBlank(worker: WorkerView | undefined): string {
   if (worker.kind === "runner")
     return `${worker.name} runs outside the team, so it has no pane. Press {u} to release its claim.`;
   if (worker.host) return `This lane runs on ${worker.host}. To watch it, run {loopx attach} there.`;
-  if (worker.state === "stopped" || worker.state === "dead")
-    return "This lane is not running. Press {r} to start it, or {L} for its log.";
+  if (!hasPane(worker)) return "This lane is not running. Press {r} to start it, or {L} for its log.";
   return "This lane has printed nothing yet.";
 }

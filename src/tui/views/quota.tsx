@@ -24,7 +24,7 @@ function slotsLine({ quota, slot_frees_at }: Overview, now: number, width: numbe
   const frees = slot_frees_at !== undefined && allowed_slots !== null && roughly(slot_frees_at - now);
   const window = window_hours === 0 ? "for good" : `per ${window_hours}h`;
   const limit = allowed_slots === null ? "no slot limit" : `${allowed_slots} slots ${window}`;
-  const relief = frees && line(dim("+1 slot in "), frees);
+  const relief = frees && line(dim("a slot frees in "), frees);
   const started = max_turns !== null && toneFor(turns, max_turns, dim)(`${turns} of ${max_turns} turns`);
   const start = line(bold(" Quota "), slotMeter(quota, width < 100 ? 12 : 24), " ", slotCounts(quota));
   const end = asManyAsFit([relief, dim(limit), started].filter(Boolean), DOT, width - widthOf(start) - 2);

@@ -2,13 +2,14 @@ import { type Card, COLUMN_NAMES, type ColumnName } from "../../control/columns.
 import { label } from "../../kernel/todo.js";
 import { roughly } from "../format.js";
 import type { State } from "../state.js";
-import { fit, type Line, line, plain, truncate, wrap } from "../text.js";
+import { fit, join, type Line, line, plain, truncate, wrap } from "../text.js";
 import { accent, bad, bold, dim, markOf, selected, warn } from "../theme.js";
 import type { Area } from "./lines.js";
 import { advice, topFor } from "./panel.js";
 
 /** Below this width the columns become tabs. */
 const NARROW = 76;
+const ROOMY = 26;
 
 /** One column as it is drawn. */
 export interface ShownColumn {
@@ -32,7 +33,7 @@ export function shownColumns(state: State, { width, height }: Area): ShownColumn
 
 /** What there is to say under a card's text. */
 export function noteOf({ place, reason, due, agent, attempts, checked }: Card, now: number): string | undefined {
-  if (place === "asking") return "waiting for you";
+  if (place === "asking") return "needs you";
   if (due !== undefined) return `due in ${roughly(due - now)}`;
   if (place === "done") return checked ? undefined : "unchecked";
   if (place === "cancelled") return "cancelled";
@@ -51,9 +52,9 @@ function columnRows(state: State, name: ColumnName, area: Area): Pick<ShownColum
   const near = cards.slice(first, first + area.height);
   const layOut = (most: number): ShownColumn["rows"] =>
     near.flatMap((card) => cardLines(state, card, area.width, most).map((text) => ({ todoId: card.todo_id, text })));
-  // Long texts get a second line for as long as the whole column still fits.
-  const roomy = cards.length < area.height && layOut(2);
-  const rows = roomy && roomy.length <= area.height ? roomy : layOut(1);
+  // Long texts get more lines, where the column is wide enough to read them and the whole of it still fits.
+  const roomy = area.width >= ROOMY && cards.length < area.height ? [3, 2].map(layOut) : [];
+  const rows = roomy.find(({ length }) => length <= area.height) ?? layOut(1);
   const top = topFor(
     rows.findLastIndex(({ todoId }) => todoId === state.todoId),
     rows.length,
@@ -73,7 +74,8 @@ function cardLines(state: State, card: Card, width: number, most: number): Line[
     place === "ready" ? (priority === "P0" ? bad : priority === "P1" ? warn : dim)(priority) : mark.tone(mark.glyph);
   const indent = plain(lead).length + 1;
   const room = width - indent - 2;
-  const note = noteOf(card, state.now);
+  // In a narrow column the lanes above already say who holds what.
+  const note = place === "claimed" && width < ROOMY ? undefined : noteOf(card, state.now);
   const noteTone =
     place === "asking" || place === "blocked" ? mark.tone : place === "ready" && card.reason ? warn : dim;
   const text = line(dim(label(card.todo_id)), " ", place === "cancelled" ? dim(card.text) : card.text);
@@ -86,8 +88,10 @@ function cardLines(state: State, card: Card, width: number, most: number): Line[
 
 function atMost(count: number, text: Line, width: number): Line[] {
   if (count === 1) return [truncate(text, width)];
-  const [first = [], second, third] = wrap(truncate(text, 3 * width), width);
-  return second ? [first, third ? truncate(line(second, " ", third), width) : second] : [first];
+  const lines = wrap(truncate(text, (count + 1) * width), width);
+  return lines.length <= count
+    ? lines
+    : [...lines.slice(0, count - 1), truncate(join(lines.slice(count - 1), " "), width)];
 }
 
 function whenEmpty({ filter, overview: { columns, running } }: State, name: ColumnName): string {
