@@ -1,30 +1,64 @@
-// Bundles the CLI and the library into dist/. Each command's code is a chunk of its own, loaded only when it runs.
+// Bundles the CLI and the library into dist/. src/cli/start.ts says why the kernel commands get a bundle of their own.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 
 const root = join(import.meta.dirname, "..");
-const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-
-rmSync(join(root, "dist"), { recursive: true, force: true });
-await build({
+const read = (path) => readFileSync(join(root, path), "utf8");
+const shared = {
   absWorkingDir: root,
-  entryPoints: { loopx: "src/cli/main.ts", index: "src/index.ts", "provider-host": "src/extensions/host.ts" },
   outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20.19",
   minifySyntax: true,
   minifyWhitespace: true,
   external: ["@photostructure/sqlite", "node-pty", "react-devtools-core", "esbuild"],
-  define: { "process.env.NODE_ENV": '"production"', LOOPX_VERSION: JSON.stringify(manifest.version) },
+  define: {
+    "process.env.NODE_ENV": '"production"',
+    LOOPX_VERSION: JSON.stringify(JSON.parse(read("package.json")).version),
+  },
+  logLevel: "warning",
+};
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+// Each command's code is a chunk of its own, loaded only when it runs.
+await build({
+  ...shared,
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "provider-host": "src/extensions/host.ts" },
+  chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
+  format: "esm",
   // Bundled CommonJS packages call require for Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-  logLevel: "warning",
+});
+
+const quickCommands = JSON.parse(/\[.*\]/.exec(read("src/cli/quick-commands.ts"))[0]);
+const leaveOutOtherCommands = ({ onResolve }) =>
+  onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+    quickCommands.includes(basename(path, ".js")) ? undefined : { external: true },
+  );
+const { metafile } = await build({
+  ...shared,
+  entryPoints: ["src/cli/quick.ts"],
+  // V8 tells a stale cache only by the length of the source, so the name changes with the content.
+  entryNames: "quick-[hash]",
+  outExtension: { ".js": ".cjs" },
+  format: "cjs",
+  metafile: true,
+  supported: { "dynamic-import": false },
+  define: { ...shared.define, "import.meta.url": "entryUrl" },
+  banner: { js: '(function (module, require, entryUrl) {"use strict";' },
+  footer: { js: "return module.exports;})" },
+  plugins: [{ name: "quick-commands", setup: leaveOutOtherCommands }],
+});
+
+await build({
+  ...shared,
+  entryPoints: { loopx: "src/cli/start.ts" },
+  format: "esm",
+  define: { QUICK_BUNDLE: JSON.stringify(basename(Object.keys(metafile.outputs)[0])) },
 });
 chmodSync(join(root, "dist/loopx.js"), 0o755);
 

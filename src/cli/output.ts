@@ -1,3 +1,4 @@
+import { writeSync } from "node:fs";
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
 import { markdownText, oneLine, printable } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
@@ -18,9 +19,39 @@ export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
 
+let usesStreams = true;
+
+/** For a command that prints once and ends. Opening `process.stdout` would take longer than its work. */
+export function writeWithoutStreams(): void {
+  usesStreams = false;
+}
+
+/** A reader that has seen enough, or a terminal that has closed, is no failure. */
+export function ignoreClosedPipes(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.off("error", unlessClosed).on("error", unlessClosed);
+}
+
+function unlessClosed(error: unknown): void {
+  if (!hasCode(error, "EPIPE", "EIO")) throw error;
+}
+
+function write(text: string, stream?: NodeJS.WritableStream): void {
+  let rest = Buffer.from(text);
+  try {
+    if (!usesStreams && !stream) rest = rest.subarray(writeSync(1, rest));
+  } catch (error) {
+    // A pipe that is full needs the stream, which waits for it.
+    if (!hasCode(error, "EAGAIN")) return unlessClosed(error);
+  }
+  if (rest.length === 0) return;
+  if (!usesStreams) ignoreClosedPipes();
+  usesStreams = true;
+  (stream ?? process.stdout).write(rest);
+}
+
 /** Prints text for a person. Whatever it quotes cannot drive the terminal. */
-export function say(text: string, stream: NodeJS.WritableStream = process.stdout): void {
-  if (text) stream.write(`${printable(text)}\n`);
+export function say(text: string, stream?: NodeJS.WritableStream): void {
+  if (text) write(`${printable(text)}\n`, stream);
 }
 
 export function printJson(value: object): void {
@@ -29,7 +60,7 @@ export function printJson(value: object): void {
     /[\u007f-\u009f]/g,
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );
-  process.stdout.write(`${json}\n`);
+  write(`${json}\n`);
 }
 
 export function printResult(result: object, format: Format, text: () => string): void {
