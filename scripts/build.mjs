@@ -1,6 +1,6 @@
 // Bundles the CLI and the library into dist/. src/cli/start.ts says why the kernel commands get a bundle of their own.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -39,26 +39,30 @@ const leaveOutOtherCommands = ({ onResolve }) =>
   onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
     quickCommands.includes(basename(path, ".js")) ? undefined : { external: true },
   );
-const { metafile } = await build({
+const { outputFiles } = await build({
   ...shared,
   entryPoints: ["src/cli/quick.ts"],
   // V8 tells a stale cache only by the length of the source, so the name changes with the content.
   entryNames: "quick-[hash]",
   outExtension: { ".js": ".cjs" },
   format: "cjs",
-  metafile: true,
+  write: false,
   supported: { "dynamic-import": false },
   define: { ...shared.define, "import.meta.url": "entryUrl" },
   banner: { js: '(function (module, require, entryUrl) {"use strict";' },
   footer: { js: "return module.exports;})" },
   plugins: [{ name: "quick-commands", setup: leaveOutOtherCommands }],
 });
+const [quick] = outputFiles;
+// Pure ASCII is read without decoding. esbuild escapes all but regular expressions and comments.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(quick.path, quick.text.replace(/[\u0080-\uffff]/g, escaped));
 
 await build({
   ...shared,
   entryPoints: { loopx: "src/cli/start.ts" },
   format: "esm",
-  define: { QUICK_BUNDLE: JSON.stringify(basename(Object.keys(metafile.outputs)[0])) },
+  define: { QUICK_BUNDLE: JSON.stringify(basename(quick.path)) },
 });
 chmodSync(join(root, "dist/loopx.js"), 0o755);
 

@@ -40,8 +40,8 @@ function write(text: string, stream?: NodeJS.WritableStream): void {
   try {
     if (!usesStreams && !stream) rest = rest.subarray(writeSync(1, rest));
   } catch (error) {
-    // A pipe that is full needs the stream, which waits for it.
-    if (!hasCode(error, "EAGAIN")) return unlessClosed(error);
+    // The stream knows what to do about a pipe that is full or closed.
+    if (!hasCode(error, "EAGAIN", "EPIPE", "EIO")) throw error;
   }
   if (rest.length === 0) return;
   if (!usesStreams) ignoreClosedPipes();

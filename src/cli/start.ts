@@ -25,7 +25,7 @@ async function runQuickly(command: string): Promise<void> {
   const cacheFile = `${filename}.${process.version}.${command.replace(/\W/g, "-").slice(0, 40)}.cache`;
   const cachedData = fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined;
   const { Script } = process.getBuiltinModule("node:vm");
-  const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+  const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   const { run } = script.runInThisContext()({}, lazyRequire(), import.meta.url) as typeof import("./quick.js");
   process.exitCode = await run(process.argv.slice(2));
   // V8 compiles each function when it is first called, so the cache is made after a run, and for each command.
