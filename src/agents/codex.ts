@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
 import type { Env } from "../system/files.js";
 import type { Adapter, AgentRequest, LoggedRun } from "./adapter.js";
+import { mcpSetting } from "./codex-mcp.js";
 import { LogTail, namesIn, text } from "./stream/json-lines.js";
 import { amount, type Counts, hasPrice, Meter } from "./stream/meter.js";
 import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
@@ -85,7 +86,7 @@ export const codex: Adapter = {
 };
 
 /** The sandbox and settings of every run, streaming or interactive. A resumed thread forgets them. */
-export function codexFlags(request: Pick<AgentRequest, "lane" | "stateFolder" | "laneFolder">): string[] {
+export function codexFlags(request: Pick<AgentRequest, "lane" | "env" | "stateFolder" | "laneFolder">): string[] {
   const { lane, stateFolder, laneFolder } = request;
   const cache = join(laneFolder, "cache");
   mkdirSync(cache, { recursive: true, mode: 0o700 });
@@ -102,7 +103,8 @@ export function codexFlags(request: Pick<AgentRequest, "lane" | "stateFolder" | 
   ];
   return [
     ...(lane.args.some((arg) => /^(-s|--sandbox)(=|$)/.test(arg)) ? [] : ["-s", "workspace-write"]),
-    ...["--add-dir", stateFolder, "--add-dir", cache],
+    ...(lane.mcp ? ["-c", mcpSetting(request.env)] : ["--add-dir", stateFolder]),
+    ...["--add-dir", cache],
     ...settings.flatMap((setting) => ["-c", setting]),
     ...(lane.model ? [`--model=${lane.model}`] : []),
   ];

@@ -64,8 +64,18 @@ export const CATALOG: Record<string, CatalogEntry> = {
   },
   lane: {
     group: "Lanes",
-    summary: "List, stop, start and read lanes",
+    summary: "List, add, stop, message and take over lanes",
     load: async () => (await import("./commands/lane.js")).laneCommand,
+  },
+  preset: {
+    group: "Lanes",
+    summary: "List the ready-made teams, or start loopx.toml from one",
+    load: async () => (await import("./commands/preset.js")).presetCommand,
+  },
+  "multi-agent": {
+    group: "Lanes",
+    summary: "Start a team from a Python LoopX launch spec",
+    load: async () => (await import("./commands/multi-agent.js")).multiAgentCommand,
   },
 
   goal: {
@@ -108,6 +118,16 @@ export const CATALOG: Record<string, CatalogEntry> = {
     group: "Your own runner",
     summary: "Register an agent, and get its instruction and commands",
     load: async () => (await import("./commands/agent-onboard.js")).agentOnboardCommand,
+  },
+  mcp: {
+    group: "Your own runner",
+    summary: "Serve the board to one agent, over MCP on stdio",
+    load: async () => (await import("./commands/mcp.js")).mcpCommand,
+  },
+  skill: {
+    group: "Your own runner",
+    summary: "Print or install the instruction for agents outside a lane",
+    load: async () => (await import("./commands/skill.js")).skillCommand,
   },
 
   capability: {

@@ -6,7 +6,7 @@ import { isName, NAME_RULE } from "../kernel/text.js";
 import { withoutUndefined } from "../kernel/todo.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { readTextFile } from "../system/text-file.js";
-import { AGENTS, EMPTY_TEAM, type Lane, newLane, type Team } from "./team.js";
+import { AGENTS, EMPTY_TEAM, hasTui, type Lane, newLane, type Team } from "./team.js";
 import { parseToml, type TomlSource, tomlError } from "./toml-file.js";
 
 const name = z.string().check(z.refine(isName, NAME_RULE));
@@ -32,7 +32,9 @@ const laneSchema = z.strictObject({
   capabilities: texts,
   allow: texts,
   network: flag,
+  mcp: flag,
   timeout_seconds: seconds,
+  stall_seconds: seconds,
   args: texts,
   env: z.optional(z.record(z.string(), z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String)))),
   command: argv,
@@ -58,7 +60,11 @@ const teamSchema = z.strictObject({
 /** Reads a team file. `prompt_file` is relative to the file; `root` is the project that the lanes work on. */
 export function readTeam(path: string, root: string): Team {
   const shown = relative(root, path).startsWith("..") ? path : relative(root, path);
-  const source = { name: shown, text: readTextFile(path, shown), errorCode: "bad_config" };
+  return parseTeam({ name: shown, text: readTextFile(path, shown) }, dirname(path), root);
+}
+
+export function parseTeam(file: Pick<TomlSource, "name" | "text">, folder: string, root: string): Team {
+  const source = { ...file, errorCode: "bad_config" };
   const { lane: entries = [], ...settings } = parseToml(source, teamSchema);
   const escaping = settings.copy?.find((file) => file.startsWith("/") || file.split("/").includes(".."));
   if (escaping)
@@ -71,7 +77,7 @@ export function readTeam(path: string, root: string): Team {
   const workspace = checkoutRoot(root) ? "worktree" : "shared";
   const lanes: Lane[] = [];
   entries.forEach((entry, index) => {
-    for (const lane of expand(entry, { source, index, folder: dirname(path), workspace })) {
+    for (const lane of expand(entry, { source, index, folder, workspace })) {
       const taken = [PERSON, SYSTEM, ...lanes.map(({ id }) => id.toLowerCase())].includes(lane.id.toLowerCase());
       if (taken)
         throw tomlError(source, {
@@ -103,9 +109,10 @@ function expand(
     fail("agent", '"command" is missing', 'Add command = ["program", "{prompt_file}"]');
   if (lane.agent !== "command" && lane.command)
     fail("command", `a ${lane.agent} lane takes no command`, 'Use args, or agent = "command".');
-  if (lane.mode === "interactive" && lane.agent !== "codex" && lane.agent !== "claude") {
+  if (lane.mode === "interactive" && !hasTui(lane.agent)) {
     fail("mode", `${lane.agent} has no interactive mode`, 'Use mode = "stream".');
   }
+  if (lane.mcp && lane.agent !== "codex") fail("mcp", "only a codex lane has a sandbox to stand in for", "Remove it.");
   const reserved = Object.keys(lane.env).find((variable) =>
     /^LOOPX_(AGENT_ID|LANE_ID|GOAL_ID|CLAIM_TOKEN|TODO_ID)$/.test(variable),
   );

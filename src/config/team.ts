@@ -20,7 +20,11 @@ export interface Lane {
   capabilities: string[];
   allow: string[];
   network: boolean;
+  /** Codex reaches the board through `loopx mcp`, and its sandbox cannot write the kernel's folder. */
+  mcp?: boolean;
   timeout_seconds: number;
+  /** How long its agent may be silent before the lane needs a person. */
+  stall_seconds?: number;
   args: string[];
   env: Record<string, string>;
   command?: string[];
@@ -60,6 +64,11 @@ export const EMPTY_TEAM: Team = {
   extensions: {},
   lanes: [],
 };
+
+/** Whether loopx can run this agent's own TUI. */
+export function hasTui(agent: AgentName): boolean {
+  return agent === "codex" || agent === "claude";
+}
 
 export function newLane(id: string, agent: AgentName, workspace: Lane["workspace"]): Lane {
   const lists = { capabilities: [], allow: [], args: [], env: {} };

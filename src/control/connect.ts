@@ -69,7 +69,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const teamFile = join(paths.root, TEAM_FILE);
   const wrote_team_file = !existsSync(teamFile);
   const configured = await loadTeam(paths.root);
-  const toolchain = await withIgnoredCopiesOnly(detectToolchain(paths.root), paths.root);
+  const toolchain = await toolchainOf(paths.root);
   const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
   const base = await baseBranchOf(paths.root, env);
   const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
@@ -173,8 +173,9 @@ function goalIdFrom(root: string): string {
   return words.join("-").slice(0, LIMITS.name / 2);
 }
 
-/** A tracked file is in every worktree already. */
-async function withIgnoredCopiesOnly(toolchain: Toolchain, root: string): Promise<Toolchain> {
+/** What the project's files suggest. A tracked file is in every worktree already, so it is not copied. */
+export async function toolchainOf(root: string): Promise<Toolchain> {
+  const toolchain = detectToolchain(root);
   if (toolchain.copy.length === 0 || !checkoutRoot(root) || !findProgram("git")) return { ...toolchain, copy: [] };
   const tracked = (await tryGit(root, ["ls-files", "--", ...toolchain.copy])).stdout.split("\n");
   return { ...toolchain, copy: toolchain.copy.filter((file) => !tracked.includes(file)) };

@@ -11,6 +11,7 @@ import {
   requireLocal,
 } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
+import { messageQueues, notices } from "../control/stepping-in.js";
 import { isoTime } from "../control/views.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
@@ -40,12 +41,26 @@ export interface LaneView {
   until: string | null;
 }
 
+export interface ListedLane extends LaneView {
+  queued_messages: number;
+  /** The latest thing that its agent was denied, with how to permit it. */
+  notice: string | null;
+}
+
 export interface LaneChanged extends LaneView {
   changed: boolean;
 }
 
-export async function laneList(session: Session): Promise<{ lanes: LaneView[] }> {
-  return { lanes: (await session.read(listLanes)).map(laneView) };
+export function laneList(session: Session): Promise<{ lanes: ListedLane[] }> {
+  return session.read(async (board) => {
+    const [queues, denials] = [await messageQueues(board), await notices(board)];
+    const lanes = (await listLanes(board)).map((lane) => ({
+      ...laneView(lane),
+      queued_messages: queues.get(lane.lane_id)?.length ?? 0,
+      notice: denials.get(lane.lane_id) ?? null,
+    }));
+    return { lanes };
+  });
 }
 
 /** Interrupts a lane's turn, saves its work, and ends its runner. Its pane stays, to be read. */

@@ -19,7 +19,7 @@ const STEADY_SECONDS = 30;
 export interface Launch {
   sessionName: string;
   /** Where `team` was read from. */
-  source: { file?: string; preset?: string };
+  source: { file?: string; preset?: string; spec?: string };
   team: Team;
   env: Env;
 }

@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { adapterFor } from "../agents/adapters.js";
 import { TEAM_FILE, type Team } from "../config/team.js";
@@ -11,29 +10,22 @@ import { worktreeOf } from "../runtime/lane-files.js";
 import { requireProgram } from "../runtime/outside-lane.js";
 import { requirePublishable } from "../runtime/publish.js";
 import type { Env } from "../system/files.js";
-import { packageRoot } from "../system/installation.js";
 import { shellLine } from "../system/shell.js";
-import { suggest } from "../system/suggest.js";
 import type { Tmux } from "../tmux/tmux.js";
 import { Repository } from "../workspace/repository.js";
 import { buildTuiMultiAgentRunnerContract, type RunnerContract } from "./contract.js";
 import type { Launch } from "./launch.js";
 import { checkRemote } from "./shared-board.js";
 
-export function presetNames(): string[] {
-  const folder = join(packageRoot(), "lanes");
-  const files = existsSync(folder) ? readdirSync(folder) : [];
-  return files.flatMap((name) => /^(.*)\.toml$/.exec(name)?.[1] ?? []);
-}
-
-/** The team from a file, a preset or `loopx.toml`. It has at least one lane. */
-export async function teamFrom(session: Session, { file, preset }: Launch["source"]): Promise<Team> {
-  if (preset !== undefined && !presetNames().includes(preset))
-    throw badInput("unknown_preset", `There is no preset named ${preset}.`, suggest(preset, presetNames()));
-  const path = preset === undefined ? file && resolve(file) : join(packageRoot(), "lanes", `${preset}.toml`);
-  const team = path
-    ? session.onThisHost((await import("../config/team-file.js")).readTeam(path, session.project.root))
-    : await session.team();
+/** The team from a file, a preset, a launch spec or `loopx.toml`. It has at least one lane. */
+export async function teamFrom(session: Session, { file, preset, spec }: Launch["source"]): Promise<Team> {
+  const { root } = session.project;
+  const read = async (): Promise<Team> => {
+    if (preset !== undefined) return (await import("./presets.js")).presetTeam(root, preset);
+    if (spec) return (await import("./launch-spec.js")).teamOfSpec(spec, root, await session.team());
+    return file ? (await import("../config/team-file.js")).readTeam(resolve(file), root) : session.team();
+  };
+  const team = session.onThisHost(await read());
   if (team.lanes.length > 0) return team;
   const hint = 'Add one: [[lane]], then id = "builder" and agent = "claude" on lines of their own.';
   throw badInput("bad_config", `${file ?? TEAM_FILE} has no lane.`, hint);
@@ -44,16 +36,18 @@ export function contractFor(
   tmux: Tmux,
   sessionName: string,
   { lanes }: Team,
-  { file, preset }: Launch["source"],
+  { file, preset, spec }: Launch["source"],
 ): RunnerContract {
-  const source = shellLine(file ? ["-f", file] : preset ? ["--preset", preset] : []);
+  const source = shellLine(
+    file ? ["-f", file] : preset ? ["--preset", preset] : spec ? ["--spec", spec, "--execute"] : [],
+  );
   const command = (name: string): string => plainCommand(session, name).replace(/ --agent-id \S+$/, "");
   return buildTuiMultiAgentRunnerContract({
     sessionName,
     laneCount: lanes.length,
     attachCommand: shellLine(tmux.argv("attach", "-t", sessionName)),
     stopCommand: command("down"),
-    retryCommand: `${command("up")} ${source}`.trim(),
+    retryCommand: `${command(spec ? "multi-agent launch" : "up")} ${source}`.trim(),
     allLaneWorkspaceIsolation: lanes.every(({ workspace }) => workspace === "worktree"),
   });
 }

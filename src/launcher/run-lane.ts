@@ -5,6 +5,7 @@ import { LaneLoop } from "../runtime/lane-loop.js";
 import { laneRow } from "../runtime/lane-reporter.js";
 import { newStation } from "../runtime/station.js";
 import { identify } from "../system/process-table.js";
+import { Herald } from "./herald.js";
 import { readLaunch } from "./launch.js";
 
 const RETRY_MS = 2000;
@@ -44,5 +45,5 @@ async function serve(session: Session, folder: string, signal: AbortSignal): Pro
   session.store.outlastOutages?.(signal, (outage) =>
     station.log.say(outage ? "notice" : "step", outage ? `${outage.message} Waiting for it.` : "The kernel is back"),
   );
-  await new LaneLoop(station, laneRow(station, place), signal).run();
+  await new Herald(station).alongside(() => new LaneLoop(station, laneRow(station, place), signal).run());
 }

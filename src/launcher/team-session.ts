@@ -4,6 +4,7 @@ import type { Tmux, TmuxCommand, TmuxPane, TmuxSession } from "../tmux/tmux.js";
 import type { RunnerContract } from "./contract.js";
 import { paneArgv } from "./environment.js";
 import { teamKey } from "./launch.js";
+import { BORDER_FORMAT } from "./signs.js";
 
 /** The smallest pane in which a lane can still be read. */
 const READABLE = { columns: 38, rows: 10 };
@@ -105,7 +106,7 @@ function windowSettings(windowId: string, contract: RunnerContract): TmuxCommand
     // The user's own setting would send what is typed for one agent to all.
     "synchronize-panes": "off",
     "pane-border-status": "top",
-    "pane-border-format": " #{?@loopx_lane_id,#{@loopx_lane_id},#{pane_title}} ",
+    "pane-border-format": BORDER_FORMAT,
   }).map((setting) => ["set-option", "-w", "-t", windowId, ...setting]);
 }
 

@@ -22,6 +22,8 @@ import { createSession, ensureDashboard, findSession, paneOf, sessionName } from
 export interface UpInput {
   file?: string;
   preset?: string;
+  /** A launch spec of Python LoopX. */
+  spec?: string;
   /** A team that comes from no file. */
   team?: Team;
 }
@@ -48,10 +50,16 @@ export interface Started {
 /** Starts what is missing of a team. A dry run only plans it. */
 export async function up(session: Session, input: UpInput = {}): Promise<Started> {
   requirePerson(session.actor, "start a team");
-  const source = { file: input.file && resolve(input.file), preset: input.preset };
+  const source = {
+    file: input.file && resolve(input.file),
+    preset: input.preset,
+    spec: input.spec && resolve(input.spec),
+  };
   const team = session.onThisHost(input.team ?? (await teamFrom(session, source)));
   const env = inheritable(process.env);
   const warnings = await preflight(session, team, env);
+  const reviewer = source.preset && (await (await import("./presets.js")).startReviews(session, team));
+  if (reviewer) warnings.push(`From now on work waits for a ${reviewer}. Undo that with loopx goal set --review ""`);
   const tmux = new Tmux(env);
 
   const report = async (

@@ -30,7 +30,7 @@ export class LaneLog {
 
   constructor(
     private readonly path: string,
-    private readonly screen?: NodeJS.WriteStream,
+    private screen?: NodeJS.WriteStream,
   ) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     this.size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
@@ -53,6 +53,17 @@ export class LaneLog {
     const text = printable(chunk).replace(/\n(?=.)/g, "\n  ");
     if (text) this.write(this.atLineStart ? `  ${text}` : text, "2");
   };
+
+  /** Writes only to the log while another program has the screen. */
+  async offScreen<T>(body: () => Promise<T>): Promise<T> {
+    const { screen } = this;
+    this.screen = undefined;
+    try {
+      return await body();
+    } finally {
+      this.screen = screen;
+    }
+  }
 
   private admits(text: string): boolean {
     if (performance.now() - this.second.began > 1000) this.second = { began: performance.now(), characters: 0 };

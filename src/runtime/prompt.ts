@@ -19,6 +19,9 @@ export interface Scene {
   diff?: string;
 }
 
+const THROUGH_MCP =
+  "Your sandbox cannot reach the board. For each loopx command, call the MCP tool of the same name on the server loopx: todo_complete for loopx todo complete, gate_add for loopx gate add, and so on.";
+
 export const REMINDER = `You changed files but did not report, so nothing can land yet. Finish the todo, then run exactly one of:
   loopx todo complete --evidence "what you did, and how you checked it"
   loopx todo update --evidence "what is done, and what is left"
@@ -57,6 +60,7 @@ export async function buildPrompt(board: Board, lane: Lane, todo: Todo, scene: S
           ),
           part("How to report", howToReport(lane, todo)),
         ],
+    lane.mcp ? THROUGH_MCP : undefined,
   ];
   return `${parts.flat().filter(Boolean).join("\n\n")}\n`;
 }

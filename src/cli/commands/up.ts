@@ -41,7 +41,7 @@ export function upCommand(command: Command): void {
   action(
     command
       .option("-f, --file <file>", "the team's file, instead of loopx.toml")
-      .addOption(new Option("--preset <name>", "a ready-made team").conflicts("file"))
+      .addOption(new Option("--preset <name>", "a ready-made team; loopx preset lists them").conflicts("file"))
       .option("-d, --detach", "leave it running in the background")
       .option("--until-done", "show progress, then stop. Exits 0 if done, 3 if it must wait, 1 if it failed")
       .option("--timeout-seconds <n>", "with --until-done: give up after this long", number)
@@ -115,7 +115,7 @@ function progressLine(event: LoggedEvent): string {
   return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${describeEvent(event)}`;
 }
 
-function startedText({ session_name, lanes, quota, warnings }: Started): string {
+export function startedText({ session_name, lanes, quota, warnings }: Started): string {
   return lines(
     `Session ${session_name}: ${plural(lanes.length, "lane")}`,
     table(lanes.map(({ lane_id, agent, workspace }) => [lane_id, agent, workspace])).replace(/^/gm, "  "),

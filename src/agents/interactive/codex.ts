@@ -1,0 +1,64 @@
+import * as z from "zod/mini";
+import { codexFlags, Rollout, rolloutPath } from "../codex.js";
+import { LogTail, text } from "../stream/json-lines.js";
+import { endingOfError } from "../stream/trouble.js";
+import type { Tui } from "./conversation.js";
+import { codexHookFlags } from "./hooks.js";
+
+const EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse"];
+
+const lineSchema = z.object({
+  timestamp: z.string(),
+  type: z.literal("event_msg"),
+  payload: z.object({
+    type: text,
+    last_agent_message: text,
+    error: z.nullish(z.object({ message: text, codex_error_info: z.optional(z.unknown()) })),
+  }),
+});
+
+export const codexTui: Tui = {
+  argv(request, hooks) {
+    const { lane, resume, cwd, env } = request;
+    const hasPolicy = lane.args.some((arg) => /^(-a|--ask-for-approval)(=|$)|^--dangerously-bypass-appr/.test(arg));
+    const trusted = [...new Set([cwd, env.LOOPX_PROJECT ?? cwd])];
+    return [
+      // A shared background server would run this lane's commands in another lane's environment.
+      ...["codex", ...(resume ? ["resume"] : []), "--no-daemon", ...codexFlags(request)],
+      ...(hasPolicy ? [] : ["-a", "on-request"]),
+      ...["-c", `projects={${trusted.map((path) => `${JSON.stringify(path)}={trust_level="trusted"}`).join(",")}}`],
+      ...["-c", "check_for_update_on_startup=false"],
+      ...codexHookFlags(EVENTS, hooks.command),
+      ...lane.args,
+      ...["--", ...(resume ? [resume] : [])],
+    ];
+  },
+  streamArgs: ({ lane }, hooks) => [...codexHookFlags(["PostToolUse"], hooks.mailCommand), ...lane.args],
+  isSaved: ({ env }, id) => rolloutPath(env, id) !== undefined,
+
+  // No hook fires when a turn dies on an API error. The log has every ending.
+  follow(request, id, since, state) {
+    const rollout = new Rollout({ ...request, conversation: id, since });
+    const tail = new LogTail(
+      () => rolloutPath(request.env, id),
+      (record) => {
+        const { timestamp = "", payload } = lineSchema.safeParse(record).data ?? {};
+        if (!payload || Date.parse(timestamp) < since) return;
+        if (payload.type === "task_started") state.phase = { kind: "working" };
+        if (payload.type === "turn_aborted") state.phase = { kind: "interrupted" };
+        if (payload.type !== "task_complete") return;
+        const { error, last_agent_message } = payload;
+        state.lastMessage = last_agent_message || state.lastMessage;
+        const ending = error && endingOfError("codex", error.message, JSON.stringify(error.codex_error_info ?? ""));
+        state.phase = { kind: "stopped", ending: ending ?? { kind: "finished" } };
+      },
+    );
+    return {
+      onHook() {},
+      read() {
+        tail.read();
+        return rollout.usage();
+      },
+    };
+  },
+};

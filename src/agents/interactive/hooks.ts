@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Message } from "../../control/stepping-in.js";
+import { packageRoot } from "../../system/installation.js";
+import { shellLine } from "../../system/shell.js";
+import { LogTail, namesIn, text } from "../stream/json-lines.js";
+
+/** Both CLIs cut a hook's output short, so more than this waits until the agent stops. */
+const MAIL_BYTES = 6000;
+
+const eventSchema = z.object({
+  /** Empty for Claude Code's status line. */
+  hook_event_name: text,
+  session_id: text,
+  prompt: text,
+  tool_name: text,
+  tool_input: z.catch(z.record(z.string(), z.unknown()), {}),
+  last_assistant_message: text,
+  error: text,
+  cost: z.optional(z.object({ total_cost_usd: z.number() })),
+});
+
+export type HookEvent = z.infer<typeof eventSchema>;
+
+export function asLetter({ text }: Pick<Message, "text">): string {
+  return `A message from the person who runs this team:\n${text}`;
+}
+
+/**
+ * The hooks of one run of Codex or Claude Code. They tell what the agent does, and hand it a person's messages, so no
+ * key is ever pressed in its pane. Hooks run outside any sandbox, so `folder` must be one that no agent can write.
+ */
+export class Hooks {
+  /** Runs at every event. */
+  readonly command: string;
+  /** Starts Node only when a message waits. */
+  readonly mailCommand: string;
+  private readonly files = new Map<string, string>();
+  private readonly tail: LogTail;
+  private unread: HookEvent[] = [];
+
+  constructor(readonly folder: string) {
+    this.close();
+    for (const box of ["mail", "taken"]) mkdirSync(join(folder, box), { recursive: true, mode: 0o700 });
+    const hook = shellLine([process.execPath, join(packageRoot(), "dist", "agent-hook.js"), folder]);
+    const script = join(folder, "mail.sh");
+    const mail = shellLine([join(folder, "mail")]);
+    writeFileSync(script, `for m in ${mail}/*; do [ -e "$m" ] && exec ${hook}; done\nexec cat >/dev/null\n`);
+    this.command = hook;
+    this.mailCommand = shellLine(["/bin/sh", script]);
+    this.tail = new LogTail(
+      () => join(folder, "events.jsonl"),
+      (record) => this.unread.push(...[eventSchema.safeParse(record).data ?? []].flat()),
+    );
+  }
+
+  /** What has happened since the last call. */
+  events(): HookEvent[] {
+    this.unread = [];
+    this.tail.read();
+    return this.unread;
+  }
+
+  /** Makes these the messages that wait for the agent's next step. */
+  offer(messages: Message[]): void {
+    for (const [id, file] of this.files)
+      if (!messages.some((message) => message.id === id)) rmSync(join(this.folder, "mail", file), { force: true });
+    let bytes = 0;
+    for (const message of messages) {
+      const letter = asLetter(message);
+      bytes += Buffer.byteLength(letter);
+      if (bytes > MAIL_BYTES) return;
+      if (this.files.has(message.id)) continue;
+      const file = String(this.files.size).padStart(6, "0");
+      this.files.set(message.id, file);
+      writeFileSync(join(this.folder, "draft"), letter);
+      renameSync(join(this.folder, "draft"), join(this.folder, "mail", file));
+    }
+  }
+
+  /** The ids of the messages that the agent has been given. */
+  delivered(): string[] {
+    const taken = this.files.size > 0 ? namesIn(join(this.folder, "taken")) : [];
+    return [...this.files].flatMap(([id, file]) => (taken.includes(file) ? [id] : []));
+  }
+
+  close(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** Codex runs only hooks that it trusts. These flags trust ours, for this run, and leave any others as they are. */
+export function codexHookFlags(events: string[], command: string): string[] {
+  const trusted = events.map((event) => {
+    const event_name = event.replace(/(?<=.)[A-Z]/g, "_$&").toLowerCase();
+    const identity = JSON.stringify({ event_name, hooks: [{ async: false, command, timeout: 600, type: "command" }] });
+    const hash = createHash("sha256").update(identity).digest("hex");
+    return `"/<session-flags>/config.toml:${event_name}:0:0"={trusted_hash="sha256:${hash}"}`;
+  });
+  const hooks = events.map((event) => `hooks.${event}=[{hooks=[{type="command",command=${JSON.stringify(command)}}]}]`);
+  return [...hooks, `hooks.state={${trusted.join(",")}}`].flatMap((setting) => ["-c", setting]);
+}

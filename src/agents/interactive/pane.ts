@@ -1,0 +1,105 @@
+import { closeSync, constants, openSync, readSync } from "node:fs";
+import { printable } from "../../kernel/text.js";
+import type { Env } from "../../system/files.js";
+import { Tmux } from "../../tmux/tmux.js";
+
+/** Undoes what a TUI that was killed leaves on: keyboard protocols, mouse, paste, the other screen, a hidden cursor. */
+const RESET = "\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[0m\x1b[?25h";
+const LEAVE_OTHER_SCREEN = "\x1b[?1049l";
+/** The first line of either TUI's input box. A numbered line is a choice in a dialog. */
+const INPUT_LINE = /^[❯›>!](?!\s+\d+\. )(\s|$)/;
+/** An empty box shows a hint, which is dim. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it reads escape sequences.
+const DIM = /\x1b\[(0;)?2[;m]/;
+
+/** What a person is doing in a pane. It tells whether the TUI may be closed, never whether the agent is done. */
+export interface PaneView {
+  text: string;
+  /** What is typed and not sent. Absent when there is no input box, as in a dialog. */
+  draft?: string;
+  /** When a key was last pressed by somebody who is looking at this pane. */
+  touchedAt?: number;
+}
+
+/** This process's own tmux pane, while an agent's TUI has it. */
+export class Pane {
+  private readonly tmux: Tmux;
+  private readonly id: string;
+
+  constructor(env: Env) {
+    this.tmux = new Tmux(env);
+    this.id = env.TMUX_PANE ?? "";
+  }
+
+  /**
+   * Keys that were pressed before a TUI starts must not answer its first dialog, and in raw mode one Ctrl-C too many
+   * does not stop the lane.
+   */
+  async lend<T>(body: () => Promise<T>): Promise<T> {
+    process.stdin.setRawMode?.(true);
+    discardKeys();
+    try {
+      return await body();
+    } finally {
+      const isOtherScreen = (await this.ask("#{alternate_on}").catch(() => "")) === "1";
+      process.stdout.write(`${RESET}${isOtherScreen ? LEAVE_OTHER_SCREEN : ""}${RESET}\n`);
+      discardKeys();
+      process.stdin.setRawMode?.(false);
+    }
+  }
+
+  async look(): Promise<PaneView> {
+    const [cursor = "", ...rest] = (
+      await this.tmux.run(
+        ["display-message", "-p", "-t", this.id, "#{cursor_x} #{cursor_y} #{pane_height}"],
+        ["capture-pane", "-p", "-e", "-t", this.id],
+        ["list-clients", "-F", "#{pane_id} #{client_activity}"],
+      )
+    ).split("\n");
+    const [x = 0, y = 0, height = 0] = cursor.split(" ").map(Number);
+    const rows = rest.slice(0, height);
+    const touches = rest.slice(height).flatMap((client) => {
+      const [pane, seconds] = client.split(" ");
+      return pane === this.id ? Number(seconds) * 1000 : [];
+    });
+    const touchedAt = touches.length > 0 ? Math.max(...touches) : undefined;
+    return { text: printable(rows.join("\n")).trim(), draft: draftIn(rows, x, y), touchedAt };
+  }
+
+  private ask(format: string): Promise<string> {
+    return this.tmux.run(["display-message", "-p", "-t", this.id, format]);
+  }
+}
+
+/** Both TUIs keep the cursor in their input box, whose further lines are indented. */
+export function draftIn(rows: string[], x: number, y: number): string | undefined {
+  const lines = rows.map(printable);
+  const first = lines.findLastIndex((line, row) => row <= y && /^\S/.test(line));
+  const marker = lines[first]?.[0] ?? "";
+  if (!INPUT_LINE.test(lines[first] ?? "") || (first < y && lines.slice(first, y + 1).some(isChoice))) return undefined;
+  const row = rows[first] ?? "";
+  const isHint = first === y && x <= 2 && DIM.test(row.slice(row.indexOf(marker)));
+  return isHint
+    ? ""
+    : lines
+        .slice(first, y + 1)
+        .join("\n")
+        .slice(1)
+        .trim();
+}
+
+function isChoice(line: string): boolean {
+  return /^\s*[❯›] /.test(line) && line.startsWith(" ");
+}
+
+function discardKeys(): void {
+  let terminal: number | undefined;
+  try {
+    terminal = openSync("/dev/tty", constants.O_RDONLY | constants.O_NONBLOCK);
+    while (readSync(terminal, Buffer.alloc(4096)) > 0);
+  } catch {
+    // Nothing more has been typed.
+  } finally {
+    if (terminal !== undefined) closeSync(terminal);
+  }
+}

@@ -1,0 +1,71 @@
+import { tail } from "../../kernel/text.js";
+import { runProcess } from "../../system/process.js";
+import { linkedAbort, Wakeup } from "../../system/wakeup.js";
+import type { AgentEnding, AgentRequest, AgentResult } from "../adapter.js";
+import { endingOf } from "../exit-status.js";
+import { asText } from "../stream/run.js";
+import type { Tui } from "./conversation.js";
+import { Feed } from "./feed.js";
+import type { Hooks } from "./hooks.js";
+import { Pane } from "./pane.js";
+import { type Presence, Usher } from "./usher.js";
+
+const POLL_MS = 100;
+/** Linux takes no argument over 128 KB. */
+const ARGUMENT_BYTES = 120_000;
+
+export interface TuiResult extends AgentResult {
+  /** A person quit the TUI. */
+  left?: boolean;
+}
+
+/** Runs an agent's own TUI in this pane. An empty prompt opens the conversation and leaves it to the person. */
+export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: Presence): Promise<TuiResult> {
+  const pane = new Pane(request.env);
+  return pane.lend(async () => {
+    const feed = new Feed(request, tui, hooks);
+    const usher = new Usher(request, feed, pane, presence);
+    const { controller, unlink } = linkedAbort(request.signal);
+    const argv = [...tui.argv(request, hooks), ...firstPrompt(request)];
+    const env = { ...request.env, ...tui.env?.(request), PWD: request.cwd };
+    const wakeup = new Wakeup();
+    let isOver = false;
+    const running = runProcess({ argv, cwd: request.cwd, env, attached: true, signal: controller.signal });
+    void running.then(() => {
+      isOver = true;
+      wakeup.ring();
+    });
+    let decided: AgentEnding | undefined;
+    try {
+      while (!isOver && !decided && !request.signal.aborted) {
+        feed.read();
+        decided = await usher.decide();
+        if (!decided) await wakeup.wait(POLL_MS);
+      }
+    } finally {
+      controller.abort();
+      unlink();
+      await running;
+      request.onAttention(undefined);
+    }
+    feed.read(true);
+    const { usage, id: conversation, lastMessage, phase } = feed;
+    if (lastMessage) request.onActivity({ kind: "message", text: lastMessage });
+    if (usher.draft) request.onActivity({ kind: "tool", text: `You had not sent: ${usher.draft}` });
+    const result = { usage, conversation, lastMessage };
+    if (decided || request.signal.aborted) return { ...result, ending: decided ?? { kind: "interrupted" } };
+
+    const exit = await running;
+    if (exit.exitCode === 0 && phase.kind !== "starting")
+      return { ...result, ending: { kind: "finished" }, left: true };
+    const output = exit.cutShort ? exit.output : tail((await pane.look()).text, 600);
+    const ending = endingOf(argv[0] ?? "", { ...exit, output });
+    const unstarted: AgentEnding = { kind: "failed", reason: `${argv[0]} was closed before it took its todo.`, output };
+    return { ...result, ending: ending.kind === "finished" ? unstarted : ending };
+  });
+}
+
+function firstPrompt({ prompt, promptFile }: AgentRequest): string[] {
+  if (Buffer.byteLength(prompt) <= ARGUMENT_BYTES) return prompt ? [asText(prompt).replaceAll("\0", "")] : [];
+  return [`Your instructions are too long for a command line. Read all of ${promptFile} first, then follow it.`];
+}

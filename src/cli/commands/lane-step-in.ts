@@ -1,0 +1,85 @@
+import { type Command, Option } from "commander";
+import { AGENTS } from "../../config/team.js";
+import { badInput } from "../../kernel/errors.js";
+import { plural } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import type { NewLane } from "../../launcher/add-lane.js";
+import type { Sent } from "../../launcher/stepping-in.js";
+import { action, type Invocation, number } from "../action.js";
+import { hasTerminal, lines } from "../output.js";
+
+interface SendOptions {
+  all?: boolean;
+  waitSeconds?: number;
+  clear?: boolean;
+}
+
+export function addStepInCommands(lane: Command): void {
+  action(
+    lane
+      .command("add")
+      .description("Start one more lane in the running team. It lasts until down")
+      .argument("<lane>", "its id; builder-3 takes the settings of builder-1")
+      .option("--like <lane>", "take the settings of this lane")
+      .addOption(new Option("--agent <agent>", "what it runs").choices(AGENTS))
+      .option("--role <role>", "the todos that it takes")
+      .option("--model <model>", "the agent's model")
+      .addOption(
+        new Option("--mode <mode>", "readable events, or the agent's own TUI").choices(["stream", "interactive"]),
+      ),
+    async ({ session, args, options }: Invocation<NewLane>) =>
+      (await import("../../launcher/add-lane.js")).addLane(await session(), args[0] as string, options),
+    ({ lane_id, agent, role, warnings }) =>
+      lines(`Added ${lane_id}: ${agent}, with the role ${role}.`, ...warnings.map((warning) => `Note: ${warning}`)),
+  );
+
+  action(
+    lane
+      .command("send")
+      .description("Message a lane's agent. It is queued until the agent can be given it")
+      .argument("[lane]", 'the lane\'s id, or "all"')
+      .argument("[text...]", "the message")
+      .option("--all", "every running lane")
+      .option("--wait-seconds <n>", "wait this long for the delivery", number)
+      .option("--clear", "drop the queued messages instead"),
+    send,
+    (result) =>
+      "cleared" in result
+        ? `Dropped ${plural(result.cleared, "message")}.`
+        : lines(
+            ...result.messages.map(
+              ({ lane_id, state, until }) => `${lane_id}: ${state}${until ? ` until ${until}` : ""}`,
+            ),
+          ),
+  );
+
+  action(
+    lane
+      .command("takeover")
+      .description("Open a lane's running conversation in the agent's own TUI. Quitting that hands the work back")
+      .argument("<lane>", "the lane's id")
+      .option("-d, --detach", "do not go to its pane"),
+    async ({ session, args, options, format }: Invocation<{ detach?: boolean }>) => {
+      const opened = await session();
+      const taken = await (await import("../../launcher/stepping-in.js")).takeOverLane(opened, args[0] as string);
+      if (taken.pane_id && !options.detach && !opened.dryRun && format === "text" && hasTerminal())
+        await (await import("../../launcher/lane-control.js")).goToLane(opened, taken.lane_id);
+      return taken;
+    },
+    ({ lane_id, todo_id, state, attach_command }) =>
+      lines(
+        `The conversation on ${label(todo_id)} ${state === "open" ? "is yours" : "will open"} in the pane of ${lane_id}.`,
+        `Go there with ${attach_command}, and quit the TUI to hand the work back.`,
+      ),
+  );
+}
+
+async function send(call: Invocation<SendOptions>): Promise<Sent | { cleared: number }> {
+  const { all, clear, waitSeconds } = call.options;
+  const { ALL_LANES, clearMessages, sendToLanes } = await import("../../launcher/stepping-in.js");
+  const [to, ...words] = all ? [ALL_LANES, ...call.args] : call.args;
+  if (to === undefined || Boolean(clear) === words.length > 0)
+    throw badInput("bad_usage", "Name a lane, and give a message or --clear.", 'loopx lane send builder "Use tabs"');
+  if (clear) return clearMessages(await call.session(), to);
+  return sendToLanes(await call.session(), to, words.join(" "), { waitSeconds, signal: call.interrupted() });
+}

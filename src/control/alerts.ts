@@ -1,0 +1,59 @@
+import { clip, oneLine } from "../kernel/text.js";
+import { label, shortId } from "../kernel/todo.js";
+import type { Board } from "./board.js";
+import { type InboxItem, inboxOf } from "./inbox.js";
+import { isUp, type LaneRow } from "./lanes.js";
+import { notices } from "./stepping-in.js";
+
+const ANNOUNCED = "announced";
+const MESSAGE_BYTES = 600;
+
+/** One reason to fetch a person. */
+export interface Alert {
+  /** The same for as long as the cause lasts. */
+  key: string;
+  message: string;
+  todo_id?: string;
+  lane_id?: string;
+  /** What the person can run to settle it. */
+  command?: string;
+}
+
+/** All that needs a person, and how much that is; there may be more than is listed. */
+export async function alertsOf(board: Board, lanes: LaneRow[]): Promise<{ count: number; alerts: Alert[] }> {
+  const { count, items } = await inboxOf(board, lanes);
+  return { count, alerts: items.map(alertFor) };
+}
+
+/** What running lanes were denied. The cause is the entry that is missing, whichever command wanted it. */
+export async function denialsOf(board: Board, lanes: LaneRow[]): Promise<Alert[]> {
+  const all = await notices(board);
+  return lanes.filter(isUp).flatMap(({ lane_id }) => {
+    const text = all.get(lane_id);
+    return text ? { key: text.slice(text.indexOf("To permit it")), message: `${lane_id}: ${text}`, lane_id } : [];
+  });
+}
+
+/**
+ * The alerts that an audience has not had yet. Once this is saved it has had them, whichever runner asks next.
+ * A cause that has gone is forgotten, so that it is news again if it comes back.
+ */
+export async function takeNews(board: Board, audience: string, alerts: Alert[]): Promise<Alert[]> {
+  const known = (await board.live<string[]>(ANNOUNCED)).get(audience) ?? [];
+  board.setLive(
+    ANNOUNCED,
+    audience,
+    alerts.map(({ key }) => key),
+  );
+  return alerts.filter(({ key }) => !known.includes(key));
+}
+
+function alertFor({ kind, id, text, cause, detail }: InboxItem): Alert {
+  const alert = (key: string, message: string): Alert => ({ key, message: clip(oneLine(message), MESSAGE_BYTES) });
+  if (kind === "quota") return { ...alert(kind, `${text}. ${cause}`), command: "loopx quota status" };
+  if (kind === "prompt" || kind === "broken")
+    return { ...alert(`${id} ${detail}`, `${id} needs you: ${detail}`), lane_id: id };
+  const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
+  const message = kind === "blocked" ? `${label(id)} is blocked: ${clip(text, 200)}. ${cause}` : `${label(id)} ${text}`;
+  return { ...alert(`${kind} ${id}`, message), todo_id: id, command: `loopx ${verb} ${shortId(id)}` };
+}

@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { actorOf, openSession, type SessionOptions } from "../control/session.js";
+import { isAgent } from "../kernel/authority.js";
+import { LoopxError, messageOf } from "../kernel/errors.js";
+import { TOOLS, type Tool } from "./tools.js";
+
+declare const LOOPX_VERSION: string;
+
+/** Who a client is when it names nobody. It is never the person, whose powers no agent may have. */
+const DEFAULT_AGENT = "mcp";
+
+const INSTRUCTIONS = {
+  inTurn: "You work on one todo from a shared board. Report with todo_complete, todo_update or gate_add, then stop.",
+  outside:
+    "Work comes from a shared board; trust it, not your memory. Call quota_should_run. If should_run is true, call todo_claim, do that todo alone, and report with todo_complete, todo_update or gate_add.",
+};
+
+/** Serves one agent on stdin and stdout, until its client leaves. */
+export async function serveMcp(globals: SessionOptions, stop: AbortSignal): Promise<void> {
+  const actor = actorOf(globals, process.env);
+  const options = isAgent(actor) ? globals : { ...globals, agentId: DEFAULT_AGENT };
+  const handle = serveStdio(() => {
+    const instructions = actor.turn ? INSTRUCTIONS.inTurn : INSTRUCTIONS.outside;
+    const server = new McpServer({ name: "loopx", version: LOOPX_VERSION }, { instructions });
+    for (const [name, tool] of Object.entries(TOOLS)) {
+      if (tool.outsideTurn && actor.turn) continue;
+      const annotations = { readOnlyHint: tool.readOnly === true, destructiveHint: false };
+      server.registerTool(
+        name,
+        { description: tool.description, inputSchema: tool.input, annotations },
+        (input, call) => answer(tool, input, options, call.mcpReq.signal),
+      );
+    }
+    return server;
+  });
+  await Promise.race([once(process.stdin, "end"), once(process.stdin, "close"), once(stop, "abort")]);
+  await handle.close();
+}
+
+/** The project is opened for each call, so a client may start before it is connected, and outlast a lost store. */
+async function answer(
+  tool: Tool,
+  input: unknown,
+  options: SessionOptions,
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  const reply = (value: { ok: boolean } & Record<string, unknown>): CallToolResult => ({
+    content: [{ type: "text", text: JSON.stringify(value) }],
+    isError: !value.ok,
+  });
+  try {
+    const session = await openSession(options);
+    try {
+      return reply({ ok: true, ...(await tool.run(session, input, signal)) });
+    } finally {
+      await session.close();
+    }
+  } catch (error) {
+    const {
+      code = "internal_error",
+      hint,
+      details,
+    } = error instanceof LoopxError ? error : ({} as Partial<LoopxError>);
+    return reply({ ok: false, error_code: code, error: messageOf(error), hint, ...details });
+  }
+}

@@ -1,0 +1,130 @@
+import * as z from "zod";
+import { runCapability } from "../capabilities/call.js";
+import { shouldRunPacket } from "../capabilities/packet.js";
+import { addTodo } from "../control/add-todos.js";
+import { claimTodo, releaseClaim, renewClaim, targetTodo } from "../control/claims.js";
+import { addGate } from "../control/gates.js";
+import { showTodo } from "../control/list-todos.js";
+import { reviewTodo } from "../control/review.js";
+import type { Session } from "../control/session.js";
+import { acknowledgeHint } from "../control/should-run.js";
+import { writeBack } from "../control/write-back.js";
+import { badInput } from "../kernel/errors.js";
+import { PRIORITIES } from "../kernel/model.js";
+
+export interface Tool {
+  description: string;
+  input: z.ZodObject;
+  readOnly?: boolean;
+  /** A lane's runner does this itself, so inside a turn the tool would only be in the way. */
+  outsideTurn?: boolean;
+  run(session: Session, input: unknown, signal: AbortSignal): Promise<object>;
+}
+
+function tool<Shape extends z.ZodRawShape>(
+  description: string,
+  shape: Shape,
+  run: (session: Session, input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => Promise<object>,
+  traits: Pick<Tool, "readOnly" | "outsideTurn"> = {},
+): Tool {
+  const input = z.strictObject(shape);
+  return { description, input, ...traits, run: (session, given, signal) => run(session, input.parse(given), signal) };
+}
+
+const words = (description: string): z.ZodOptional<z.ZodString> => z.string().describe(description).optional();
+const todoId = z.union([z.string(), z.int()]).describe("A todo's id: 14 or todo_14");
+const ownTodo = todoId.describe("Your own todo, unless given").optional();
+const capabilities = z.array(z.string()).describe("What you can use, beside shell").optional();
+const newTodo = {
+  text: z.string().describe("What to do, in one line"),
+  detail: words("Where, and how to tell that it works"),
+  priority: z.enum(PRIORITIES).describe("P0 goes first; P2 unless given").optional(),
+  for_role: words("Only lanes of this role take it"),
+};
+
+/** Each is named after the command that it mirrors, and calls the same use case, which decides what an agent may do. */
+export const TOOLS: Record<string, Tool> = {
+  quota_should_run: tool(
+    "Your packet: whether to work now, on which todo, the quota, and what waits for a person.",
+    { capabilities },
+    (session, input) => shouldRunPacket(session, input.capabilities),
+    { readOnly: true },
+  ),
+  todo_show: tool(
+    "A todo in full, with its notes, evidence and turns.",
+    { id: ownTodo },
+    async (session, { id }) => showTodo(session, (await session.read((board) => targetTodo(board, id?.toString()))).id),
+    { readOnly: true },
+  ),
+  todo_claim: tool(
+    "Claim a todo, or the next one that is ready, for 45 minutes.",
+    { id: todoId.optional(), capabilities },
+    (session, { id, capabilities }) => claimTodo(session, { id: id?.toString(), capabilities }),
+    { outsideTurn: true },
+  ),
+  todo_renew: tool(
+    "Extend your claim.",
+    { id: ownTodo },
+    (session, { id }) => renewClaim(session, { id: id?.toString() }),
+    {
+      outsideTurn: true,
+    },
+  ),
+  todo_release: tool(
+    "Give your claim back, with nothing done.",
+    { id: ownTodo },
+    (session, { id }) => releaseClaim(session, { id: id?.toString() }),
+    { outsideTurn: true },
+  ),
+  todo_complete: tool(
+    "Report your todo done. It completes only if validation passes. In a lane, end your turn afterwards.",
+    {
+      id: ownTodo,
+      evidence: words("What you did, and how you checked it"),
+      no_change: words("Why nothing had to change, if nothing did"),
+      successors: z.array(z.strictObject(newTodo)).describe("Further work that this leads to").optional(),
+    },
+    (session, { id, evidence, no_change: noChange, successors }, signal) =>
+      writeBack(session, { id: id?.toString(), kind: "done", evidence, noChange, successors, signal }),
+  ),
+  todo_update: tool(
+    "Report partial work that passes the checks. The todo stays open.",
+    { id: ownTodo, evidence: z.string().describe("What is done, and what is left") },
+    (session, { id, evidence }, signal) =>
+      writeBack(session, { id: id?.toString(), kind: "progress", evidence, signal }),
+  ),
+  todo_add: tool(
+    "Add a todo. In a lane it appears once your own work is validated.",
+    { ...newTodo, after: z.array(todoId).describe("The todos that it waits for").optional() },
+    (session, { after, ...todo }) => addTodo(session, { ...todo, after: after?.map(String) }),
+  ),
+  todo_review: tool(
+    "Give the verdict on another agent's work: either approve, or request_changes.",
+    { id: todoId, approve: z.boolean().optional(), request_changes: words("What must change, and why") },
+    (session, { id, approve = false, request_changes: note }) => {
+      if (approve === (note !== undefined))
+        throw badInput("bad_usage", "Give one verdict.", "Set approve to true, or give request_changes.");
+      return reviewTodo(session, String(id), { approve, note });
+    },
+  ),
+  gate_add: tool(
+    "Ask what only a person can decide, then stop. In a lane it holds your todo until they answer.",
+    {
+      question: z.string(),
+      detail: words("What the person needs to know"),
+      blocks: z.array(todoId).describe("The todos that wait for the answer").optional(),
+    },
+    (session, { blocks, ...gate }) => addGate(session, { ...gate, blocks: blocks?.map(String) }),
+  ),
+  quota_scheduler_ack: tool(
+    "Acknowledge the packet's scheduler hint.",
+    { hint_id: z.string() },
+    (session, { hint_id }) => acknowledgeHint(session, hint_id),
+    { outsideTurn: true },
+  ),
+  capability_run: tool(
+    "Call one of the project's capabilities.",
+    { id: z.string(), input: z.record(z.string(), z.unknown()).optional() },
+    (session, { id, input = {} }, signal) => runCapability(session, id, input, { signal }),
+  ),
+};

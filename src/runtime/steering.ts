@@ -1,0 +1,169 @@
+import { join } from "node:path";
+import type { AgentRequest, AgentResult } from "../agents/adapter.js";
+import { adapterFor } from "../agents/adapters.js";
+import type { Tui } from "../agents/interactive/conversation.js";
+import { asLetter, Hooks } from "../agents/interactive/hooks.js";
+import { runTui, type TuiResult } from "../agents/interactive/run.js";
+import { sumUsage } from "../agents/stream/meter.js";
+import { shortHash } from "../control/registry.js";
+import type { Usage } from "../kernel/model.js";
+import { userStateFolder, writePrivateFile } from "../system/files.js";
+import { linkedAbort } from "../system/wakeup.js";
+import { Attention } from "./attention.js";
+import { Intercom } from "./intercom.js";
+import type { Turn } from "./turn-state.js";
+
+const GO_ON = "A person looked in, and has handed the todo back to you. Go on with it, and report as told.";
+const AFTER_MAIL = "Act on this, then report as told before, even if you have reported already.";
+const HANDED_BACK = { kind: "done", evidence: "A person took over, and handed the work back." } as const;
+
+/**
+ * Runs a lane's agent where a person can step in. What the turn sees as one run may be several of one conversation:
+ * a stream, a takeover in the agent's TUI, and a further one for messages that came too late for the last.
+ */
+export async function runSteered(turn: Turn, request: AgentRequest): Promise<AgentResult> {
+  const { lane, show } = turn.station;
+  if (!show || lane.agent === "shell") return (await adapterFor(lane)).run(request);
+  const intercom = await new Intercom(turn).open();
+  const attention = new Attention(turn, () => intercom.isTakenOver);
+  try {
+    return await new Steering(turn, request, intercom, attention, await tuiFor(turn)).run();
+  } finally {
+    attention.close();
+    await intercom.close();
+  }
+}
+
+async function tuiFor({ station: { lane } }: Turn): Promise<Tui | undefined> {
+  if (lane.agent === "codex") return (await import("../agents/interactive/codex.js")).codexTui;
+  return lane.agent === "claude" ? (await import("../agents/interactive/claude.js")).claudeTui : undefined;
+}
+
+class Steering {
+  private usage?: Usage;
+  private conversation?: string;
+  private deadline: number;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly request: AgentRequest,
+    private readonly intercom: Intercom,
+    private readonly attention: Attention,
+    private readonly tui: Tui | undefined,
+  ) {
+    this.conversation = request.resume;
+    this.deadline = performance.now() + request.timeoutMs;
+  }
+
+  async run(): Promise<AgentResult> {
+    const { request, intercom, tui, turn } = this;
+    for (let prompt = request.prompt; ; ) {
+      const { left, ...result } = await this.runOnce(prompt);
+      const whole = { ...result, usage: this.usage, conversation: this.conversation };
+      if (request.signal.aborted) return whole;
+      const { kind } = result.ending;
+      if (kind === "interrupted" && tui && intercom.isTakenOver) {
+        if (this.conversation && !tui.isSaved(request, this.conversation)) this.conversation = undefined;
+        prompt = this.conversation && this.usage ? "" : prompt;
+      } else if (
+        kind === "finished" &&
+        intercom.mail.length > 0 &&
+        this.conversation &&
+        !(left && intercom.isTakenOver)
+      ) {
+        prompt = AFTER_MAIL;
+      } else if (kind === "finished" && (left || intercom.isTakenOver)) {
+        const wasHeld = intercom.isTakenOver;
+        await intercom.handBack();
+        if (intercom.hasReported) return whole;
+        if (wasHeld && (await this.hasChanges())) return { ...whole, report: HANDED_BACK };
+        this.deadline = performance.now() + turn.station.lane.timeout_seconds * 1000;
+        prompt = GO_ON;
+      } else return whole;
+    }
+  }
+
+  /** In a shared folder nothing tells whose change is whose, so there the person's word is taken. */
+  private async hasChanges(): Promise<boolean> {
+    const { station, start } = this.turn;
+    const worktree = station.git?.worktree;
+    return !worktree || (await worktree.editedPaths()).length > 0 || (await worktree.head()) !== start;
+  }
+
+  private async runOnce(text: string): Promise<TuiResult> {
+    const { request, intercom, attention, tui } = this;
+    const { lane, budget, promptFile } = request;
+    const isInTui = tui && (lane.mode === "interactive" || intercom.isTakenOver);
+    const enclosed = text ? intercom.enclose() : [];
+    const letters = enclosed.map(asLetter);
+    const prompt = (text === AFTER_MAIL ? [...letters, text] : [text, ...letters]).join("\n\n");
+    if (prompt !== request.prompt) writePrivateFile(promptFile, prompt);
+    const before = this.usage;
+    const { controller, unlink } = linkedAbort(request.signal, isInTui ? undefined : intercom.takeoverAsked);
+    const hooks = tui && new Hooks(join(userStateFolder(), "hooks", shortHash(request.laneFolder)));
+    const heard = (): void => {
+      attention.heard();
+      intercom.confirmEnclosed();
+    };
+    const leg: AgentRequest = {
+      ...request,
+      prompt,
+      resume: this.conversation,
+      signal: controller.signal,
+      timeoutMs: this.deadline - performance.now(),
+      budget: { usd: less(budget.usd, before?.cost_usd), tokens: less(budget.tokens, before?.tokens) },
+      onAttention: attention.ask,
+      onActivity: (activity) => {
+        attention.saw(activity);
+        request.onActivity(activity);
+      },
+      onUsage: (usage) => {
+        heard();
+        this.usage = before ? sumUsage(before, usage) : usage;
+        request.onUsage(this.usage ?? usage);
+      },
+      onConversation: (conversation) => {
+        this.conversation = conversation;
+        request.onConversation?.(conversation);
+      },
+    };
+    try {
+      intercom.deliverThrough(hooks);
+      attention.heard();
+      const result = await (isInTui && hooks ? this.inTui(leg, tui, hooks) : this.asStream(leg, hooks));
+      this.conversation = result.conversation ?? this.conversation;
+      if (result.usage) this.usage = before ? sumUsage(before, result.usage) : result.usage;
+      if (result.usage || result.ending.kind === "finished") heard();
+      return result;
+    } finally {
+      unlink();
+      await intercom.settle();
+      hooks?.close();
+    }
+  }
+
+  private async asStream(request: AgentRequest, hooks: Hooks | undefined): Promise<AgentResult> {
+    const { lane } = request;
+    const args = (hooks && this.tui?.streamArgs(request, hooks)) ?? lane.args;
+    return (await adapterFor(lane)).run({ ...request, lane: { ...lane, args } });
+  }
+
+  private async inTui(request: AgentRequest, tui: Tui, hooks: Hooks): Promise<TuiResult> {
+    const { intercom, attention, turn } = this;
+    const presence = {
+      isHeld: () => intercom.isTakenOver,
+      hasMail: () => intercom.mail.length > 0,
+      hasReported: () => intercom.hasReported,
+    };
+    const timeoutMs = intercom.isTakenOver ? request.lane.timeout_seconds * 1000 : request.timeoutMs;
+    intercom.whileInTui(attention.refresh);
+    const result = await turn.station.log.offScreen(() => runTui({ ...request, timeoutMs }, tui, hooks, presence));
+    // A person's time at the keyboard is not the agent's.
+    this.deadline = Math.max(this.deadline, intercom.isTakenOver ? performance.now() + timeoutMs : 0);
+    return result;
+  }
+}
+
+function less(amount: number | undefined, used = 0): number | undefined {
+  return amount === undefined ? undefined : amount - used;
+}
