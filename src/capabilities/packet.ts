@@ -13,25 +13,31 @@ export interface Offered {
 /** Should-run, with one more key for each capability that the caller declares and an active extension provides. */
 export function shouldRunPacket(session: Session, declared: string[] = []): Promise<Packet> {
   return shouldRun(session, declared, async (packet, available) => {
-    const names = available.filter((name) => name !== "shell");
-    if (names.length === 0) return packet;
-    const { Extensions, missingCapabilities } = await import("../extensions/discovery.js");
-    const extensions = new Extensions(session.project);
-    const provisions = extensions
-      .all(names)
-      .flatMap((found) =>
-        found.manifest && missingCapabilities(found, available).length === 0 && !extensions.obstacle(found)
-          ? found.manifest.provides
-          : [],
-      );
-    const keys = new Map<string, Offered>();
-    for (const name of names) {
-      const providers = provisions.filter(({ capability }) => capability === capabilityId(name));
-      if (providers.length > 0) keys.set(name, { providers: providers.map(({ provider_id }) => provider_id) });
-    }
-
-    return withinSize({ ...packet, ...Object.fromEntries(keys) }, keys);
+    const keys = await offeredTo(session, available);
+    return keys.size === 0 ? packet : withinSize({ ...packet, ...Object.fromEntries(keys) }, keys);
   });
+}
+
+/** By capability, spelt as the agent declares it. With none declared, no manifest is read. */
+export async function offeredTo(session: Session, available: string[]): Promise<Map<string, Offered>> {
+  const names = available.filter((name) => name !== "shell");
+  if (names.length === 0) return new Map();
+  const { Extensions, missingCapabilities } = await import("../extensions/discovery.js");
+  const extensions = new Extensions(session.project);
+  const provisions = extensions
+    .all(names)
+    .flatMap((found) =>
+      found.manifest && missingCapabilities(found, available).length === 0 && !extensions.obstacle(found)
+        ? found.manifest.provides
+        : [],
+    );
+  const keys = new Map<string, Offered>();
+  for (const name of names) {
+    const providers = provisions.filter(({ capability }) => capability === capabilityId(name));
+    if (providers.length > 0) keys.set(name, { providers: providers.map(({ provider_id }) => provider_id) });
+  }
+
+  return keys;
 }
 
 /** Every key stays. Commands are added while there is room, and long lists of providers are cut if there is none. */

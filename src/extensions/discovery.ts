@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { LoopxError, refusal } from "../kernel/errors.js";
 import { capabilityId } from "../kernel/routing.js";
 import { isName } from "../kernel/text.js";
-import { findProgram } from "../system/files.js";
+import { findProgram, readIfPresent } from "../system/files.js";
 import { suggest } from "../system/suggest.js";
 import { readTextFile } from "../system/text-file.js";
 import { MANIFEST_FILE, type Manifest, parseManifest, permissionNames, programsOf, sameId } from "./manifest.js";
@@ -40,8 +40,8 @@ export class Extensions {
 
   constructor(readonly place: Place) {
     this.candidates = [
-      ...foldersIn(projectExtensionsFolder(place)).map((folder) => candidate(place, folder, false)),
-      ...foldersIn(bundledFolder()).map((folder) => candidate(place, folder, true)),
+      ...candidatesIn(place, projectExtensionsFolder(place), false),
+      ...candidatesIn(place, bundledFolder(), true),
     ];
   }
 
@@ -129,37 +129,38 @@ export function missingCapabilities({ manifest }: Extension, available: string[]
   return manifest.required_capabilities.filter((name) => !has.includes(name));
 }
 
-function foldersIn(parent: string): string[] {
-  if (!existsSync(parent)) return [];
-  return readdirSync(parent)
-    .filter((name) => !name.startsWith("."))
-    .sort()
-    .map((name) => join(parent, name))
-    .filter((folder) => existsSync(join(folder, MANIFEST_FILE)));
+/** This runs in should-run, for each extension, so it does little more than one read. */
+function candidatesIn(place: Place, parent: string, bundled: boolean): Candidate[] {
+  const names = existsSync(parent) ? readdirSync(parent).sort() : [];
+  return names.flatMap((name) => {
+    const folder = `${parent}/${name}`;
+    const raw = name.startsWith(".") ? undefined : glance(`${folder}/${MANIFEST_FILE}`);
+    if (raw === undefined) return [];
+    let found: Found | undefined;
+    const parse = (): Found => (found ??= load(place, { id: name, folder, bundled }, raw));
+    return { words: capabilityId(`${name} ${raw.replaceAll("\0", "")}`), parse };
+  });
 }
 
-function candidate(place: Place, folder: string, bundled: boolean): Candidate {
-  const path = join(folder, MANIFEST_FILE);
-  const shown = bundled ? path : relative(place.root, path);
-  let found: Found | undefined;
-  let text = "";
-  const broken = (error: unknown): Found => {
-    if (!(error instanceof LoopxError)) throw error;
-    const id = /^\s*id\s*=\s*"(.*)"/m.exec(text)?.[1];
-    return { id: id && isName(id) ? id : basename(folder), folder, bundled, error };
-  };
-  const parse = (): Found => {
-    try {
-      const manifest = parseManifest(folder, shown, text);
-      return { id: manifest.id, folder, bundled, manifest, state: readState(place, manifest.id) };
-    } catch (error) {
-      return broken(error);
-    }
-  };
+/** The file taken as UTF-8. One that is there and cannot be read gives no words, and `load` says why. */
+function glance(path: string): string | undefined {
   try {
-    text = readTextFile(path, shown);
-  } catch (error) {
-    found = broken(error);
+    return readIfPresent(path);
+  } catch {
+    return "\0";
   }
-  return { words: capabilityId(`${basename(folder)} ${text}`), parse: () => (found ??= parse()) };
+}
+
+function load(place: Place, located: Located, raw: string): Found {
+  const { folder, bundled } = located;
+  const shown = `${bundled ? folder : `.loopx/extensions/${located.id}`}/${MANIFEST_FILE}`;
+  try {
+    const isPlain = !/[\0\r\ufeff\ufffd]/.test(raw);
+    const manifest = parseManifest(folder, shown, isPlain ? raw : readTextFile(join(folder, MANIFEST_FILE), shown));
+    return { ...located, id: manifest.id, manifest, state: readState(place, manifest.id) };
+  } catch (error) {
+    if (!(error instanceof LoopxError)) throw error;
+    const id = /^\s*id\s*=\s*"(.*)"/m.exec(raw)?.[1];
+    return { ...located, id: id && isName(id) ? id : located.id, error };
+  }
 }

@@ -1,9 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { ProjectPaths } from "../control/project.js";
 import { refusal } from "../kernel/errors.js";
 import { capabilityId } from "../kernel/routing.js";
-import { readIfPresent, writePrivateFile } from "../system/files.js";
+import { writePrivateFile } from "../system/files.js";
 import { packageRoot } from "../system/installation.js";
 
 export type Place = Pick<ProjectPaths, "root" | "runtimeRoot">;
@@ -40,9 +41,9 @@ export function privatePath(
 
 export function readState(place: Place, id: string): ExtensionState {
   const file = privatePath(place, id, "state.json");
-  const text = readIfPresent(file);
+  if (!existsSync(file)) return {};
   try {
-    return text === undefined ? {} : z.parse(stateSchema, JSON.parse(text));
+    return z.parse(stateSchema, JSON.parse(readFileSync(file, "utf8")));
   } catch {
     throw refusal("state_damaged", `${file} is damaged.`, `Delete it, and run loopx extension enable ${id}`);
   }
