@@ -129,6 +129,8 @@ test("a retry, a review and the base all cross from one host to the other", asyn
   big.commit("Unpushed");
   await big.loopx("todo", "review", "1", "--approve");
   expect(await runOnce(big)).toMatchObject({ ending: "done", todo_id: "todo_1" });
+  // With no todo left, this turn only merges the base.
+  await runOnce(big);
   expect(onRemote("show", "loopx/g:who")).toBe("w@big\nw@far");
   expect(onRemote("ls-tree", "--name-only", "loopx/g").split("\n")).toEqual([
     "README.md",
