@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { EMPTY_TEAM, TEAM_FILE, type Team } from "../config/team.js";
+import { EMPTY_TEAM, type Lane, TEAM_FILE, type Team } from "../config/team.js";
 import type { Actor } from "../kernel/authority.js";
 import { badInput, refusal } from "../kernel/errors.js";
 import { checkedAgentId, onHost } from "../kernel/hosts.js";
@@ -78,7 +78,15 @@ export class Session {
   /** A team with its lanes' ids as the board knows them. */
   onThisHost(team: Team): Team {
     if (!this.store.shared) return team;
-    return { ...team, lanes: team.lanes.map((lane) => ({ ...lane, id: onHost(lane.id, this.host) })) };
+    return {
+      ...team,
+      lanes: team.lanes.map((lane) => this.withWayToBoard({ ...lane, id: onHost(lane.id, this.host) })),
+    };
+  }
+
+  /** From a sandbox with no network, only an MCP server can reach a shared board. */
+  withWayToBoard(lane: Lane): Lane {
+    return this.store.shared && lane.agent === "codex" && !lane.network ? { ...lane, mcp: lane.mcp ?? true } : lane;
   }
 
   close(): Promise<void> {

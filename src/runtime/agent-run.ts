@@ -8,12 +8,13 @@ import { requireHolder } from "../kernel/claims.js";
 import type { Reservation, Usage } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { writePrivateFile } from "../system/files.js";
-import { linkedAbort } from "../system/wakeup.js";
+import { linkedAbort, unlessAborted } from "../system/wakeup.js";
 import type { Variables } from "./lane-env.js";
 import { laneFolder } from "./lane-files.js";
 import { leaveTrace } from "./run-trace.js";
 import { show, type Turn, TurnOver } from "./turn-state.js";
 
+const SHARE_WAIT_MS = 5000;
 const CAPPED = "It reached the cap on spending.";
 const GO_ON = "You were paused at a budget limit, which has now been raised. Go on with the todo, and report as told.";
 
@@ -35,9 +36,13 @@ export async function runAgent(turn: Turn, prompt: string, resume?: string): Pro
 async function shareNow(turn: Turn): Promise<Reservation | undefined> {
   const { station, todo, usage } = turn;
   try {
-    return await station.session.write(async (board) =>
+    const renewing = station.session.write(async (board) =>
       renewShare(board, requireHolder(await board.todo(todo.id), board.actor, todo.claim.token), usage),
     );
+    // A lane waits for a shared store that is away, and the agent must not spend unchecked meanwhile.
+    return await (station.session.store.shared
+      ? unlessAborted(AbortSignal.timeout(SHARE_WAIT_MS), renewing)
+      : renewing);
   } catch {
     // Without the kernel, the share that it started with is all that is surely its own.
     const share = todo.claim.reservation ?? {};

@@ -53,7 +53,7 @@ export function stationFor(session: Session, team: Team, lane: Lane, screen?: No
   // An agent that is no lane gets ports past those of the team.
   const index = listed >= 0 ? listed : team.lanes.length + (process.pid % 500);
   const env = { ...equipLane(session, lane, index, process.env), ...sharedVariables(placeOf(session, "", 1)) };
-  return newStation(session, team, lane, env, screen);
+  return newStation(session, team, session.withWayToBoard(lane), env, screen);
 }
 
 export async function requireProgram(lane: Lane, { env, session }: Pick<Station, "env" | "session">): Promise<void> {

@@ -59,16 +59,6 @@ export function stopIfAborted({ signal }: Bench): void {
   if (signal.aborted) throw new TurnOver("stopped", String(signal.reason));
 }
 
-/** Stops waiting for the kernel once the lease has run out, so that the work goes onto its ref during the outage. */
-export function unlessCutOff<T>({ keeper: { cutOff } }: Turn, waiting: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(new TurnOver("stopped", String(cutOff.reason)));
-    if (cutOff.aborted) giveUp();
-    cutOff.addEventListener("abort", giveUp);
-    waiting.then(resolve, reject).finally(() => cutOff.removeEventListener("abort", giveUp));
-  });
-}
-
 /** The turn's todo as it is now. It ends the turn if the claim has been lost, or a gate has come to hold it. */
 export async function stillHeld(board: Board, { todo }: Turn): Promise<ClaimedTodo> {
   const current = requireHolder(await board.todo(todo.id), board.actor, todo.claim.token);

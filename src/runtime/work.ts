@@ -4,7 +4,7 @@ import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Report } from "../kernel/model.js";
 import { inScope } from "../kernel/routing.js";
-import { Wakeup } from "../system/wakeup.js";
+import { unlessAborted, Wakeup } from "../system/wakeup.js";
 import { Repository } from "../workspace/repository.js";
 import { watchFolder } from "../workspace/shared-folder.js";
 import { endingAfter, runAgent } from "./agent-run.js";
@@ -13,7 +13,7 @@ import { deliver } from "./deliver.js";
 import { checkOut, setScene } from "./prepare.js";
 import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
 import { saveWork } from "./saved-work.js";
-import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver, unlessCutOff } from "./turn-state.js";
+import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
 import { requireInScope } from "./validate.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
@@ -62,8 +62,9 @@ async function collect(
   changesInFolder: (() => Promise<string[]>) | undefined,
 ): Promise<{ held: ClaimedTodo; paths: string[]; report?: Report }> {
   const { station, todo, start } = turn;
-  const held = await unlessCutOff(
-    turn,
+  // A lane that is cut off does not wait for the kernel here, so that its work goes onto a ref during the outage.
+  const held = await unlessAborted(
+    turn.keeper.cutOff,
     station.session.read(async (board) => requireHolder(await board.todo(todo.id), board.actor, todo.claim.token)),
   );
   const report = held.claim.report ?? result.report;
@@ -138,6 +139,6 @@ async function whileShowingEdits<T>(turn: Turn, run: () => Promise<T>): Promise<
   } finally {
     isOver = true;
     wakeup.ring();
-    await unlessCutOff(turn, polling);
+    await unlessAborted(turn.keeper.cutOff, polling);
   }
 }

@@ -36,3 +36,13 @@ export function linkedAbort(...sources: (AbortSignal | undefined)[]): { controll
   };
   return { controller, unlink };
 }
+
+/** Stops waiting for something once a signal aborts. The thing itself goes on. */
+export function unlessAborted<T>(signal: AbortSignal, waiting: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(new Error(String(signal.reason)));
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    waiting.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+  });
+}

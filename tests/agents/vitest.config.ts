@@ -1,9 +1,13 @@
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import base from "../../vitest.config.js";
+import { findPostgres } from "../support/postgres-server.mjs";
+
+const NEEDS_POSTGRES = "tests/agents/shared-board.test.ts";
+if (!findPostgres()) console.log(`Left out: ${NEEDS_POSTGRES}. It needs PostgreSQL's server.`);
 
 export default defineConfig({
   ...base,
   root: join(import.meta.dirname, "..", ".."),
-  test: { ...base.test, include: ["tests/agents/*.test.ts"], exclude: [] },
+  test: { ...base.test, include: ["tests/agents/*.test.ts"], exclude: findPostgres() ? [] : [NEEDS_POSTGRES] },
 });

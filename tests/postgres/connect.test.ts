@@ -133,3 +133,9 @@ test.each([
   );
   expect(found).toBe(outcome);
 });
+
+test("channel_binding=require logs in over TLS, and not without it", async () => {
+  const url = `${server.url()}&channel_binding=require`;
+  expect(await (await openPostgresStore(url)).goalIds()).toEqual([]);
+  await expect(openPostgresStore(`${url}&sslmode=disable`)).rejects.toMatchObject({ code: "store_tls" });
+});

@@ -60,5 +60,7 @@ const COMMANDS = {
   },
 };
 
-process.on("message", async ({ command, argument }) => process.send({ answer: (await COMMANDS[command](argument)) ?? {} }));
+process.on("message", async ({ command, argument }) =>
+  process.send({ answer: (await COMMANDS[command](argument)) ?? {} }),
+);
 process.on("disconnect", () => process.exit());

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import pg from "pg";
-import { hasCode, messageOf } from "../../kernel/errors.js";
+import { hasCode, messageOf, refusal } from "../../kernel/errors.js";
 import type { Env } from "../../system/files.js";
 import type { SqlRow, SqlValue } from "../sql.js";
 import type { Address } from "./address.js";
@@ -112,12 +112,22 @@ async function logIn(address: Address, env: Env): Promise<pg.Client> {
   const isPlain = address.sslmode === "disable" || address.host.startsWith("/");
   let passwordSource: string | undefined;
   const attempt = async (withTls: boolean): Promise<pg.Client> => {
+    const login = { isBound: false, isProven: false };
+    const requireBinding = (isMet: boolean): void => {
+      if (isMet || address.channel_binding !== "require") return;
+      throw refusal(
+        "store_tls",
+        `${address.url} does not offer channel binding.`,
+        "It needs TLS and SCRAM on the server.",
+      );
+    };
     const client = new pg.Client({
       host: address.host,
       port: address.port,
       database: address.dbname,
       user: address.user,
       password: (): string => {
+        requireBinding(login.isBound);
         const { value, source } = findPassword(address, env);
         passwordSource = source;
         return value;
@@ -130,8 +140,16 @@ async function logIn(address: Address, env: Env): Promise<pg.Client> {
       pipeline: true,
     } as pg.ClientConfig);
     client.setTypeParser(pg.types.builtins.INT8, Number);
+    // pg binds the login to the channel where it can, but has no way to insist.
+    client.connection.on("authenticationSASL", ({ mechanisms }: { mechanisms: string[] }) => {
+      login.isBound = withTls && mechanisms.includes("SCRAM-SHA-256-PLUS");
+    });
+    client.connection.on("authenticationSASLFinal", () => {
+      login.isProven = true;
+    });
     try {
       await client.connect();
+      requireBinding(login.isBound && login.isProven);
       return client;
     } catch (error) {
       client.connection.stream.destroy();

@@ -28,6 +28,10 @@ export function explain(error: unknown, address: Address, passwordSource?: strin
   const code = error instanceof Error && "code" in error ? String(error.code) : "";
   const isFromServer = error instanceof Error && "severity" in error;
   if (!isFromServer) {
+    if (code === "EPERM") {
+      const hint = "In a sandbox with no network, loopx cannot be run: call the tools of its MCP server instead.";
+      return refusal(UNREACHABLE, `The kernel at ${url} cannot be reached: ${cause}.`, hint);
+    }
     if (!/SSL|TLS|CERT/i.test(`${code} ${cause}`) || hasCode(error, "ECONNRESET")) return unreachable(address, cause);
     return refusal("store_tls", `TLS to ${url} failed: ${cause}.`, "Check sslmode and the certificates.");
   }
