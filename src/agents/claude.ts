@@ -13,8 +13,12 @@ import { endingOfError, endingOfRetry } from "./stream/trouble.js";
 const TOOLS = ["Bash", "Edit", "Read", "Write", "Glob", "Grep", "NotebookEdit", "Skill"];
 /** An `allow` entry that is one of Claude Code's own rules, such as `WebFetch`, `Read(/usr/**)` or `mcp__docs`. */
 const TOOL_RULE = /^(?:mcp__\S+|([A-Z][a-z]\w*)(?:\(.*\))?)$/;
-/** A background task would keep the process alive after its last answer. */
-export const CLAUDE_ENV = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+export const CLAUDE_ENV = {
+  // A background task would keep the process alive after its last answer.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+  // A team that was started from inside Claude Code is no part of that session.
+  CLAUDECODE: undefined,
+};
 
 const blockSchema = z.object({
   type: text,

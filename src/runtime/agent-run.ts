@@ -9,7 +9,7 @@ import type { Reservation, Usage } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { writePrivateFile } from "../system/files.js";
 import { linkedAbort, unlessAborted } from "../system/wakeup.js";
-import type { Variables } from "./lane-env.js";
+import { type Variables, withTurnIdentity } from "./lane-env.js";
 import { laneFolder } from "./lane-files.js";
 import { leaveTrace } from "./run-trace.js";
 import { show, type Turn, TurnOver } from "./turn-state.js";
@@ -74,6 +74,7 @@ async function runWithinShare(
     LOOPX_CLAIM_TOKEN: todo.claim.token,
     LOOPX_PROMPT_FILE: promptFile,
   };
+  const env = { ...station.env, ...variables };
 
   const before = turn.usage;
   const share = before ? await shareNow(turn) : (todo.claim.reservation ?? {});
@@ -97,7 +98,7 @@ async function runWithinShare(
       prompt,
       promptFile,
       cwd: station.cwd,
-      env: { ...station.env, ...variables },
+      env: lane.agent === "shell" ? env : withTurnIdentity(env, folder),
       stateFolder: session.project.runtimeRoot,
       laneFolder: folder,
       checks: checksFor(policy, todo).map(({ command }) => restoreHome(command, session.privatePaths.home)),

@@ -71,6 +71,19 @@ export function inheritable(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isOwn(name)));
 }
 
+/**
+ * An agent may hide variables from the commands that it runs, and its `loopx` would then act as the person. So this
+ * puts first on PATH a `loopx` that knows whose turn it is.
+ */
+export function withTurnIdentity(env: Env, folder: string): Env {
+  const names = [...LANE_VARIABLES.shared, ...LANE_VARIABLES.role_identity, "LOOPX_TODO_ID", "LOOPX_CLAIM_TOKEN"];
+  const identity = names.flatMap((name) => (env[name] === undefined ? [] : `${name}=${env[name]}`));
+  const restore = `[ -n "$LOOPX_CLAIM_TOKEN" ] || export ${shellLine(identity)}`;
+  const bin = join(folder, "turn-bin");
+  writePrivateFile(join(bin, "loopx"), `#!/bin/sh\n${restore}\nexec ${shellLine(loopxArgv())} "$@"\n`, { mode: 0o700 });
+  return { ...env, PATH: [bin, env.PATH].filter(Boolean).join(delimiter) };
+}
+
 /** Writes a lane's tools and role profile, and gives its environment but for the shared variables. */
 export function equipLane(session: Session, lane: Lane, index: number, base: Env): Env {
   const { project, goalId } = session;

@@ -41,7 +41,10 @@ export class LaneReporter {
     if (JSON.stringify(status) === JSON.stringify(before)) return;
     const isNews = status.state !== before?.state || status.reason !== before.reason;
     if (status.state !== before?.state || status.todo_id !== before.todo_id) this.since = 0;
-    if (isNews && status.reason) this.station.log.say(status.state === "needs_you" ? "notice" : "step", status.reason);
+    if (isNews && status.reason) {
+      const pause = status.until === undefined ? "" : `Resting until ${new Date(status.until).toLocaleString()}. `;
+      this.station.log.say(status.state === "needs_you" ? "notice" : "step", `${pause}${status.reason}`);
+    }
     this.status = status;
     try {
       await this.write(putLane);

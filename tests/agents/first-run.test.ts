@@ -109,3 +109,13 @@ test.for(["codex", "claude"])("the demo gives its work to %s", async (agent) => 
   expect(result.commits).toHaveLength(6);
   expect(box.processes()).toEqual([]);
 });
+
+test("a Codex that hides the environment from its commands is still the agent, and not the person", async () => {
+  const { box, model, add } = await teamOf(["codex"], {
+    lane: `args = ["-c", 'shell_environment_policy.inherit="core"']`,
+  });
+  await add("Add a file", ["write a.txt one", "run echo [$LOOPX_AGENT_ID]; loopx quota set --slots 999", REPORT]);
+  expect(await box.loopx("turn", "run-once", "--agent-id", "codex")).toMatchObject({ status: "committed" });
+  expect(model.requests.at(-1).results.join()).toContain("[]");
+  expect((await box.quota()).allowed_slots).toBe(100);
+});

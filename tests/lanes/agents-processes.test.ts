@@ -17,15 +17,22 @@ import { eventually } from "../support/sandbox.js";
 const CODEX_LANE = '[[lane]]\nid = "codex"\nagent = "codex"\n';
 const laneFolder = (box, id: string) => join(box.project, ".loopx", "runtime", "lanes", "g", id);
 
-test.for(["!touch x", "/clear", "--help"])("a huge todo that starts with %s arrives whole, as text", async (text) => {
-  const box = await project({ team: CODEX_LANE, scripts: { codex: 'cat > "$HOME/prompt"; echo "$@" > "$HOME/argv"' } });
-  const detail = `${text}\n${"$(touch x) `touch x` 'é' \"\\n\" {prompt}\n".repeat(6000)}End`;
-  await addTodos(box, [{ text, detail }]);
-  await runOnce(box, "codex");
-  const prompt = box.read(join(box.home, "prompt"));
-  expect(prompt).toMatch(/^You are codex/);
-  expect(prompt.includes(`${text}\n\n${detail}`)).toBe(true);
-  expect(box.read(join(box.home, "argv"))).not.toContain(text);
+test("a huge todo that starts like a command arrives whole, as text", async () => {
+  const codex = 'cat > "$HOME/prompt"; echo "$@" > "$HOME/argv"; loopx todo complete --no-change "I only read it"';
+  const box = await project({ team: CODEX_LANE, scripts: { codex } });
+  const detail = `${"$(touch x) `touch x` 'é' \"\\n\" {prompt}\n".repeat(6000)}End`;
+  const texts = ["!touch x", "/clear", "--help"];
+  await addTodos(
+    box,
+    texts.map((text) => ({ text, detail })),
+  );
+  for (const text of texts) {
+    expect(await runOnce(box, "codex")).toMatchObject({ status: "committed" });
+    const prompt = box.read(join(box.home, "prompt"));
+    expect(prompt).toMatch(/^You are codex/);
+    expect(prompt.includes(`${text}\n\n${detail}`)).toBe(true);
+    expect(box.read(join(box.home, "argv"))).not.toContain(text);
+  }
 });
 
 test("an agent that hangs meets its deadline, which uses an attempt", async () => {
@@ -97,7 +104,7 @@ test("a stranger that has a dead runner's pid is never signalled", async () => {
 });
 
 test("a live lane keeps its claim through a setup and a validator that outlast its lease", async () => {
-  const team = `lease_seconds = 5\nsetup = "slow-setup"\n${scriptLane()}`;
+  const team = `lease_seconds = 4\nsetup = "slow-setup"\n${scriptLane()}`;
   const box = await project({ team, validate: "slow-check", scripts: { bot: "touch a" } });
   const latches = [latch(box, "setup"), latch(box, "check")];
   box.script("slow-setup", latches[0].wait);
@@ -106,7 +113,7 @@ test("a live lane keeps its claim through a setup and a validator that outlast i
   const turn = runOnce(box, "bot");
   for (const step of latches) {
     await step.reached();
-    const expiry = Date.parse((await box.todo(1)).expires_at);
+    const expiry = Date.now() + 4000;
     await eventually(() => expect(Date.now()).toBeGreaterThan(expiry));
     expect(await box.json(["todo", "claim", "1", "--agent-id", "rival"])).toMatchObject({
       error_code: "claim_conflict",

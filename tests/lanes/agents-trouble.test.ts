@@ -28,14 +28,16 @@ test("an agent that exits at once, is not logged in or has gone shows its own wo
   await box.loopx("up", "--detach");
   rmSync(join(box.bin, "gone"));
   await addTodos(box, [{ text: "One" }, { text: "Two" }, { text: "Three" }]);
-  const result = await untilDone(box);
-  expect(result).toMatchObject({ code: 1, reason: "lanes_failed" });
-  expect(result.lane_problems.map(({ reason }) => reason)).toEqual([
+  const lanes = await eventually(async () => {
+    const { lanes } = await box.loopx("lane", "list");
+    expect(lanes).toMatchObject(Array(3).fill({ state: "needs_you" }));
+    return lanes;
+  });
+  expect(lanes.map(({ reason }) => reason)).toEqual([
     expect.stringMatching(/crash exited with code 7.*bad flag --wings.*lane restart crash/s),
     expect.stringContaining("401 Unauthorized: please sign in"),
     expect.stringMatching(/Cannot start gone.*ENOENT/),
   ]);
-  expect((await lane(box, "crash")).state).toBe("needs_you");
   expect(box.read(join(box.home, "tries"))).toBe("x\nx\nx\n");
   expect((await box.loopx("todo", "list")).todos).toMatchObject(Array(3).fill({ ready: true, attempts: 0 }));
   expect(await box.quota()).toMatchObject({ turns: 0, spent_slots: 0 });

@@ -9,6 +9,7 @@ import { printable } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import type { LaneChanged, LaneView } from "../../launcher/lane-control.js";
 import { laneLogPath } from "../../runtime/lane-files.js";
+import { formatDuration } from "../../system/duration.js";
 import { readIfPresent } from "../../system/files.js";
 import { action, type Invocation, wholeNumber } from "../action.js";
 import { table } from "../output.js";
@@ -90,8 +91,9 @@ async function loggedLaneId(session: Session, name: string): Promise<string> {
   return requireLocal(await session.read((board) => requireLane(board, name)), "loopx lane logs").lane_id;
 }
 
-function laneCells({ lane_id, agent, state, todo_id, reason }: LaneView): (string | null)[] {
-  return [lane_id, agent, state.replace("_", " "), todo_id && label(todo_id), reason];
+function laneCells({ lane_id, agent, state, todo_id, reason, until }: LaneView): (string | null)[] {
+  const left = until ? ` for ${formatDuration(Date.parse(until) - Date.now())}` : "";
+  return [lane_id, agent, `${state.replace("_", " ")}${left}`, todo_id && label(todo_id), reason];
 }
 
 async function follow(path: string, from: number, signal: AbortSignal): Promise<void> {
