@@ -119,7 +119,7 @@ export const claude: Adapter = {
       ...lane.args,
     ];
     // Left alone it retries even a bad key for three minutes, while it holds the todo.
-    const env = { ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: request.env.CLAUDE_CODE_MAX_RETRIES ?? "4" };
+    const env = { ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: request.env.CLAUDE_CODE_MAX_RETRIES ?? "6" };
     const usage = (isOver: boolean): Usage | undefined =>
       final.usage() ?? transcript?.usage(isOver) ?? provisional.usage();
     return runStream(request, { argv, env, state, onEvent, usage });

@@ -27,7 +27,8 @@ test.for([
   ["Repeated 529 Overloaded errors", "outage"],
   ["stream disconnected before completion", "outage"],
   ["400 invalid_request_error: the prompt is too long: 512 tokens over", "failed"],
-  ["Something else", "failed"],
+  ["TypeError at main (cli.js:512:401), request 7f-429-a", "failed"],
+  ['{"error":{"code":503}}', "outage"],
 ])("the error %j means %s", ([message, meaning]) => {
   const ending = endingOfError("cli", message);
   expect(ending.trouble ?? ending.kind).toBe(meaning);

@@ -1,15 +1,17 @@
 import { clip, oneLine } from "../../kernel/text.js";
 import type { AgentEnding } from "../adapter.js";
 
-const NO_CREDIT = /credit balance|insufficient.quota|plan and billing|billing_error|out of credits|\b402\b/i;
+/** Three digits that stand alone, unlike a line number in a stack trace or a part of a request's id. */
+const STATUS = /(?<![\w./-]|\w:)[45]\d\d(?![\w-]|[.:]\d| tokens)/g;
+const NO_CREDIT = /credit balance|insufficient.quota|plan and billing|billing_error|out of credits|HTTP402/i;
 const NO_LOGIN =
-  /\b40[13]\b|unauthorized|authenticat|not logged in|(log|sign) ?in again|\/login|api.key|auth method|missing environment variable/i;
+  /HTTP40[13]|unauthorized|authenticat|not logged in|(log|sign) ?in again|\/login|api.key|auth method|missing environment variable/i;
 const NO_MODEL = /model.{0,80}(not (be )?found|not exist|not supported)|model_?not_?found/i;
 const PLAN_LIMIT = /usage limit|hit your.{0,30} limit|limit reached|daily quota|resource.exhausted|retry in \d/i;
-const RATE_LIMIT = /\b429\b|rate.?limit|too many requests|quota/i;
+const RATE_LIMIT = /HTTP429|rate.?limit|too many requests|quota/i;
 const OUTAGE =
-  /\b5\d\d\b|server.error|overloaded|high demand|at capacity|unavailable|disconnected|connect(ion|ing)|to connect|error sending request|fetch failed|timed out|ECONN|ENOTFOUND|EAI_AGAIN/i;
-const BAD_REQUEST = /\b(400|413)\b|invalid.request|context (window|length)|too long/i;
+  /HTTP5\d\d|server.error|overloaded|high demand|at capacity|unavailable|disconnected|connect(ion|ing)|to connect|error sending request|fetch failed|timed out|ECONN|ENOTFOUND|EAI_AGAIN/i;
+const BAD_REQUEST = /HTTP(400|413)|invalid.request|context (window|length)|too long/i;
 
 /**
  * What an error from a CLI means. `code` is its own name or HTTP status for the error, if it gives one.
@@ -17,7 +19,8 @@ const BAD_REQUEST = /\b(400|413)\b|invalid.request|context (window|length)|too l
  */
 export function endingOfError(program: string, message: string, code = "", now = Date.now()): AgentEnding {
   const reason = `${program}: ${clip(oneLine(message), 600)}`;
-  const says = (pattern: RegExp): boolean => pattern.test(`${code} ${message.slice(0, 4000)}`);
+  const words = `${code} ${message.slice(0, 4000)}`.replace(STATUS, "HTTP$&");
+  const says = (pattern: RegExp): boolean => pattern.test(words);
   const limit: AgentEnding = { kind: "provider", trouble: "limit", reason, resetAt: resetTime(message, now) };
   if (says(PLAN_LIMIT)) return limit;
   if (says(NO_CREDIT)) return { kind: "unusable", reason };
