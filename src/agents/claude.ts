@@ -13,12 +13,14 @@ import { endingOfError, endingOfRetry } from "./stream/trouble.js";
 const TOOLS = ["Bash", "Edit", "Read", "Write", "Glob", "Grep", "NotebookEdit", "Skill"];
 /** An `allow` entry that is one of Claude Code's own rules, such as `WebFetch`, `Read(/usr/**)` or `mcp__docs`. */
 const TOOL_RULE = /^(?:mcp__\S+|([A-Z][a-z]\w*)(?:\(.*\))?)$/;
-export const CLAUDE_ENV = {
+export const claudeEnv = ({ env }: Pick<AgentRequest, "env">): Record<string, string> => ({
+  // Left alone it retries even a bad key for three minutes, while it holds the todo.
+  CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "6",
   // A background task would keep the process alive after its last answer.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
   // A team that was started from inside Claude Code is no part of that session.
-  CLAUDECODE: undefined,
-};
+  CLAUDECODE: "",
+});
 
 const blockSchema = z.object({
   type: text,
@@ -118,11 +120,9 @@ export const claude: Adapter = {
       ...(resume ? [`--resume=${resume}`] : []),
       ...lane.args,
     ];
-    // Left alone it retries even a bad key for three minutes, while it holds the todo.
-    const env = { ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: request.env.CLAUDE_CODE_MAX_RETRIES ?? "6" };
     const usage = (isOver: boolean): Usage | undefined =>
       final.usage() ?? transcript?.usage(isOver) ?? provisional.usage();
-    return runStream(request, { argv, env, state, onEvent, usage });
+    return runStream(request, { argv, env: claudeEnv(request), state, onEvent, usage });
   },
 };
 

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
+import { LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import type { Adapter, AgentRequest, LoggedRun } from "./adapter.js";
 import { mcpSetting } from "./codex-mcp.js";
@@ -165,8 +166,7 @@ function sinceLastRun(total: Counts, resume: string | undefined, conversation: s
 function showItem(item: z.infer<typeof itemSchema>, isOver: boolean, request: AgentRequest, state: StreamState): void {
   const { onActivity, cwd } = request;
   if (item.type === "command_execution") {
-    const command = item.command.replace(/^\S*sh -l?c (?:'([^']*)'|"([^"\\]*)"|(\S+))$/, "$1$2$3");
-    onActivity(isOver ? outputActivity(item.aggregated_output) : { kind: "command", text: command });
+    onActivity(isOver ? outputActivity(item.aggregated_output) : { kind: "command", text: unwrapped(item.command) });
   } else if (item.type === "mcp_tool_call") {
     if (!isOver) onActivity({ kind: "tool", text: `${item.server} ${item.tool}` });
   } else if (!isOver) return;
@@ -178,12 +178,21 @@ function showItem(item: z.infer<typeof itemSchema>, isOver: boolean, request: Ag
   } else onActivity({ kind: "tool", text: `search ${item.query}` });
 }
 
+/** The command line as the model wrote it, out of `bash -c <one quoted word>`. */
+function unwrapped(command: string): string {
+  const word = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
+  const unquote = (_: string, single?: string, double?: string): string =>
+    single ?? double?.replace(/\\([$`"\\])/g, "$1") ?? "";
+  return word?.slice(0, LIMITS.command).replace(/'([^']*)'|"((?:\\.|[^"\\])*)"/gs, unquote) ?? command;
+}
+
 /** The stream leaves out a command that the sandbox stopped, so only its output in the log tells. Each is said once. */
 function sandboxNotices({ lane, onActivity }: AgentRequest): (output: string) => void {
   const where = `for lane ${lane.id} in loopx.toml`;
   const notices = new Map<RegExp, string>();
   notices.set(
-    /: Read-only file system|EROFS: /,
+    // Git's own files are meant to be read-only: the runner makes the commits.
+    /(?<!\.lock'): Read-only file system|EROFS: /,
     `Denied: a write outside the workspace. To permit it, add "--add-dir" and the folder to args ${where}.`,
   );
   if (!lane.network) {

@@ -1,12 +1,11 @@
 import { join, resolve } from "node:path";
-import { adapterFor } from "../agents/adapters.js";
 import { TEAM_FILE, type Team } from "../config/team.js";
 import type { Session } from "../control/session.js";
 import { plainCommand } from "../control/should-run.js";
 import { badInput } from "../kernel/errors.js";
-import { withoutHost } from "../kernel/hosts.js";
 import { plural } from "../kernel/text.js";
 import { worktreeOf } from "../runtime/lane-files.js";
+import { moneyCapWarnings } from "../runtime/money-cap.js";
 import { requireProgram } from "../runtime/outside-lane.js";
 import { requirePublishable } from "../runtime/publish.js";
 import type { Env } from "../system/files.js";
@@ -55,9 +54,8 @@ export function contractFor(
 /** Refuses a team that could not work, before anything starts. Gives what a person should know about the rest. */
 export async function preflight(session: Session, team: Team, env: Env): Promise<string[]> {
   const { project, goalId } = session;
-  const { policy, limits, lane_limits, paused } = await session.read(async (board) => board.goal);
+  const { policy, paused } = await session.read(async (board) => board.goal);
   const warnings: string[] = [];
-  const unseen: string[] = [];
   const warnInDryRun = (error: Error): void => {
     if (!session.dryRun) throw error;
     warnings.push(error.message);
@@ -65,14 +63,8 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   for (const lane of team.lanes) {
     await requireProgram(lane, { session, env: { ...env, ...lane.env } }).catch(warnInDryRun);
     worktreeOf(project, goalId, team, lane)?.requireUsable();
-    const isCapped =
-      (limits.max_usd ?? lane_limits[lane.id]?.max_usd ?? lane_limits[withoutHost(lane.id)]?.max_usd) !== undefined;
-    if (isCapped && !(await adapterFor(lane)).seesCost(lane, team.prices)) unseen.push(lane.id);
   }
-  if (unseen.length > 0)
-    warnings.push(
-      `The money cap cannot see ${unseen.join(", ")}: no cost is known. Set model and prices in ${TEAM_FILE}.`,
-    );
+  warnings.push(...(await moneyCapWarnings(session, team)));
 
   const shared = team.lanes.filter(({ workspace }) => workspace === "shared");
   if (shared.length < team.lanes.length) {

@@ -22,7 +22,7 @@ export function adapterContract(agent, troubles: Record<string, object>) {
       expect(first).toMatchObject({ ending: { kind: "finished" }, lastMessage: "All done.", usage: model.reported() });
       expect(box.read("a.txt")).toBe("one\n");
       expect(first.shown).toEqual(
-        expect.arrayContaining(["edit: a.txt", "command: loopx --version", "message: All done."]),
+        expect.arrayContaining(["edit: a.txt", "command: check one && check 'two (2)'", "message: All done."]),
       );
       expect(first.shown.join("\n")).toMatch(/checked one\nchecked two \(2\).*output: \d+\.\d+\.\d+/s);
       expect(first.shown.join("\n")).not.toMatch(/notice|\{"/);

@@ -99,3 +99,11 @@ test("no agent starts while the goal is paused or out of quota", async () => {
   expect(await runOnce(box, "other")).toMatchObject({ status: "stopped", todo_id: null });
   expect(box.read(join(box.home, "runs"))).toBe("x\n");
 });
+
+test("setting a money cap, and starting under one, name the lanes that it cannot see", async () => {
+  const lanes = codexLane("priced", 'model = "m"') + codexLane("unpriced", 'model = "other"') + scriptLane();
+  const team = `prices = { m = { input = 1, output = 2 } }\n${lanes}`;
+  const box = await project({ team, scripts: { codex: "true", bot: "true" } });
+  for (const command of ["quota set --max-usd 5", "up --dry-run"])
+    expect((await box.run(command.split(" "))).stdout).toContain("The money cap cannot see unpriced, bot:");
+});

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { label } from "../../kernel/todo.js";
-import { CLAUDE_ENV, claudeFlags } from "../claude.js";
+import { claudeEnv, claudeFlags } from "../claude.js";
 import { Transcript, transcriptPath } from "../claude-transcript.js";
 import { LogTail, text } from "../stream/json-lines.js";
 import { endingOfError } from "../stream/trouble.js";
@@ -34,7 +34,7 @@ export const claudeTui: Tui = {
       "--",
     ];
   },
-  env: ({ env }) => ({ ...CLAUDE_ENV, CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "4" }),
+  env: claudeEnv,
   streamArgs: (request, { folder, mailCommand: command }) =>
     withClaudeHooks(request, { folder, events: ["PostToolUse"], command }),
   isSaved: ({ env }, id) => transcriptPath(env, id) !== undefined,

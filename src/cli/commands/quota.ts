@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
 import { describeQuota, formatTokens, formatUsd } from "../../control/amounts.js";
 import { type QuotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
+import type { Session } from "../../control/session.js";
 import { acknowledgeHint, type Packet } from "../../control/should-run.js";
 import { type SpendingStatus, type Spent, spendingStatus } from "../../control/usage-report.js";
 import { clip, oneLine, plural } from "../../kernel/text.js";
@@ -40,7 +41,7 @@ export function quotaCommand(quota: Command): void {
     async ({ session, options }: Invocation<SetOptions>) => {
       const cap = (value: Cap | undefined): number | null | undefined => (value === "none" ? null : value);
       const { slots, maxTurns, maxUsd, maxTokens, windowHours, lane } = options;
-      return setQuota(await session(), {
+      const status = await setQuota(await session(), {
         slots: cap(slots),
         max_turns: cap(maxTurns),
         max_usd: cap(maxUsd),
@@ -48,8 +49,9 @@ export function quotaCommand(quota: Command): void {
         window_hours: windowHours,
         lane,
       });
+      return { ...status, warnings: typeof maxUsd === "number" ? await warningsOnCap(await session()) : [] };
     },
-    quotaText,
+    (status) => lines(quotaText(status), ...status.warnings.map((warning) => `Note: ${warning}`)),
   );
 
   action(
@@ -90,6 +92,13 @@ export function quotaCommand(quota: Command): void {
     async (call: Invocation<{ todoId?: string }>) => voidSlot(await call.session(), requiredTodoId(call)),
     (receipt) => receiptText(receipt, "The slot is back from"),
   );
+}
+
+async function warningsOnCap(session: Session): Promise<string[]> {
+  const { moneyCapWarnings } = await import("../../runtime/money-cap.js");
+  // The cap is set by now, so a mistake in loopx.toml is left for `up` to report.
+  const team = await session.team().catch(() => undefined);
+  return team ? moneyCapWarnings(session, team) : [];
 }
 
 function quotaText({ quota, lanes }: QuotaStatus): string {
