@@ -9,7 +9,7 @@ import { type QuotaView, quotaView, reliefTime } from "./budget.js";
 import { type ColumnName, type ColumnsQuery, type ColumnView, columnViews } from "./columns.js";
 import { describeEvent } from "./describe-event.js";
 import { type Inbox, inboxOf } from "./inbox.js";
-import { isLocal, isUp, type LaneState, listLanes, orderOf, overlaps, teamWorkers } from "./lanes.js";
+import { attachCommand, isLocal, isUp, type LaneState, listLanes, orderOf, overlaps, teamWorkers } from "./lanes.js";
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
 import { lastHour, type Timeline } from "./spending.js";
@@ -51,6 +51,8 @@ export interface WorkerView {
   claim?: { todo_id: string; text: string; since: number; attempt: number; usage?: Usage };
   /** Set when the lane runs on another machine. */
   host?: string;
+  /** The command that shows its pane there. */
+  attach?: string;
   session?: string;
   pane_id?: string;
 }
@@ -74,7 +76,7 @@ export interface Overview {
   slot_frees_at?: number;
   last_hour: Timeline;
   workers: WorkerView[];
-  /** Whether any lane is up. */
+  /** Whether any lane of this host is up. */
   running: boolean;
   queue: { todo_id: string; agent: string }[];
   overlaps: ReturnType<typeof overlaps>;
@@ -97,7 +99,7 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       slot_frees_at: await reliefTime(board, "slots"),
       last_hour: await lastHour(board),
       workers: await workerViews(board, team, lanes, claimed),
-      running: lanes.some(isUp),
+      running: lanes.filter(isLocal).some(isUp),
       queue: claimed
         .filter(({ claim }) => claim.queue)
         .sort((a, b) => (a.claim.queue?.position ?? 0) - (b.claim.queue?.position ?? 0))
@@ -130,9 +132,10 @@ async function workerViews(
       next: order?.stop ? "stop" : order?.paused ? "pause" : undefined,
       claim: held && claimOf(held, renewals),
       host: isLocal(lane) ? undefined : lane.host,
+      attach: isLocal(lane) ? undefined : attachCommand(lane),
     });
   }
-  if (!lanes.some(isUp)) {
+  if (!lanes.filter(isLocal).some(isUp)) {
     for (const { id, agent } of team.lanes.filter(({ id }) => !lanes.some(({ lane_id }) => lane_id === id)))
       views.push({ key: id, kind: "lane", name: id, agent, state: "off" });
   }

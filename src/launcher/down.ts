@@ -16,15 +16,28 @@ export interface Stopped {
   stopped_lanes: string[];
   /** The todos whose turns were cut short. Their work is saved. */
   released_todo_ids: string[];
+  /** The other hosts that have lanes up. With `allHosts` those have been told to stop. */
+  other_hosts: string[];
+  told_other_hosts: boolean;
   warnings: string[];
 }
 
 /** Ends all that a team has started on this machine, releases its claims, and keeps its work. */
-export async function down(session: Session, input: { drain?: boolean; signal?: AbortSignal } = {}): Promise<Stopped> {
+export async function down(
+  session: Session,
+  input: { drain?: boolean; allHosts?: boolean; signal?: AbortSignal } = {},
+): Promise<Stopped> {
   requirePerson(session.actor, "stop the team");
   const tmux = new Tmux();
   const localLanes = async (): Promise<LaneRow[]> => (await session.read(listLanes)).filter(isLocal);
   const wereUp = (await localLanes()).filter(isUp).map(({ lane_id }) => lane_id);
+  const elsewhere = (await session.read(listLanes)).filter((lane) => !isLocal(lane) && isUp(lane));
+  const told_other_hosts = Boolean(input.allHosts) && elsewhere.length > 0;
+  if (told_other_hosts) {
+    await session.write(async (board) => {
+      for (const { lane_id } of elsewhere) await giveOrder(board, lane_id, { stop: input.drain ? "drain" : "now" });
+    });
+  }
   if (input.drain && !session.dryRun) await drain(session, wereUp, input.signal);
 
   const stop = async (): Promise<{ result: Stopped; sessionId?: string }> => {
@@ -37,6 +50,8 @@ export async function down(session: Session, input: { drain?: boolean; signal?: 
       session_name: home?.name ?? null,
       stopped_lanes: wereUp,
       released_todo_ids: held.map(({ id }) => id),
+      other_hosts: [...new Set(elsewhere.map(({ host }) => host))],
+      told_other_hosts,
       warnings: [] as string[],
     };
     if (session.dryRun) return { result };

@@ -4,9 +4,9 @@ import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { tail } from "../kernel/text.js";
-import { integrationOf } from "../runtime/branch.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { currentBranch, git, isAncestor, tryGit } from "../system/git.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
 
 export interface Merged {

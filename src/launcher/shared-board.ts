@@ -1,8 +1,8 @@
 import { isLocal, isUp, listLanes } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { refusal } from "../kernel/errors.js";
-import { integrationOf } from "../runtime/branch.js";
 import { isAncestor } from "../system/git.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import type { Repository } from "../workspace/repository.js";
 
 /** Refuses a clone whose work could not meet that of the other hosts. Gives what a person should know. */

@@ -9,9 +9,9 @@ import type { ClaimedTodo } from "../kernel/claims.js";
 import { SYSTEM } from "../kernel/model.js";
 import { readyRoutes } from "../kernel/routing.js";
 import { isFinished, newSpec } from "../kernel/todo.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Repository } from "../workspace/repository.js";
-import { integrationOf } from "./branch.js";
 
 const BASE = "base";
 /** How often a shared remote is asked for what people have pushed. */

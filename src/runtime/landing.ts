@@ -3,9 +3,9 @@ import type { Session } from "../control/session.js";
 import { endTurn } from "../control/turn-end.js";
 import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
 import { refusal } from "../kernel/errors.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import { Repository } from "../workspace/repository.js";
-import { integrationOf } from "./branch.js";
 
 /**
  * Finishes a landing that is recorded in the kernel: moves the branch if it has not moved, and closes the claim.

@@ -1,9 +1,9 @@
 import type { Session } from "../control/session.js";
 import { label } from "../kernel/todo.js";
 import { resolveCommit } from "../system/git.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import { type Repository, savedRef } from "../workspace/repository.js";
 import type { Worktree } from "../workspace/worktree.js";
-import { integrationOf } from "./branch.js";
 
 export interface Work {
   commit: string;

@@ -2,9 +2,9 @@ import type { Lane, Team } from "../config/team.js";
 import type { LaneRow } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import type { Env } from "../system/files.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Worktree } from "../workspace/worktree.js";
-import { integrationOf } from "./branch.js";
 import { laneLogPath, worktreeOf } from "./lane-files.js";
 import { LaneLog } from "./lane-log.js";
 

@@ -1,10 +1,10 @@
 import type { AgentResult } from "../agents/adapter.js";
-import type { Board } from "../control/board.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Report } from "../kernel/model.js";
 import { inScope } from "../kernel/routing.js";
 import { unlessAborted, Wakeup } from "../system/wakeup.js";
+import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
 import { watchFolder } from "../workspace/shared-folder.js";
 import { endingAfter, runAgent } from "./agent-run.js";
@@ -24,8 +24,9 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const { session, lane, git } = station;
   const scene: Scene = git ? await setScene(turn, git, await checkOut(turn, git)) : {};
   const changesInFolder = git ? undefined : await watchSharedFolder(turn);
+  const diff = await diffToReview(turn);
   const prompt = await session.read(async (board) =>
-    buildPrompt(board, lane, await stillHeld(board, turn), { ...scene, diff: await diffToReview(board, turn) }),
+    buildPrompt(board, lane, await stillHeld(board, turn), { ...scene, diff }),
   );
 
   let result = await whileShowingEdits(turn, () => runAgent(turn, prompt));
@@ -115,9 +116,11 @@ async function watchSharedFolder({ station, todo, policy }: Turn): Promise<(() =
   };
 }
 
-async function diffToReview(board: Board, { todo, station }: Turn): Promise<string | undefined> {
-  const ref = todo.reviews && (await board.todo(todo.reviews)).review?.ref;
-  return ref && Repository.required(station.session.project.root).patchOf(ref);
+async function diffToReview({ todo: { reviews }, station: { session } }: Turn): Promise<string | undefined> {
+  const ref = reviews && (await session.read((board) => board.todo(reviews))).review?.ref;
+  if (!ref) return undefined;
+  const repository = Repository.required(session.project.root);
+  return repository.patchOf((await integrationOf(session, repository).find(ref)) ?? ref);
 }
 
 /** Tells the team which files this turn is changing, so that lanes whose edits overlap can be flagged. */

@@ -2,6 +2,7 @@ import { existsSync, renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { PASSWORD, postgresForFile } from "../support/postgres.js";
 import { eventually, Sandbox } from "../support/sandbox.js";
+import { inTerminal } from "../support/terminal.js";
 import { twoHosts } from "./cluster.js";
 
 const server = await postgresForFile();
@@ -52,8 +53,10 @@ test("one loopx.toml serves both hosts, and orders reach the other host's lane",
   await big.loopx("lane", "stop", "w@far");
   await eventually(async () => expect((await lane("w@far")).state).toBe("stopped"));
   expect(await big.quota()).toMatchObject({ spent_slots: 0, reserved_slots: 0 });
-  await far.loopx("down");
+  expect(await far.loopx("down")).toMatchObject({ other_hosts: ["big"] });
   expect((await lane("w@big")).state).toBe("paused");
+  await far.loopx("down", "--all-hosts");
+  await eventually(async () => expect((await lane("w@big")).state).toBe("stopped"));
 });
 
 test("a lane that is cut off stops its agent, keeps its work, lands nothing, and later carries on", async () => {
@@ -150,4 +153,27 @@ test("a git remote that is away makes a lane wait, and costs no turn", async () 
   renameSync(`${origin}.away`, origin);
   await eventually(async () => expect((await big.todo(1)).status).toBe("done"));
   expect(await big.quota()).toMatchObject({ turns: 1, spent_slots: 1 });
+});
+
+test("the dashboard shows another host's lane, messages reach it, and an outage is shown and outlasted", async () => {
+  const agent = JSON.stringify(["sh", "-c", 'cp "$0" prompt', "{prompt_file}"]);
+  const { big, far, onRemote } = await twoHosts(server, {
+    team: `[[lane]]\nid = "w"\nagent = "command"\ncommand = ${agent}\n`,
+  });
+  await far.loopx("up", "--detach");
+  const dashboard = inTerminal(big, ["dashboard"], { columns: 140, rows: 36 });
+  await dashboard.sees(/w@far +command +idle/, "w@big");
+  dashboard.press("1");
+  await dashboard.sees(/ssh -t \S+ tmux attach -t/);
+  console.log(dashboard.screen());
+
+  await server.halt();
+  await dashboard.sees("cannot be reached");
+  console.log(dashboard.screen());
+  await server.resume();
+  await dashboard.stopsSeeing("cannot be reached");
+  await big.loopx("lane", "send", "w", "Mind the gap");
+  await big.loopx("todo", "add", "Read your messages");
+  await dashboard.sees("Done 1");
+  expect(onRemote("show", "loopx/g:prompt")).toContain("Mind the gap");
 });

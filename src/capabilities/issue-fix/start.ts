@@ -5,7 +5,7 @@ import { badInput, LoopxError, refusal } from "../../kernel/errors.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { bounded, clip, fenced, printable } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
-import { IntegrationBranch } from "../../workspace/integration.js";
+import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
 import { issueList } from "../forge/contract.js";
 import { requirePullRequestProvider } from "../forge/open-pull-request.js";
@@ -70,7 +70,7 @@ export async function startFix(session: Session, given: string, options: FixOpti
   const mode = options.publish ?? settings.publish ?? (issue.url ? "pr" : "branch");
   if (mode === "pr") requirePullRequestProvider(session);
   const repository = Repository.required(session.project.root);
-  const tip = mode === "land" ? await new IntegrationBranch(repository, session.goalId).tip() : undefined;
+  const tip = mode === "land" ? await integrationOf(session, repository).tip() : undefined;
   const base = tip ?? (await repository.baseCommit(policy.base));
   const team = await session.team();
 

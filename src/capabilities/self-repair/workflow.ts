@@ -6,7 +6,7 @@ import type { Validation } from "../../kernel/model.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { fenced, tail } from "../../kernel/text.js";
 import { isFinished, label } from "../../kernel/todo.js";
-import { IntegrationBranch } from "../../workspace/integration.js";
+import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
 import { addChain, dataOf, headline, latest } from "../workflow/chain.js";
 import type { Runner, StepDone, Workflow } from "../workflow/hooks.js";
@@ -33,7 +33,7 @@ async function look(runner: Runner): Promise<StepDone> {
     base: board.goal.policy.base,
     watched: (await board.record<Watched>(SELF_REPAIR, todo.id)) ?? { repairs: [] },
   }));
-  const commit = await (runner.branch ?? new IntegrationBranch(repository, session.goalId)).ensure(base);
+  const commit = await (runner.branch ?? integrationOf(session, repository)).ensure(base);
   const at = commit.slice(0, 7);
   const check = async (on: string): Promise<Validation> => {
     const { failure } = await runner.checkOut(on);

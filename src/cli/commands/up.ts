@@ -78,12 +78,15 @@ export function upCommand(command: Command): void {
 
 export function downCommand(command: Command): void {
   action(
-    command.option("--drain", "let running turns finish first"),
-    ({ session, options, globals, interrupted }: Invocation<{ drain?: boolean }>) =>
+    command
+      .option("--drain", "let running turns finish first")
+      .option("--all-hosts", "on a shared board, also tell the lanes of other hosts to stop"),
+    ({ session, options, globals, interrupted }: Invocation<{ drain?: boolean; allHosts?: boolean }>) =>
       session()
-        .then((opened) => down(opened, { drain: options.drain, signal: interrupted() }))
+        .then((opened) => down(opened, { drain: options.drain, allHosts: options.allHosts, signal: interrupted() }))
         .catch(async (error: unknown) => Promise.reject(await haltAfter(error, globals))),
-    (stopped) => lines(stoppedText(stopped), ...stopped.warnings.map((warning) => `Note: ${warning}`)),
+    (stopped) =>
+      lines(stoppedText(stopped), elsewhereText(stopped), ...stopped.warnings.map((warning) => `Note: ${warning}`)),
   );
 }
 
@@ -137,6 +140,12 @@ function finishedText(finished: Finished): string {
     reason !== "done" &&
       section("Waiting", table(waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
   );
+}
+
+function elsewhereText({ other_hosts, told_other_hosts }: Stopped): string | false {
+  const hosts = other_hosts.join(", ");
+  if (told_other_hosts) return `The lanes on ${hosts} have been told to stop.`;
+  return hosts !== "" && `Lanes go on running on ${hosts}. Stop those too with loopx down --all-hosts`;
 }
 
 function stoppedText({ session_name, stopped_lanes, released_todo_ids }: Stopped): string {

@@ -21,7 +21,7 @@ export function stopTeam(dashboard: Dashboard): void {
     verb: "stop everything",
     run: async () => {
       dashboard.say("busy", "Stopping every lane…");
-      await (await import("../../launcher/down.js")).down(dashboard.session, {});
+      await (await import("../../launcher/down.js")).down(dashboard.session, { allHosts: true });
       return "Stopped everything.";
     },
   });

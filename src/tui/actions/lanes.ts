@@ -17,8 +17,9 @@ export function needsLane(state: State): string | undefined {
 
 export function needsPane(state: State): string | undefined {
   const lane = selectedLane(state);
+  if (lane?.host) return `${lane.name} runs on ${lane.host}. To watch it: ${lane.attach}`;
   if (lane?.state === "stopped" || lane?.state === "dead") return `${lane.name} is not running. Start it with r.`;
-  return lane?.host ? `${lane.name} runs on ${lane.host}. Run loopx attach there.` : needsLane(state);
+  return needsLane(state);
 }
 
 export async function goTo({ session, state, host }: Dashboard): Promise<void> {

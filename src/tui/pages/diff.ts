@@ -1,6 +1,6 @@
-import { todoDiff } from "../../control/todo-diff.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
+import { todoDiff } from "../../workspace/todo-diff.js";
 import { titled } from "../actions/todos.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Content, selectedCard, selectedWorker } from "../state.js";

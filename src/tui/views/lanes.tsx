@@ -87,8 +87,8 @@ function nameOf({ kind, name }: WorkerView): string {
   return kind === "person" ? "you" : name;
 }
 
-function agentOf({ kind, agent, host }: WorkerView): string {
-  return kind === "lane" ? `${agent}${host ? `@${host.split(".")[0]?.slice(0, 12)}` : ""}` : kind;
+function agentOf({ kind, agent = "" }: WorkerView): string {
+  return kind === "lane" ? agent : kind;
 }
 
 function doing({ claim, reason, until, next, state }: WorkerView, now: number): Line {

@@ -28,7 +28,7 @@ function whenBlank(worker: WorkerView | undefined): string {
     return 'You hold this todo. Finish it with loopx todo complete --evidence "…", or press {u} to release it.';
   if (worker.kind === "runner")
     return `${worker.name} runs outside the team, so it has no pane. Press {u} to release its claim.`;
-  if (worker.host) return `This lane runs on ${worker.host}. To watch it, run {loopx attach} there.`;
+  if (worker.host) return `This lane runs on ${worker.host}. To watch it: {${worker.attach}}`;
   if (!hasPane(worker)) return "This lane is not running. Press {r} to start it, or {L} for its log.";
   return "This lane has printed nothing yet.";
 }

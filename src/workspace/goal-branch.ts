@@ -1,9 +1,9 @@
 import type { Session } from "../control/session.js";
 import type { Store } from "../store/store.js";
-import { IntegrationBranch } from "../workspace/integration.js";
-import { Remote } from "../workspace/remote.js";
-import type { Repository } from "../workspace/repository.js";
-import { SharedBranch } from "../workspace/shared-branch.js";
+import { IntegrationBranch } from "./integration.js";
+import { Remote } from "./remote.js";
+import type { Repository } from "./repository.js";
+import { SharedBranch } from "./shared-branch.js";
 
 /** All parts of a process share one, so that each knows what the others have seen of the remote. */
 const sharedBranches = new WeakMap<Store, Map<string, IntegrationBranch>>();
