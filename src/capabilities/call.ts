@@ -107,7 +107,8 @@ async function bind(
   contract: Capability | undefined,
   { providerId, signal, available }: Options,
 ): Promise<Binding> {
-  const offer = new Registry(session.project).route(contract ?? { id }, providerId);
+  const registry = new Registry(session.project);
+  const offer = registry.route(contract ?? { id }, providerId);
   const known = contract && {
     authority: contract.authority,
     input: zodShape(contract.input),
@@ -131,11 +132,12 @@ async function bind(
   const { extension, provision } = offer;
   const target = { place: session.project, extension, provision };
   const argv = await prepareProvider(target);
+  const declared = registry.declaration(offer);
   return {
     ...(known ?? {
-      authority: provision.authority,
-      input: await declaredShape(offer, "input_schema"),
-      output: await declaredShape(offer, "output_schema"),
+      authority: provision.authority === "person" ? "person" : declared.provision.authority,
+      input: await declaredShape(declared, "input_schema"),
+      output: await declaredShape(declared, "output_schema"),
     }),
     providerId: provision.provider_id,
     seconds: extension.manifest.timeout_seconds,

@@ -41,6 +41,15 @@ export class Registry {
     });
   }
 
+  /** Whose terms hold for a capability that loopx does not define: its own, or those of a provider that has schemas. */
+  declaration(offer: Offer): Offer {
+    const hasSchema = ({ provision }: Offer): boolean => Boolean(provision.input_schema ?? provision.output_schema);
+    const installed = this.offers(offer.provision.capability).filter(
+      ({ obstacle }) => obstacle?.status !== "not_installed",
+    );
+    return [offer, ...installed].find(hasSchema) ?? offer;
+  }
+
   /** The provider that is named, or else the built-in one, or else the only one that is active. */
   route(capability: Pick<Capability, "id" | "builtIn">, providerId?: string): Offer | "built_in" {
     const { id, builtIn } = capability;

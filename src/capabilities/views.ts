@@ -31,10 +31,12 @@ export async function showCapability(place: Place, name: string): Promise<{ capa
   const [registry, id] = [new Registry(place), capabilityId(name)];
   const view = await viewOf(registry, id);
   const contract = await builtInCapability(id);
+  const [offer] = registry.offers(id);
+  const declared = offer && registry.declaration(offer).provision;
   const schemaOf = (side: "input" | "output"): object | null =>
     contract
       ? z.toJSONSchema(contract[side], { io: "input", unrepresentable: "any" })
-      : (registry.offers(id)[0]?.provision[`${side}_schema`] ?? null);
+      : (declared?.[`${side}_schema`] ?? null);
   const example = contract?.example ?? null;
   return { capability: { ...view, input_schema: schemaOf("input"), output_schema: schemaOf("output"), example } };
 }
@@ -42,7 +44,7 @@ export async function showCapability(place: Place, name: string): Promise<{ capa
 async function viewOf(registry: Registry, id: string): Promise<CapabilityView> {
   const contract = await builtInCapability(id);
   const offers = registry.offers(id);
-  const terms = contract ?? offers[0]?.provision;
+  const terms = contract ?? (offers[0] && registry.declaration(offers[0]).provision);
   if (!terms) throw registry.unknown(id);
   return {
     id,

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
@@ -22,6 +22,11 @@ export async function installExtension(caller: Caller, given: string): Promise<C
   const extensions = open(caller, "install");
   const bundled = extensions.find(given);
   if (bundled?.bundled) return withState(caller, extensions, bundled, { bundled: true });
+  // What is in the project's own folder is installed by being there.
+  const present = extensions
+    .all()
+    .find(({ id, folder }) => (existsSync(given) ? folder === realpathSync(given) : sameId(id, given)));
+  if (present && !present.bundled) return { extension: extensionView(extensions, usable(present)) };
   const source = resolveSource(given);
   return onTrial(caller, extensions, { source }, (fresh) => {
     const { id } = fresh;

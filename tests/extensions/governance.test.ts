@@ -86,6 +86,13 @@ input_schema = { type = "object", properties.n.type = "integer", additionalPrope
   expect((await call({ n: 1 })).result).toEqual({ n: 1 });
 });
 
+test("a second provider is held to the schemas that the first declared", async () => {
+  const { add, call } = await withEcho('[[provides]]\ncapability = "echo"\noutput_schema.required = ["n"]');
+  add("another", extensionFiles("another", "export default (input) => input;"));
+  await expect(call("echo", {}, "another")).rejects.toMatchObject({ code: "bad_output" });
+  expect(await call("echo", { n: 1 }, "another")).toEqual({ n: 1 });
+});
+
 test("the kernel accepts or refuses each proposal, and evidence is bounded and free of secrets", async () => {
   const { user } = await withEcho();
   const secret = `ghp_${"a1".repeat(18)}`;

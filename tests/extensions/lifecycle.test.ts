@@ -33,7 +33,8 @@ test("install, disable, enable, upgrade, rollback and remove", async () => {
   const first = source(version(1));
   await installExtension(user.with({ dryRun: true }), first);
   expect(statuses()).toEqual({});
-  await installExtension(user, first);
+  const { path } = (await installExtension(user, first)).extension;
+  for (const again of [path, "counter"]) expect((await installExtension(user, again)).extension.active).toBe(true);
   await expect(installExtension(user, first)).rejects.toMatchObject({ code: "already_installed" });
   await expect(rollbackExtension(user, "counter")).rejects.toMatchObject({ code: "nothing_to_roll_back" });
   await disableExtension(user, "counter");
