@@ -8,6 +8,12 @@ export const BUILT_INS: Record<string, () => Promise<Capability>> = {
   pull_request_open: async () => (await import("./forge/contract.js")).pullRequestOpen,
   notice: async () => (await import("./notice/contract.js")).notice,
   periodic_report: async () => (await import("./periodic-report/contract.js")).periodicReport,
+  issue_fix: async () => (await import("./issue-fix/contract.js")).issueFix,
+  self_repair: async () => (await import("./self-repair/contract.js")).selfRepair,
+  explore: async () => (await import("./explore/contract.js")).explore,
+  content_ops: async () => (await import("./content-ops/contract.js")).contentOps,
+  content_publish: async () => (await import("./content-ops/publish-contract.js")).contentPublish,
+  reward_memory: async () => (await import("./reward-memory/contract.js")).rewardMemory,
 };
 
 export function builtInCapability(id: string): Promise<Capability> | undefined {

@@ -8,7 +8,7 @@ import { declaredShape, type Shape, zodShape } from "../extensions/shapes.js";
 import { badInput, messageOf, refusal } from "../kernel/errors.js";
 import { capabilityId } from "../kernel/routing.js";
 import { builtInCapability } from "./built-ins.js";
-import type { BuiltInContext, CallOptions, Capability } from "./contract.js";
+import type { BuiltInContext, CallOptions, Capability, Providers } from "./contract.js";
 import { envelopeFor } from "./envelope.js";
 import { admit, type Call, recordFailure, recordSuccess } from "./governance.js";
 import { judgeProposals, proposalsSchema, type Verdict } from "./proposals.js";
@@ -48,6 +48,16 @@ export async function callCapability<Input extends z.core.$ZodType, Output exten
   if (session.dryRun && capability.authority !== "read")
     throw refusal("dry_run", `A dry run cannot call ${capability.id}.`, "Run it without --dry-run.");
   return (await perform(session, capability.id, capability, input, options)).result as z.output<Output>;
+}
+
+export function providersFor(session: Session, options: Options = {}): Providers {
+  return {
+    call: (capability, input, more) => callCapability(session, capability, input, { ...options, ...more }),
+    providerOf(capability, providerId) {
+      const offer = new Registry(session.project).route(capability, providerId);
+      return offer === "built_in" ? BUILT_IN_PROVIDER : offer.provision.provider_id;
+    },
+  };
 }
 
 /** Calls any capability by its id, as a person or an agent asks for it. */
@@ -121,8 +131,7 @@ async function bind(
         session,
         envelope: { call_id, goal_id: session.goalId, agent_id: session.actor.id, deadline },
         signal: AbortSignal.any([AbortSignal.timeout(BUILT_IN_SECONDS * 1000), ...(signal ? [signal] : [])]),
-        call: (inner, value, more) =>
-          callCapability(session, inner, value, { signal, available, ...more, nested: true }),
+        ...providersFor(session, { signal, available, nested: true }),
       };
       return contract?.builtIn?.(input, context);
     };

@@ -10,17 +10,23 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** What a built-in provider works with. It is part of loopx, so it may call the use cases of `control`. */
-export interface BuiltInContext {
-  session: Session;
-  envelope: Pick<ExecutionEnvelope, "call_id" | "goal_id" | "agent_id" | "deadline">;
-  signal: AbortSignal;
+/** How a built-in capability reaches the others, without importing the registry that lists it. */
+export interface Providers {
   /** Calls another capability within this call's slot. */
   call<Input extends z.core.$ZodType, Output extends z.core.$ZodType>(
     capability: Capability<Input, Output>,
     input: z.input<Input>,
     options?: CallOptions,
   ): Promise<z.output<Output>>;
+  /** The id of the provider that a call would go to. It refuses, with the next step, if there is none. */
+  providerOf(capability: Pick<Capability, "id" | "builtIn">, providerId?: string): string;
+}
+
+/** What a built-in provider works with. It is part of loopx, so it may call the use cases of `control`. */
+export interface BuiltInContext extends Providers {
+  session: Session;
+  envelope: Pick<ExecutionEnvelope, "call_id" | "goal_id" | "agent_id" | "deadline">;
+  signal: AbortSignal;
 }
 
 /** A typed contract that any provider can implement. */

@@ -130,6 +130,36 @@ export const CATALOG: Record<string, CatalogEntry> = {
     load: async () => (await import("./commands/skill.js")).skillCommand,
   },
 
+  "issue-fix": {
+    group: "Workflows",
+    summary: "Turn an issue into a reviewed fix and a pull request",
+    load: async () => (await import("./commands/issue-fix.js")).issueFixCommand,
+  },
+  "self-repair": {
+    group: "Workflows",
+    summary: "Watch a check, and get a patch for each new failure",
+    load: async () => (await import("./commands/self-repair.js")).selfRepairCommand,
+  },
+  explore: {
+    group: "Workflows",
+    summary: "Try variants side by side, ranked by a measured number",
+    load: async () => (await import("./commands/explore.js")).exploreCommand,
+  },
+  "content-ops": {
+    group: "Workflows",
+    summary: "Draft, review, approve and publish writing",
+    load: async () => (await import("./commands/content-ops.js")).contentOpsCommand,
+  },
+  memory: {
+    group: "Workflows",
+    summary: "Give feedback that later prompts recall",
+    load: async () => (await import("./commands/memory.js")).memoryCommand,
+  },
+  report: {
+    group: "Workflows",
+    summary: "See what landed, failed, waits and was spent",
+    load: async () => (await import("./commands/report.js")).reportCommand,
+  },
   capability: {
     group: "Workflows",
     summary: "List capabilities, and call one",

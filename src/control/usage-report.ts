@@ -56,7 +56,7 @@ function costliestFirst<Key>(entries: [Key, Usage][]): [Key, Spent][] {
     .sort(([, a], [, b]) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.tokens - a.tokens);
 }
 
-function spentIn(group: Usage[]): Spent {
+export function spentIn(group: Usage[]): Spent {
   const sum = (of: (usage: Usage) => number): number => group.reduce((total, usage) => total + of(usage), 0);
   const micro = sum(({ cost_usd = 0 }) => Math.round(cost_usd * 1e6));
   const unpriced_turns = sum(({ tokens, cost_usd }) => Number(tokens > 0 && cost_usd === undefined));

@@ -4,11 +4,12 @@ import { badInput, refusal } from "../../kernel/errors.js";
 import { isFinished } from "../../kernel/todo.js";
 import { isAncestor } from "../../system/git.js";
 import { Repository } from "../../workspace/repository.js";
+import type { Providers } from "../contract.js";
 import { type PullRequest, pullRequestRead } from "../forge/contract.js";
 import { addChain, describeChain, headline } from "../workflow/chain.js";
-import { fetchBranch, proposalStep } from "../workflow/propose.js";
+import { fetchBranch, proposalStep } from "../workflow/proposal.js";
 import type { Chain } from "../workflow/shapes.js";
-import { type Call, parseReference, requireSameHost } from "./issue.js";
+import { parseReference, requireSameHost } from "./issue.js";
 import { ISSUE_FIX, quoted, settingsFor } from "./start.js";
 
 const APPLIED = "issue_fix_applied";
@@ -26,9 +27,9 @@ interface Feedback {
 }
 
 /** Adds a todo for each new piece of feedback, one after another on the pull request's branch, and then a push. */
-export async function applyFeedback(session: Session, given: string, call: Call): Promise<Chain> {
+export async function applyFeedback(session: Session, given: string, providers: Providers): Promise<Chain> {
   const { validate } = await session.read(settingsFor);
-  const pull = await readPull(given, call);
+  const pull = await readPull(given, providers);
   const repository = Repository.required(session.project.root);
   const remote = await repository.remoteOf(await session.read(async ({ goal }) => goal.policy.base));
   const head = session.dryRun ? pull.head_commit : await fetchBranch(repository, remote, pull.branch);
@@ -69,11 +70,11 @@ export async function applyFeedback(session: Session, given: string, call: Call)
   });
 }
 
-async function readPull(given: string, call: Call): Promise<PullRequest> {
+async function readPull(given: string, providers: Providers): Promise<PullRequest> {
   const reference = parseReference(given, "pull");
   if (!reference)
     throw badInput("bad_reference", `${given.slice(0, 200)} is not a pull request.`, "Give its number or address.");
-  const pull = await call(pullRequestRead, { repo: reference.repo, number: reference.number });
+  const pull = await providers.call(pullRequestRead, { repo: reference.repo, number: reference.number });
   requireSameHost(reference, pull.url);
   if (pull.state !== "open") throw refusal("not_open", `${pull.url} is ${pull.state}.`, "Name an open pull request.");
   if (pull.from_fork) {

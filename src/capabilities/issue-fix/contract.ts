@@ -29,9 +29,10 @@ export const issueFix = defineCapability({
     input: { action: "start", issue: "7" },
     output: { added: true, todos: [{ todo_id: "todo_1", text: "Reproduce issue 7: Fields are split" }], advice: [] },
   },
-  async builtIn(input, { session, call }) {
-    if (input.action === "apply") return (await import("./apply.js")).applyFeedback(session, input.pull_request, call);
+  async builtIn(input, { session, ...providers }) {
+    if (input.action === "apply")
+      return (await import("./apply.js")).applyFeedback(session, input.pull_request, providers);
     const { activate, startFix } = await import("./start.js");
-    return input.issue ? startFix(session, input.issue, input, call) : activate(session, input, call);
+    return input.issue ? startFix(session, input.issue, input, providers) : activate(session, input, providers);
   },
 });

@@ -5,10 +5,8 @@ import * as z from "zod/mini";
 import { shortHash } from "../../control/registry.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { readTextFile } from "../../system/text-file.js";
-import type { BuiltInContext } from "../contract.js";
+import type { Providers } from "../contract.js";
 import { issueRead } from "../forge/contract.js";
-
-export type Call = BuiltInContext["call"];
 
 export interface Reported {
   /** The same each time that this issue is named. */
@@ -56,7 +54,7 @@ export function requireSameHost({ host }: Reference, url: string): void {
   throw badInput("bad_reference", `The provider reads ${served}, not ${host}.`, "Point the extension at that server.");
 }
 
-export async function readIssue(given: string, call: Call): Promise<Reported> {
+export async function readIssue(given: string, { call }: Providers): Promise<Reported> {
   const reference = parseReference(given, "issues");
   if (!reference) return issueInFile(given);
   const issue = await call(issueRead, { repo: reference.repo, number: reference.number });

@@ -7,13 +7,13 @@ import { bounded, clip, fenced, printable } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
-import { issueList } from "../forge/contract.js";
-import { requirePullRequestProvider } from "../forge/open-pull-request.js";
+import type { Providers } from "../contract.js";
+import { issueList, pullRequestOpen } from "../forge/contract.js";
 import { addChain, describeChain, headline, reviewByAnother } from "../workflow/chain.js";
-import { proposalStep } from "../workflow/propose.js";
+import { proposalStep } from "../workflow/proposal.js";
 import type { Chain, PublishMode } from "../workflow/shapes.js";
 import type { Activated } from "./contract.js";
-import { type Call, parseReference, readIssue } from "./issue.js";
+import { parseReference, readIssue } from "./issue.js";
 
 export const ISSUE_FIX = "issue_fix";
 const SETTINGS = "issue_fix_settings";
@@ -31,7 +31,11 @@ interface Settings {
 }
 
 /** Saves the goal's settings, lets agents start fixes with them, and lists open issues. */
-export async function activate(session: Session, { test, publish }: FixOptions, call: Call): Promise<Activated> {
+export async function activate(
+  session: Session,
+  { test, publish }: FixOptions,
+  providers: Providers,
+): Promise<Activated> {
   requirePerson(session.actor, "activate a workflow");
   await session.write(async (board) => {
     const known = await board.record<Settings>(SETTINGS, SETTINGS);
@@ -40,7 +44,7 @@ export async function activate(session: Session, { test, publish }: FixOptions, 
       await board.putRecord(SETTINGS, SETTINGS, { validate, publish: publish ?? known?.publish });
   });
   try {
-    const { issues } = await call(issueList, {});
+    const { issues } = await providers.call(issueList, {});
     const listed = issues.map(({ number, title, url, labels }) => ({ number, title, url, labels }));
     return { active: true, issues: listed, unlisted: null };
   } catch (error) {
@@ -51,11 +55,16 @@ export async function activate(session: Session, { test, publish }: FixOptions, 
 }
 
 /** Adds the chain for one issue: reproduce, fix with a review, publish. All of it, or nothing. */
-export async function startFix(session: Session, given: string, options: FixOptions, call: Call): Promise<Chain> {
+export async function startFix(
+  session: Session,
+  given: string,
+  options: FixOptions,
+  providers: Providers,
+): Promise<Chain> {
   if (options.test || options.publish) requirePerson(session.actor, "set the test or where a fix goes");
   if (!parseReference(given, "issues")) requirePerson(session.actor, "start a fix from a file");
   const settings = await session.read(settingsFor);
-  const issue = await readIssue(given, call);
+  const issue = await readIssue(given, providers);
   const { policy } = await session.read(async (board) => board.goal);
   const stored = settings.validate ?? policy.validate;
   const test = options.test ?? (stored && restoreHome(stored, session.privatePaths.home));
@@ -68,7 +77,7 @@ export async function startFix(session: Session, given: string, options: FixOpti
     );
   }
   const mode = options.publish ?? settings.publish ?? (issue.url ? "pr" : "branch");
-  if (mode === "pr") requirePullRequestProvider(session);
+  if (mode === "pr") providers.providerOf(pullRequestOpen);
   const repository = Repository.required(session.project.root);
   const tip = mode === "land" ? await integrationOf(session, repository).tip() : undefined;
   const base = tip ?? (await repository.baseCommit(policy.base));

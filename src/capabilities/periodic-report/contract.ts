@@ -19,7 +19,8 @@ export const periodicReport = defineCapability({
   id: "periodic_report",
   description: "Deliver a report of what landed, what failed, what waits and what it cost",
   authority: "act",
-  input: z.strictObject({ report }),
+  /** With no `report`, one is made of the last `since` (24h unless told). A provider always gets `report`. */
+  input: z.strictObject({ report: z.optional(report), since: z.optional(z.string()) }),
   /** `delivered` is false for a key that was sent before. `location` is where it went, such as a file or a message. */
   output: z.looseObject({ delivered: z.boolean(), location: z.optional(z.string()) }),
   example: {
@@ -35,4 +36,11 @@ export const periodicReport = defineCapability({
     },
     output: { delivered: true },
   },
+  async prepare({ report, since }, session) {
+    if (report) return { report };
+    const [{ reportOfLast }, { asMessage }] = await Promise.all([import("./gather.js"), import("./text.js")]);
+    return { report: asMessage(await reportOfLast(session, since)) };
+  },
+  builtIn: async ({ report }, { session }) =>
+    (await import("./file-provider.js")).writeReport(session, report as ReportMessage),
 });

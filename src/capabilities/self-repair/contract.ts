@@ -31,8 +31,8 @@ export const selfRepair = defineCapability({
   ]),
   output: z.union([chain, watches]),
   example: { input: { action: "list" }, output: { watches: [] } },
-  async builtIn(input, { session }) {
+  async builtIn(input, { session, ...providers }) {
     const { listWatches, watch } = await import("./watch.js");
-    return input.action === "watch" ? watch(session, input) : listWatches(session);
+    return input.action === "watch" ? watch(session, input, providers) : listWatches(session);
   },
 });

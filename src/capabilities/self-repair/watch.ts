@@ -10,7 +10,8 @@ import { bounded } from "../../kernel/text.js";
 import { isFinished, label } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
 import { Repository } from "../../workspace/repository.js";
-import { requirePullRequestProvider } from "../forge/open-pull-request.js";
+import type { Providers } from "../contract.js";
+import { pullRequestOpen } from "../forge/contract.js";
 import { addChain, dataOf, describeChain, headline, latest } from "../workflow/chain.js";
 import type { Chain, PublishMode } from "../workflow/shapes.js";
 import type { Watches } from "./contract.js";
@@ -23,12 +24,16 @@ export interface WatchOptions {
 }
 
 /** Adds a monitor. Watching the same command again changes its settings, and keeps what it has seen. */
-export async function watch(session: Session, { check, every = "10m", publish }: WatchOptions): Promise<Chain> {
+export async function watch(
+  session: Session,
+  { check, every = "10m", publish }: WatchOptions,
+  providers: Providers,
+): Promise<Chain> {
   requirePerson(session.actor, "set a command that the runner executes");
   const cadence_seconds = parseSeconds(every);
   const team = await session.team();
   const mode = publish ?? (team.land === "pr" ? "pr" : "branch");
-  if (mode === "pr") requirePullRequestProvider(session);
+  if (mode === "pr") providers.providerOf(pullRequestOpen);
   await Repository.required(session.project.root).baseCommit(undefined);
 
   return session.write(async (board) => {

@@ -4,6 +4,7 @@
 // runner performs with no agent. So it is claimed once, comes back after a crash, and shows on the board.
 import type { Board } from "../../control/board.js";
 import type { CheckSite } from "../../control/checks.js";
+import { lessons } from "../../control/lessons.js";
 import type { Session } from "../../control/session.js";
 import type { Failure, Result, Todo, Validation } from "../../kernel/model.js";
 import type { IntegrationBranch } from "../../workspace/integration.js";
@@ -53,6 +54,9 @@ export interface Workflow {
 const WORKFLOWS: Record<string, () => Promise<Workflow>> = {
   issue_fix: async () => (await import("../issue-fix/workflow.js")).workflow,
   self_repair: async () => (await import("../self-repair/workflow.js")).workflow,
+  explore: async () => (await import("../explore/workflow.js")).workflow,
+  content_ops: async () => (await import("../content-ops/workflow.js")).workflow,
+  periodic_report: async () => (await import("../periodic-report/schedule.js")).workflow,
 };
 
 export async function workflowOf({ origin }: Pick<Todo, "origin">): Promise<Workflow> {
@@ -62,5 +66,11 @@ export async function workflowOf({ origin }: Pick<Todo, "origin">): Promise<Work
 /** All that workflows have to tell the agent that takes a todo. */
 export async function briefsFor(board: Board, todo: Todo): Promise<Brief[]> {
   const subject = todo.reviews ? await board.todo(todo.reviews) : todo;
-  return (await (await workflowOf(subject)).brief?.(board, todo)) ?? [];
+  const [known, explored] = [await lessons(board), await board.records("explore")];
+  // Two of them speak to every todo, and are loaded only once they have something to say.
+  return [
+    ...((await (await workflowOf(subject)).brief?.(board, todo)) ?? []),
+    ...(known.length > 0 ? (await import("../reward-memory/memory.js")).remembered(known, subject) : []),
+    ...(explored.size > 0 ? await (await import("../explore/workflow.js")).deadEnds(board, subject) : []),
+  ];
 }

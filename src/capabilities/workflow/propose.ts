@@ -1,7 +1,6 @@
 // The last step of a chain that changes code: show the commits to a person, and on approval send them on.
 import type { Board } from "../../control/board.js";
 import { runChecks } from "../../control/checks.js";
-import type { TodoInput } from "../../control/todo-input.js";
 import { refusal } from "../../kernel/errors.js";
 import { clip } from "../../kernel/text.js";
 import { git, integrationBranch, isAncestor, resolveCommit } from "../../system/git.js";
@@ -9,27 +8,7 @@ import { Repository, todoBranch } from "../../workspace/repository.js";
 import { askAbout, gateAbout } from "./approval.js";
 import { dataOf, workBefore } from "./chain.js";
 import type { Runner, StepDone } from "./hooks.js";
-import type { PublishMode } from "./shapes.js";
-
-export type Proposal = {
-  stage: "publish";
-  mode: PublishMode;
-  title: string;
-  /** Opens the body of a pull request. */
-  intro: string;
-  /** The pull request that gets the commits, in place of a new one. */
-  pull?: { url: string; branch: string };
-};
-
-/** `base` is where the chain began, and `validate` is what must still pass if its work is merged with other work. */
-export function proposalStep(
-  capability: string,
-  data: Omit<Proposal, "stage">,
-  todo: Pick<TodoInput, "text" | "after" | "base" | "validate" | "repair">,
-): TodoInput {
-  const origin = { capability, data: { stage: "publish", ...data }, step: true, worktree: true };
-  return { ...todo, land: data.mode === "land" ? "branch" : "off", origin };
-}
+import { fetchBranch, type Proposal } from "./proposal.js";
 
 export async function propose(runner: Runner): Promise<StepDone | "waits"> {
   const { session, todo } = runner;
@@ -76,14 +55,6 @@ export async function propose(runner: Runner): Promise<StepDone | "waits"> {
   const request = { branch, base, title: proposal.title, body: clip(body, 60_000) };
   const { url } = await openPullRequest(session, request, { signal: runner.site.signal });
   return { evidence: `Opened ${url}`, commit, branch, pull_request: url, validation };
-}
-
-/** Fetches a remote's branch to a ref of our own, and gives its commit. */
-export async function fetchBranch(repository: Repository, remote: string, branch: string): Promise<string> {
-  const ref = `refs/loopx/fetched/${branch}`;
-  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
-  await repository.git(["fetch", ...flags, "--", remote, `+refs/heads/${branch}:${ref}`]);
-  return repository.git(["rev-parse", "--verify", ref]);
 }
 
 /** Commits that others have pushed meanwhile are merged in and checked, never overwritten. */

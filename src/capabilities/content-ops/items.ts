@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import type { Board } from "../../control/board.js";
+import type { Session } from "../../control/session.js";
+import type { TodoInput } from "../../control/todo-input.js";
+import { refusal } from "../../kernel/errors.js";
+import type { Todo } from "../../kernel/model.js";
+import { isFinished } from "../../kernel/todo.js";
+import { tryGit } from "../../system/git.js";
+import { suggest } from "../../system/suggest.js";
+import { Repository } from "../../workspace/repository.js";
+import { gateAbout } from "../workflow/approval.js";
+import { workBefore } from "../workflow/chain.js";
+import type { ItemView } from "./contract.js";
+import type { Rules } from "./draft-rules.js";
+
+export const CONTENT_OPS = "content_ops";
+
+export interface Item {
+  id: string;
+  title: string;
+  rules: Rules;
+  to: string;
+  provider_id?: string;
+  /** The step that asks for approval and publishes. It waits for the drafts. */
+  step: string;
+  published?: { revision: string; location: string };
+}
+
+export interface Draft {
+  markdown: string;
+  revision: string;
+  /** As `git show` takes it. */
+  name: string;
+}
+
+/** Where lanes write an item, on branches that never land. */
+export function draftPath(id: string): string {
+  return `drafts/${id}.md`;
+}
+
+export function draftTodo(id: string, review: NonNullable<Todo["origin"]>["review"]): Omit<TodoInput, "text"> {
+  const origin = { capability: CONTENT_OPS, data: { item: id }, worktree: true, review };
+  return { origin, land: "off", write_scopes: [draftPath(id)] };
+}
+
+export async function itemNamed(board: Board, id: string): Promise<Item> {
+  const item = await board.record<Item>(CONTENT_OPS, id);
+  if (item) return item;
+  const known = [...(await board.records(CONTENT_OPS)).keys()];
+  const hint = known.length > 0 ? suggest(id, known) : 'Add one with loopx content-ops add "Title"';
+  throw refusal("unknown_item", `There is no item ${JSON.stringify(id.slice(0, 80))}.`, hint);
+}
+
+export async function draftAt({ project }: Session, id: string, ref: string): Promise<Draft | undefined> {
+  const { top, subfolder } = Repository.required(project.root);
+  const name = `${ref}:${posix.join(subfolder, draftPath(id))}`;
+  const { ok, stdout } = await tryGit(top, ["cat-file", "blob", name]);
+  const markdown = `${stdout}\n`;
+  return ok
+    ? { markdown, name, revision: createHash("sha256").update(markdown).digest("hex").slice(0, 12) }
+    : undefined;
+}
+
+/** The latest reviewed draft as its branch has it now, and the gate that asked about exactly that text. */
+export async function standingOf(session: Session, item: Item): Promise<{ step: Todo; draft?: Draft; gate?: Todo }> {
+  const { step, work } = await session.read(async (board) => {
+    const step = await board.todo(item.step);
+    return { step, work: await workBefore(board, step) };
+  });
+  const draft = work && (await draftAt(session, item.id, work.branch));
+  return { step, draft, gate: draft && (await session.read((board) => gateAbout(board, step, draft.revision))) };
+}
+
+export async function listItems(session: Session): Promise<{ items: ItemView[] }> {
+  const items: ItemView[] = [];
+  for (const item of (await session.read((board) => board.records<Item>(CONTENT_OPS))).values())
+    items.push(await viewOf(session, item));
+  return { items };
+}
+
+export async function viewOf(session: Session, item: Item): Promise<ItemView> {
+  const { id, title, published } = item;
+  if (published) return { id, title, stage: "published", todo_id: item.step, ...published };
+  const { step, draft, gate } = await standingOf(session, item);
+  const writing = (await session.read((board) => board.todos({ ids: step.after }))).find((todo) => !isFinished(todo));
+  const at = (stage: ItemView["stage"], todo: Todo): ItemView => ({
+    ...{ id, title, stage, todo_id: todo.id },
+    ...{ revision: draft?.revision ?? null, location: null },
+  });
+  if (isFinished(step)) return at(gate?.answer?.outcome === "rejected" ? "rejected" : "cancelled", step);
+  const current = writing ?? step;
+  if (current.status === "blocked") return at("blocked", current);
+  if (writing) return at(writing.review && writing.review.state !== "changes_requested" ? "review" : "draft", writing);
+  return gate?.answer ? at(gate.answer.outcome, step) : at("approval", gate ?? step);
+}

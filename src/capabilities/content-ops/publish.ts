@@ -1,0 +1,67 @@
+import { acceptWork } from "../../control/accept.js";
+import { callerAsWorker } from "../../control/agents.js";
+import type { Board } from "../../control/board.js";
+import { takeClaim } from "../../control/claims.js";
+import type { Session } from "../../control/session.js";
+import { endTurn } from "../../control/turn-end.js";
+import { requirePerson } from "../../kernel/authority.js";
+import { type ClaimedTodo, isClaimed, requireHolder } from "../../kernel/claims.js";
+import { messageOf, refusal } from "../../kernel/errors.js";
+import { label, shortId } from "../../kernel/todo.js";
+import type { Providers } from "../contract.js";
+import type { ItemView } from "./contract.js";
+import { CONTENT_OPS, type Draft, type Item, itemNamed, standingOf, viewOf } from "./items.js";
+import { contentPublish } from "./publish-contract.js";
+
+/** Gives an approved draft to the item's provider. The caller holds the item's step. */
+export async function send(session: Session, item: Item, draft: Draft, { call }: Providers): Promise<string> {
+  const { id, title, to, provider_id: providerId } = item;
+  const { markdown, revision } = draft;
+  const input = { key: `${id}-${revision}`, title, to, markdown };
+  const { location } = await call(contentPublish, input, { providerId });
+  await session.write((board) => board.putRecord(CONTENT_OPS, id, { ...item, published: { revision, location } }));
+  return `Published revision ${revision} at ${location}`;
+}
+
+/** Does the publishing step here and now, for when no lane runs. */
+export async function publishNow(session: Session, id: string, providers: Providers): Promise<ItemView> {
+  requirePerson(session.actor, "publish");
+  const item = await session.read((board) => itemNamed(board, id));
+  if (item.published) return viewOf(session, item);
+  const { draft, gate } = await standingOf(session, item);
+  if (!draft || gate?.answer?.outcome !== "approved")
+    throw notApproved(await viewOf(session, item), gate?.status === "open");
+  if (session.dryRun) return viewOf(session, item);
+
+  const team = await session.team();
+  const { claim } = await session.write(async (board) => {
+    let step = await board.todo(item.step);
+    if (isClaimed(step) && step.claim.agent === board.actor.id) return step;
+    if (step.status === "blocked")
+      await board.emit([{ type: "todo_reopened", todo_id: step.id, fresh_attempts: true }]);
+    step = await board.todo(item.step);
+    return takeClaim(board, step, await callerAsWorker(board, team), { personal: true });
+  });
+  const held = async (board: Board): Promise<ClaimedTodo> =>
+    requireHolder(await board.todo(item.step), board.actor, claim.token);
+  try {
+    const evidence = await send(session, item, draft, providers);
+    await session.write(async (board) => acceptWork(board, await held(board), { report: { kind: "done", evidence } }));
+  } catch (error) {
+    await session.write(async (board) =>
+      endTurn(board, await held(board), { ending: "stopped", reason: messageOf(error) }),
+    );
+    throw error;
+  }
+  return viewOf(session, await session.read((board) => itemNamed(board, id)));
+}
+
+function notApproved({ id, stage, revision, todo_id }: ItemView, isAsked: boolean): Error {
+  const message = revision ? `Nobody has approved revision ${revision} of ${id}.` : `${id} has no reviewed draft yet.`;
+  const hint = isAsked
+    ? `Read it with loopx gate list, then run loopx gate approve ${shortId(todo_id)}`
+    : stage === "approval"
+      ? "A lane will ask about this revision at a gate. Start the team with loopx up"
+      : `Its stage is ${stage}: see ${label(todo_id)} with loopx todo show ${shortId(todo_id)}`;
+  return refusal("not_approved", message, hint);
+}

@@ -1,0 +1,101 @@
+import type { Session } from "../../control/session.js";
+import { isAgent } from "../../kernel/authority.js";
+import { badInput } from "../../kernel/errors.js";
+import { redact, restoreHome } from "../../kernel/privacy.js";
+import { bounded, oneLine, tail } from "../../kernel/text.js";
+import { isFinished } from "../../kernel/todo.js";
+import { quote } from "../../system/shell.js";
+import { IntegrationBranch } from "../../workspace/integration.js";
+import { Repository } from "../../workspace/repository.js";
+import { addChain, describeChain, headline } from "../workflow/chain.js";
+import type { Added, MethodInput } from "./contract.js";
+import { measure } from "./measure.js";
+import { EXPLORE, type Method, methodFrom, type Node, nextId, nodeNamed, nodesOf, pathTo } from "./nodes.js";
+
+const MOST_VARIANTS = 20;
+
+export interface ExperimentInput extends MethodInput {
+  /** A hypothesis, or a question. */
+  of: string;
+  variants?: string[];
+  baseline?: boolean;
+}
+
+/** Adds a todo for each variant and one for the baseline. All start from one commit, and none lands. */
+export async function addExperiment(session: Session, input: ExperimentInput, signal?: AbortSignal): Promise<Added> {
+  const given = methodFrom(input, session.actor);
+  const { nodes: known, policy } = await session.read(async (board) => ({
+    nodes: await nodesOf(board),
+    policy: board.goal.policy,
+  }));
+  const subject = nodeNamed(known, input.of, "hypothesis", "question");
+  const method: Method = Object.assign({}, ...pathTo(known, subject.id).map((node) => node.method), given);
+  const { validate, write_scopes } = method;
+  if (validate === undefined) {
+    const hint = "A person gives --measure CMD, here or with the question. Its last line must hold one number.";
+    throw badInput("measure_required", `Nothing says how to measure ${subject.id}.`, hint);
+  }
+  const paths = session.privatePaths;
+  const names = [
+    ...new Set((input.variants ?? [subject.text]).map((name) => redact(oneLine(bounded("text", name)), paths))),
+  ];
+  if (names.length === 0 || names.length > MOST_VARIANTS)
+    throw badInput("bad_usage", `An experiment has 1 to ${MOST_VARIANTS} variants.`, "Split it into several.");
+  const repository = Repository.required(session.project.root);
+  const base =
+    (await new IntegrationBranch(repository, session.goalId).tip()) ?? (await repository.baseCommit(policy.base));
+
+  const hasBaseline = input.baseline ?? true;
+  if (hasBaseline && !session.dryRun && !isAgent(session.actor)) {
+    // A command that cannot give a number is found out here, before any lane is paid.
+    const site = { cwd: session.project.checkout, env: process.env, paths, signal };
+    const trial = await measure(validate, "", { ...site, timeoutSeconds: policy.validate_timeout_seconds });
+    if (typeof trial !== "number") {
+      const hint = "Make it print one number on its last line. If it works only on a variant, add --no-baseline.";
+      throw badInput(
+        "no_number",
+        `Nothing was added: ${trial.reason}`,
+        `${tail(trial.output ?? "", 600)}\n${hint}`.trim(),
+      );
+    }
+  }
+
+  const team = await session.team();
+  return session.write(async (board) => {
+    const nodes = await nodesOf(board);
+    const text = names.join(" | ");
+    const same = nodes.findLast((node) => node.variants && node.parent === subject.id && node.text === text);
+    const earlier = await board.todos({ ids: same?.variants?.map(({ todo_id }) => todo_id) ?? [] });
+    if (same && same.method?.validate === validate && earlier.some((todo) => !isFinished(todo)))
+      return {
+        id: same.id,
+        ...(await describeChain(
+          board,
+          team,
+          earlier.map(({ id }) => id),
+          false,
+        )),
+      };
+
+    const id = nextId(nodes, "experiment");
+    const shared = { base, land: "off" };
+    const origin = { capability: EXPLORE, worktree: true, review: false as const };
+    const first = { ...shared, text: `Measure the baseline of ${id}` };
+    const [baseline] = hasBaseline
+      ? await addChain(board, [{ ...first, origin: { ...origin, data: { node: id, validate }, step: true } }])
+      : [];
+    const todos = await addChain(
+      board,
+      names.map((variant, index) => ({
+        ...shared,
+        text: `Try ${id}.${index + 1}: ${headline(variant)}`,
+        run: method.run && `export VARIANT=${quote(variant)}\n${restoreHome(method.run, paths.home)}`,
+        origin: { ...origin, data: { node: id, validate, variant, write_scopes } },
+      })),
+    );
+    const variants = todos.map((todo_id, index) => ({ todo_id, name: names[index] ?? "" }));
+    const node: Node = { id, kind: "experiment", text, parent: subject.id, method, baseline, variants };
+    await board.putRecord(EXPLORE, id, node);
+    return { id, ...(await describeChain(board, team, [baseline ?? [], todos].flat(), true)) };
+  });
+}

@@ -1,0 +1,72 @@
+// The graph as it is stored. What experiments show is worked out from their todos each time, in graph.ts.
+import type { Board } from "../../control/board.js";
+import { checkedGlob } from "../../control/todo-input.js";
+import { type Actor, requirePerson } from "../../kernel/authority.js";
+import { badInput, refusal } from "../../kernel/errors.js";
+import { bounded } from "../../kernel/text.js";
+import { withoutUndefined } from "../../kernel/todo.js";
+import type { Graph, MethodInput } from "./contract.js";
+
+export const EXPLORE = "explore";
+export const MEASURED = "explore_measured";
+
+type Kind = Graph["nodes"][number]["kind"];
+
+/** The measuring command is under `validate`, so that it comes back whole. */
+export type Method = { validate?: string; run?: string; higher_is_better?: boolean; write_scopes?: string[] };
+
+export interface Node {
+  id: string;
+  kind: Kind;
+  text: string;
+  parent?: string;
+  method?: Method;
+  supports?: string[];
+  refutes?: string[];
+  baseline?: string;
+  variants?: { todo_id: string; name: string }[];
+}
+
+/** What a todo of this workflow is for. With no `validate` it investigates; with no `variant` it is the baseline. */
+export type Trial = { node: string; validate?: string; variant?: string; write_scopes?: string[] };
+
+/** Oldest first. */
+export async function nodesOf(board: Board): Promise<Node[]> {
+  const nodes = [...(await board.records<Node>(EXPLORE)).values()];
+  return nodes.sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+}
+
+/** `q1`, `h2`, `e3`, `f4`: the kind's first letter, and a number from one series. */
+export function nextId(nodes: Node[], kind: Kind): string {
+  return `${kind[0]}${nodes.length + 1}`;
+}
+
+export function nodeNamed(nodes: Node[], name: string, ...kinds: Kind[]): Node {
+  const node = nodes.find(({ id }) => id === name.trim().toLowerCase());
+  const hint = "See the ids with loopx explore summary";
+  if (!node) throw refusal("unknown_node", `The exploration has no ${JSON.stringify(name.slice(0, 60))}.`, hint);
+  if (kinds.length > 0 && !kinds.includes(node.kind))
+    throw badInput("wrong_kind", `${node.id} is not a ${kinds.join(" or a ")}.`, hint);
+  return node;
+}
+
+/** From the question down to the node itself. */
+export function pathTo<T extends { id: string; parent?: string | null }>(
+  nodes: T[],
+  id: string | null | undefined,
+): T[] {
+  const node = nodes.find((each) => each.id === id);
+  return node ? [...pathTo(nodes, node.parent), node] : [];
+}
+
+/** An agent names variants, which reach a person's commands only as the value of a variable. */
+export function methodFrom({ measure, run, higher_is_better, write_scopes }: MethodInput, actor: Actor): Method {
+  if (measure !== undefined || run !== undefined) requirePerson(actor, "set a command that the runner executes");
+  if (higher_is_better !== undefined || write_scopes) requirePerson(actor, "change how experiments are judged");
+  return withoutUndefined({
+    validate: measure === undefined ? undefined : bounded("command", measure),
+    run: run === undefined ? undefined : bounded("command", run),
+    higher_is_better,
+    write_scopes: write_scopes?.map(checkedGlob),
+  });
+}

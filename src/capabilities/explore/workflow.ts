@@ -1,0 +1,91 @@
+import { relative } from "node:path";
+import type { Board } from "../../control/board.js";
+import { refusal } from "../../kernel/errors.js";
+import type { Failure, Todo } from "../../kernel/model.js";
+import { restoreHome } from "../../kernel/privacy.js";
+import { inScope } from "../../kernel/routing.js";
+import { clip, oneLine } from "../../kernel/text.js";
+import { Repository } from "../../workspace/repository.js";
+import { dataOf } from "../workflow/chain.js";
+import type { Brief, Judgement, Runner, StepDone, Workflow } from "../workflow/hooks.js";
+import { graphOf } from "./graph.js";
+import { measure } from "./measure.js";
+import { EXPLORE, MEASURED, type Method, nodesOf, pathTo, type Trial } from "./nodes.js";
+
+const DEAD_ENDS_SHOWN = 8;
+
+export const workflow: Workflow = { brief, judge, perform };
+
+/** For the prompt of any todo: the latest few, with those of its own question first. */
+export async function deadEnds(board: Board, todo: Todo): Promise<Brief[]> {
+  const nodes = await nodesOf(board);
+  const [question] = todo.origin?.capability === EXPLORE ? pathTo(nodes, dataOf<Trial>(todo).node) : [];
+  const isOwn = (id: string): number => Number(pathTo(nodes, id)[0] === question);
+  const shown = (await graphOf(board, nodes)).dead_ends
+    .sort((a, b) => isOwn(b.id) - isOwn(a.id) || Number(b.id.slice(1)) - Number(a.id.slice(1)))
+    .slice(0, DEAD_ENDS_SHOWN)
+    .map(({ id, text }) => `- ${clip(oneLine(text), 220)} (for: ${clip(pathTo(nodes, id)[0]?.text ?? "", 80)})`);
+  return [{ title: "Dead ends, which the team has tried already", text: shown.join("\n") }];
+}
+
+async function brief(board: Board, todo: Todo): Promise<Brief[]> {
+  const { node, variant, write_scopes } = dataOf<Trial>(todo);
+  const path = pathTo(await nodesOf(board), node);
+  const method: Method = Object.assign({}, ...path.map((each) => each.method));
+  const context = path.filter(({ variants }) => !variants).map(({ id, kind, text }) => `The ${kind} ${id}: ${text}`);
+  const better = method.higher_is_better ? "higher" : "lower";
+  const measured =
+    method.validate &&
+    `It is measured with this command, and ${better} is better: ${restoreHome(method.validate, board.paths.home)}`;
+  const scope = write_scopes ? ` Change only: ${write_scopes.join(", ")}` : "";
+  const task =
+    variant === undefined
+      ? [
+          "Read the project, but change no file. Record what you think and what you learn, then report with --no-change.",
+          `  loopx explore summary ${node}`,
+          `  loopx explore add "a hypothesis" --under ${node}`,
+          method.validate && '  loopx explore experiment HYPOTHESIS_ID --variant "a change to try" --variant "another"',
+          '  loopx explore finding "what you saw" --supports HYPOTHESIS_ID    (or --refutes)',
+        ]
+      : [
+          `Make this one variant as well as you can, while other lanes make others: ${variant}`,
+          `The runner measures it after you report, and it does not land. Leave the measuring as it is.${scope}`,
+        ];
+  return [{ title: "This step", text: [...context, measured, ...task].filter(Boolean).join("\n") }];
+}
+
+async function judge(runner: Runner, { start, commit }: { start: string; commit: string }): Promise<Judgement> {
+  const { todo, session } = runner;
+  const { variant, write_scopes } = dataOf<Trial>(todo);
+  const base = todo.base ?? start;
+  // A model that changed nothing has given up, and its number would only be the baseline's noise.
+  if (variant === undefined || (commit === base && todo.run === undefined)) return {};
+  // The todo has no write scope of its own, since todos whose scopes overlap never run side by side.
+  const repository = Repository.required(session.project.root);
+  const paths = (await repository.changedPaths(base, commit)).map((path) => relative(repository.subfolder, path));
+  const outside = write_scopes ? paths.filter((path) => !inScope(path, write_scopes)) : [];
+  if (outside.length > 0)
+    return { failure: { reason: `it changed files outside ${write_scopes?.join(", ")}.`, output: outside.join("\n") } };
+  const value = await measureHere(runner, commit);
+  return typeof value === "number" ? { evidence: `Measured ${value}.` } : { failure: value };
+}
+
+/** The baseline, measured as the variants are: in a lane's worktree. */
+async function perform(runner: Runner): Promise<StepDone> {
+  const value = await measureHere(runner, runner.todo.base ?? "HEAD");
+  if (typeof value === "number") return { evidence: `Measured ${value}.` };
+  const hint = "A lane sees only what is committed. Cancel this todo to rank the variants without a baseline.";
+  throw refusal("no_number", `There is no baseline: ${value.reason}`, hint);
+}
+
+async function measureHere(runner: Runner, commit: string): Promise<number | Failure> {
+  const { todo } = runner;
+  const { validate = "", variant = "" } = dataOf<Trial>(todo);
+  const { failure } = await runner.checkOut(commit);
+  if (failure) return { reason: "setup failed.", output: failure.output_tail };
+  runner.say("Measuring");
+  const value = await measure(validate, variant, runner.site);
+  if (typeof value === "number")
+    await runner.write((board) => board.putRecord(MEASURED, todo.id, { value, token: todo.claim?.token }));
+  return value;
+}

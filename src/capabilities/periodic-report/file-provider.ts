@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { shortHash } from "../../control/registry.js";
+import type { Session } from "../../control/session.js";
+import { writePrivateFile } from "../../system/files.js";
+import type { ReportMessage } from "./contract.js";
+import { gather } from "./gather.js";
+import { asPage } from "./page.js";
+import { asMarkdown } from "./text.js";
+
+/** The built-in provider: Markdown beside the kernel, and the page for the same period next to it. */
+export async function writeReport(
+  session: Session,
+  report: ReportMessage,
+): Promise<{ delivered: boolean; location: string }> {
+  const name = `${report.key.replace(/[^\w-]+/g, "-").slice(0, 100)}-${shortHash(report.key).slice(0, 6)}`;
+  const stem = join(session.project.runtimeRoot, "reports", name);
+  const location = `${stem}.md`;
+  if (existsSync(location)) return { delivered: false, location };
+  const [since, until] = [Date.parse(report.since), Date.parse(report.until)];
+  if (since < until)
+    writePrivateFile(`${stem}.html`, asPage(await session.read((board) => gather(board, since, until))));
+  writePrivateFile(location, `${asMarkdown(report)}\n`);
+  return { delivered: true, location };
+}

@@ -1,0 +1,208 @@
+import type { Board } from "../../control/board.js";
+import { type QuotaView, quotaView } from "../../control/budget.js";
+import { type InboxItem, inboxOf } from "../../control/inbox.js";
+import { listLanes } from "../../control/lanes.js";
+import type { Session } from "../../control/session.js";
+import { type Spent, spentIn } from "../../control/usage-report.js";
+import { whyWaiting } from "../../control/views.js";
+import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/model.js";
+import { clip, oneLine, printable, tail } from "../../kernel/text.js";
+import { shortId } from "../../kernel/todo.js";
+import { parseSeconds } from "../../system/duration.js";
+
+const SHOWN = { landed: 100, failed: 50, column: 6, textBytes: 240, output: 800 };
+const COLUMNS: [title: string, columns: Column[]][] = [
+  ["Ready", ["ready"]],
+  ["Claimed", ["claimed"]],
+  ["Waiting", ["blocked", "waiting", "deferred"]],
+  ["Done", ["done"]],
+];
+const FAULTS: Ending[] = ["failed", "setback", "not_started"];
+
+type Named = { todo_id: string; text: string };
+
+/** A turn on the timeline. Times are milliseconds since the epoch. */
+export interface Span extends Named, Pick<Turn, "agent" | "started_at" | "ended_at" | "usage"> {
+  outcome: "accepted" | "failed" | "stopped" | "running";
+}
+
+/** One period of a goal. The lists are bounded; `counts` are whole. */
+export interface Report {
+  goal_id: string;
+  objective: string;
+  since: string;
+  until: string;
+  counts: { landed: number; failed: number; waiting: number };
+  landed: (Named & { by: string; where: string | null; checked: boolean; evidence: string })[];
+  failed: (Named & { times: number; reason: string; output: string | null; status: Todo["status"] })[];
+  waiting: { id: string; text: string; cause: string | null; command: string }[];
+  lanes: (Spent & { lane_id: string; slots: number; busy_seconds: number })[];
+  total: Spent & { slots: number };
+  quota: QuotaView;
+  board: { title: string; count: number; todos: (Named & { remark: string | null })[] }[];
+  timeline: Span[];
+}
+
+export function reportOfLast(session: Session, since = "24h"): Promise<Report> {
+  const length = parseSeconds(since) * 1000;
+  return session.read((board) => gather(board, Math.max(0, board.now - length), board.now));
+}
+
+/** What happened after `since` and up to `until`, and how things stand now. */
+export async function gather(board: Board, since: number, until: number): Promise<Report> {
+  const turns = (await board.turnsSince(since)).filter(({ ended_at }) => ended_at <= until);
+  const running = (await board.claimed()).filter(({ claim }) => claim.claimed_at < until);
+  const ended = await board.todos({ ids: [...new Set(turns.map(({ todo_id }) => todo_id))] });
+  const todos = new Map([...ended, ...running].map((todo) => [todo.id, todo]));
+  // A monitor that looks and finds nothing would fill the page.
+  const notable = turns.filter(
+    (turn) => turn.spent || turn.usage || turn.ending !== "done" || todos.get(turn.todo_id)?.kind !== "monitor",
+  );
+  const accepted = new Set(
+    notable.flatMap(({ ending, todo_id }) => (ending === "done" || ending === "progress" ? todo_id : [])),
+  );
+  const landed = ended
+    .filter(({ id, kind }) => accepted.has(id) && (kind === "task" || kind === "monitor"))
+    .sort((a, b) => (b.result?.at ?? 0) - (a.result?.at ?? 0));
+  const failures = await failuresIn(board, turns, since, until);
+  const inbox = await inboxOf(board, await listLanes(board));
+  const byLane = new Map<string, Turn[]>();
+  for (const turn of notable) byLane.get(turn.agent)?.push(turn) ?? byLane.set(turn.agent, [turn]);
+  const span = ({
+    todo_id,
+    agent,
+    started_at,
+    ended_at,
+    usage,
+  }: Omit<Span, "text" | "outcome">): Omit<Span, "outcome"> => ({
+    ...{ todo_id, agent, ended_at, usage, text: short(todos.get(todo_id)?.text ?? todo_id, 100) },
+    started_at: Math.max(started_at, since),
+  });
+
+  return {
+    goal_id: board.goal.id,
+    objective: short(board.goal.policy.objective, 400),
+    since: new Date(since).toISOString(),
+    until: new Date(until).toISOString(),
+    counts: { landed: landed.length, failed: failures.size, waiting: inbox.count },
+    landed: landed.slice(0, SHOWN.landed).map((todo) => ({
+      ...named(todo),
+      by: todo.result?.by ?? "",
+      where: todo.result?.pull_request ?? todo.result?.branch ?? todo.result?.commit?.slice(0, 7) ?? null,
+      checked: todo.result?.validation !== undefined || todo.origin?.step === true,
+      evidence: short(todo.evidence ?? ""),
+    })),
+    failed: await describeFailures(board, failures, until),
+    waiting: inbox.items.map(({ kind, id, text, cause, detail }) => ({
+      id,
+      text: short(text),
+      cause: kind === "gate" || kind === "reminder" ? null : short(cause ?? detail ?? "") || null,
+      command: `loopx ${commandFor(kind, shortId(id))}`,
+    })),
+    lanes: [...byLane]
+      .map(([lane_id, own]) => ({
+        lane_id,
+        ...spendOf(own),
+        busy_seconds: Math.round(
+          own.reduce((sum, turn) => sum + turn.ended_at - Math.max(since, turn.started_at), 0) / 1000,
+        ),
+      }))
+      .sort((a, b) => a.lane_id.localeCompare(b.lane_id, "en", { numeric: true })),
+    total: spendOf(notable),
+    quota: await quotaView(board),
+    board: await columnsOf(board),
+    timeline: [
+      ...notable.map((turn) => ({ ...span(turn), outcome: outcomeOf(turn.ending) })),
+      ...running
+        .filter(({ origin }) => !origin?.step)
+        .map(({ id, claim }) => ({
+          ...span({ todo_id: id, agent: claim.agent, started_at: claim.claimed_at, ended_at: until }),
+          outcome: "running" as const,
+        })),
+    ],
+  };
+}
+
+/** By todo, the latest first: how often it failed. An agent outside a lane fails its checks and keeps its claim. */
+async function failuresIn(board: Board, turns: Turn[], since: number, until: number): Promise<Map<string, number>> {
+  const checks = await board.tx.events({ types: ["validation_failed"], since });
+  const moments = [
+    ...turns.flatMap(({ ending, todo_id, ended_at }) => (FAULTS.includes(ending) ? { todo_id, at: ended_at } : [])),
+    ...checks.flatMap((event) => ("todo_id" in event && event.at <= until ? event : [])),
+  ];
+  const failures = new Map<string, number>();
+  const distinct = new Map(moments.map((moment) => [`${moment.todo_id} ${moment.at}`, moment]));
+  for (const { todo_id } of [...distinct.values()].sort((a, b) => b.at - a.at))
+    failures.set(todo_id, (failures.get(todo_id) ?? 0) + 1);
+  return failures;
+}
+
+async function describeFailures(board: Board, failures: Map<string, number>, until: number): Promise<Report["failed"]> {
+  const failed: Report["failed"] = [];
+  for (const [todoId, times] of [...failures].slice(0, SHOWN.failed)) {
+    const todo = await board.todo(todoId);
+    const events = await board.tx.events({ todoId, types: ["turn_ended", "validation_failed"] });
+    const causes = events.flatMap((event): Failure | [] => {
+      if (event.at > until) return [];
+      if (event.type === "validation_failed")
+        return {
+          reason: `Validation failed: ${event.validation.commands.at(-1)}`,
+          output: event.validation.output_tail,
+        };
+      const isFault = event.type === "turn_ended" && FAULTS.includes(event.turn.ending);
+      return isFault ? (event.failure ?? { reason: event.turn.reason ?? "" }) : [];
+    });
+    const { reason = "", output } = causes.at(-1) ?? {};
+    const shown = output ? tail(printable(output), SHOWN.output) : null;
+    failed.push({ ...named(todo), times, reason: short(reason), output: shown, status: todo.status });
+  }
+  return failed;
+}
+
+async function columnsOf(board: Board): Promise<Report["board"]> {
+  const shown: Report["board"] = [];
+  for (const [title, columns] of COLUMNS) {
+    const todos = await board.todos({ columns, order: title === "Done" ? "recent" : "urgency", limit: SHOWN.column });
+    const remarkOn = (todo: Todo): string =>
+      todo.status === "deferred" && todo.cadence_seconds
+        ? "recurs"
+        : (todo.claim?.agent ?? whyWaiting(board, todo) ?? todo.result?.by ?? todo.priority);
+    shown.push({
+      title,
+      count: columns.reduce((sum, column) => sum + board.goal.counts[column], 0),
+      todos: todos.flatMap((todo) =>
+        todo.kind === "sync" ? [] : { ...named(todo), remark: short(remarkOn(todo), 80) },
+      ),
+    });
+  }
+  return shown;
+}
+
+function spendOf(turns: Turn[]): Report["total"] {
+  const slots = turns.filter(({ spent, voided }) => spent && !voided).length;
+  return { ...spentIn(turns.flatMap(({ usage }) => usage ?? [])), turns: turns.length, slots };
+}
+
+function outcomeOf(ending: Ending): Span["outcome"] {
+  if (FAULTS.includes(ending)) return "failed";
+  return ending === "done" || ending === "progress" || ending === "in_review" ? "accepted" : "stopped";
+}
+
+function commandFor(kind: InboxItem["kind"], id: string): string {
+  const commands = {
+    gate: "gate approve",
+    reminder: "todo complete",
+    blocked: "todo retry",
+    prompt: "lane logs",
+    broken: "lane restart",
+  };
+  return kind === "quota" ? "quota status" : `${commands[kind]} ${id}`;
+}
+
+function named({ id, text }: Todo): Named {
+  return { todo_id: id, text: short(text) };
+}
+
+function short(text: string, bytes = SHOWN.textBytes): string {
+  return clip(oneLine(text), bytes);
+}

@@ -1,0 +1,84 @@
+import { formatTokens, formatUsd } from "../../control/amounts.js";
+import type { Spent } from "../../control/usage-report.js";
+import { clip, markdownText, oneLine, plural } from "../../kernel/text.js";
+import { label } from "../../kernel/todo.js";
+import { formatDuration } from "../../system/duration.js";
+import type { ReportMessage } from "./contract.js";
+import type { Report } from "./gather.js";
+
+/** The report as sections of plain lines: what providers get, and what the text and Markdown forms are made of. */
+export function asMessage(report: Report, key = `${report.goal_id}-${report.until}`): ReportMessage {
+  const { goal_id, since, until, counts, landed, failed, waiting, lanes, total } = report;
+  const section = (title: string, count: number, lines: string[]): ReportMessage["sections"] =>
+    lines.length === 0
+      ? []
+      : [{ title, lines: count > lines.length ? [...lines, `and ${count - lines.length} more`] : lines }];
+  const spend = (spent: Report["total"]): string =>
+    `${plural(spent.turns, "turn")}, ${plural(spent.slots, "slot")}, ${formatTokens(spent.tokens)} tokens, ${costOf(spent)}`;
+  return {
+    ...{ key, since, until },
+    title: `${goal_id}: ${periodOf(report)}`,
+    summary: `${counts.landed} landed, ${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
+    sections: [
+      ...section(
+        "Waiting for a person",
+        counts.waiting,
+        waiting.map(({ id, text, cause, command }) => `${idOf(id)}${text}${cause ? `: ${cause}` : ""} (${command})`),
+      ),
+      ...section(
+        "Landed",
+        counts.landed,
+        landed.map(({ todo_id, text, by, where, checked }) => {
+          const remarks = [by, where, !checked && "unchecked"].filter(Boolean);
+          return `${idOf(todo_id)}${text} (${remarks.join(", ")})`;
+        }),
+      ),
+      ...section(
+        "Failed",
+        counts.failed,
+        failed.map(({ todo_id, text, times, reason, output, status }) => {
+          const last = output ? ` [${clip(oneLine(output.trim().split("\n").at(-1) ?? ""), 160)}]` : "";
+          return `${idOf(todo_id)}${text} (${plural(times, "time")}, now ${status}): ${reason}${last}`;
+        }),
+      ),
+      ...section(
+        "Spending by lane",
+        lanes.length,
+        lanes.map((lane) => `${lane.lane_id}: ${spend(lane)}`),
+      ),
+    ],
+  };
+}
+
+export function asText({ title, summary, sections }: ReportMessage): string {
+  const parts = sections.map((section) => [section.title, ...section.lines.map((line) => `  ${line}`)].join("\n"));
+  return [`${title}\n${summary}`, ...parts].join("\n\n");
+}
+
+export function asMarkdown({ title, summary, sections }: ReportMessage): string {
+  const list = (lines: string[]): string => lines.map((line) => `- ${markdownText(line)}`).join("\n");
+  const parts = sections.map((section) => `## ${markdownText(section.title)}\n\n${list(section.lines)}`);
+  return [`# ${markdownText(title)}`, markdownText(summary), ...parts].join("\n\n");
+}
+
+export function costOf({ cost_usd, unpriced_turns }: Spent): string {
+  return `${cost_usd !== null && unpriced_turns > 0 ? "at least " : ""}${formatUsd(cost_usd)}`;
+}
+
+/** Such as `the 24h up to Jan 2, 09:00 UTC`, in this machine's time zone. */
+export function periodOf({ since, until }: Pick<Report, "since" | "until">): string {
+  const length = Date.parse(until) - Date.parse(since);
+  const parts = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;
+  const end = new Date(until).toLocaleString("en-US", { ...parts, hourCycle: "h23" });
+  return `the ${length === 86_400_000 ? "24h" : roughly(length)} up to ${end}`;
+}
+
+/** `10m`, where a stopwatch would say `10m00s`. */
+export function roughly(milliseconds: number): string {
+  return formatDuration(milliseconds).replace(/(?<=[a-z])00[a-z]$/, "");
+}
+
+/** The label of a todo and a space, or nothing for a lane or the quota. */
+export function idOf(id: string): string {
+  return id.startsWith("todo_") ? `${label(id)} ` : "";
+}

@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+import { defineCapability } from "../contract.js";
+import { filled } from "../workflow/shapes.js";
+
+const memory = z.object({
+  id: z.string(),
+  kind: z.enum(["feedback", "rejection", "fix"]),
+  text: z.string(),
+  todo_id: z.nullable(z.string()),
+  /** ISO 8601. */
+  at: z.string(),
+  /** In a recall: higher is closer. */
+  score: z.optional(z.number()),
+});
+export type Memory = z.output<typeof memory>;
+
+export const rewardMemory = defineCapability({
+  id: "reward_memory",
+  description: "Remember feedback, rejections and fixes, and recall those that bear on a todo",
+  authority: "act",
+  input: z.discriminatedUnion("action", [
+    z.strictObject({ action: z.literal("add"), text: filled, todo_id: z.optional(filled) }),
+    z.strictObject({
+      action: z.literal("recall"),
+      query: z.optional(filled),
+      todo_id: z.optional(filled),
+      limit: z.optional(z.int().check(z.gte(1))),
+    }),
+    z.strictObject({ action: z.literal("list") }),
+    z.strictObject({ action: z.literal("forget"), ids: z.array(filled) }),
+  ]),
+  /** What was added, recalled, listed or forgotten. */
+  output: z.object({ memories: z.array(memory), added: z.optional(z.boolean()) }),
+  example: {
+    input: { action: "recall", query: "quoted fields" },
+    output: {
+      memories: [
+        {
+          id: "mem_1",
+          kind: "feedback",
+          text: "Quoted fields follow RFC 4180",
+          todo_id: null,
+          at: "2030-01-01T00:00:00.000Z",
+        },
+      ],
+    },
+  },
+  evidence: ({ memories }) => `Memories: ${memories.map(({ id }) => id).join(", ") || "none"}`,
+  async builtIn(input, { session }) {
+    const { addMemory, forget, listMemories, recall } = await import("./memory.js");
+    if (input.action === "add") return addMemory(session, input.text, input.todo_id);
+    if (input.action === "recall") return recall(session, input);
+    return input.action === "list" ? listMemories(session) : forget(session, input.ids);
+  },
+});

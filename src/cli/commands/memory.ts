@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import type { Memory } from "../../capabilities/reward-memory/contract.js";
+import { addMemory, forget, listMemories, recall } from "../../capabilities/reward-memory/memory.js";
+import { action, type Invocation, wholeNumber } from "../action.js";
+import { table } from "../output.js";
+
+export function memoryCommand(command: Command): void {
+  action(
+    command
+      .command("add")
+      .description("Record feedback, which enters the prompts of todos that share words with it")
+      .argument("<text>")
+      .option("--todo-id <id>", "the todo that it is about"),
+    async ({ session, args: [text = ""], options }: Invocation<{ todoId?: string }>) =>
+      addMemory(await session(), text, options.todoId),
+    ({ added, memories }) => `${added ? "Remembered as" : "That is remembered already, as"} ${memories[0]?.id}.`,
+  );
+
+  action(
+    command
+      .command("recall")
+      .description("Rank the memories for some words or a todo")
+      .argument("[words...]")
+      .option("--todo-id <id>", "recall for this todo, as its prompt does")
+      .option("--limit <n>", "at most this many (default: 5)", wholeNumber),
+    async ({ session, args, options: { todoId, limit } }: Invocation<{ todoId?: string; limit?: number }>) =>
+      recall(await session(), { query: args.join(" "), todo_id: todoId, limit }),
+    ({ memories }) => listText(memories) || "No memory shares a word with that.",
+  );
+
+  action(
+    command.command("list").description("List feedback, rejections, and what fixed failed validations"),
+    async ({ session }: Invocation<object>) => listMemories(await session()),
+    ({ memories }) => listText(memories) || 'Nothing is remembered yet. Add feedback with loopx memory add "…"',
+  );
+
+  action(
+    command
+      .command("forget")
+      .description("Keep memories out of every later prompt")
+      .argument("<ids...>", "such as mem_3"),
+    async ({ session, args }: Invocation<object>) => forget(await session(), args.map(String)),
+    ({ memories }) => `Forgot ${memories.map(({ id }) => id).join(", ")}.`,
+  );
+}
+
+function listText(memories: Memory[]): string {
+  return table(memories.map(({ id, kind, text }) => [id, kind, text]));
+}

@@ -1,0 +1,72 @@
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { callCapability } from "../../capabilities/call.js";
+import { periodicReport } from "../../capabilities/periodic-report/contract.js";
+import { reportOfLast } from "../../capabilities/periodic-report/gather.js";
+import { asPage } from "../../capabilities/periodic-report/page.js";
+import { scheduleReports } from "../../capabilities/periodic-report/schedule.js";
+import { asMarkdown, asMessage, asText } from "../../capabilities/periodic-report/text.js";
+import { badInput, messageOf } from "../../kernel/errors.js";
+import { action, type Invocation } from "../action.js";
+import { say } from "../output.js";
+import { addedText } from "../workflow-parts.js";
+
+interface ReportOptions {
+  since?: string;
+  html?: string | true;
+  send?: boolean;
+  every?: string;
+  providerId?: string;
+}
+
+export function reportCommand(command: Command): void {
+  action(
+    command
+      .option("--since <time>", "the period, back from now (default: 24h)")
+      .addOption(
+        new Option("--html [file]", "one self-contained page, to a file or to stdout").conflicts([
+          "send",
+          "every",
+          "providerId",
+        ]),
+      )
+      .option("--send", "give it to a provider now")
+      .addOption(
+        new Option("--every <time>", "have lanes send it now, and then once a period").conflicts(["send", "since"]),
+      )
+      .option("--provider-id <id>", "such as webhook or lark (default: files beside the kernel)"),
+    async ({ session: open, options: { since, html, send, every, providerId }, format }: Invocation<ReportOptions>) => {
+      const session = await open();
+      if (every !== undefined) return scheduleReports(session, every, providerId);
+      if (send || providerId !== undefined)
+        return { ...(await callCapability(session, periodicReport, { since }, { providerId })), sent: true };
+      const report = await reportOfLast(session, since);
+      if (typeof html === "string" && html !== "-") {
+        if (!session.dryRun) writePage(html, asPage(report));
+        return { path: resolve(html) };
+      }
+      if (html && format === "json") return { html: asPage(report) };
+      if (!html && format !== "markdown") return { ...report, timeline: undefined };
+      say(html ? asPage(report).trimEnd() : asMarkdown(asMessage(report)));
+      return undefined;
+    },
+    (result) => {
+      if ("sent" in result) return `Sent${result.location ? ` to ${result.location}` : "."}`;
+      if ("advice" in result) return addedText(result);
+      return "goal_id" in result ? asText(asMessage({ ...result, timeline: [] })) : `Wrote ${result.path}`;
+    },
+  );
+}
+
+function writePage(path: string, page: string): void {
+  try {
+    writeFileSync(path, page);
+  } catch (error) {
+    throw badInput(
+      "unwritable_file",
+      `Cannot write ${path}: ${messageOf(error)}`,
+      "Name a file in a folder that exists.",
+    );
+  }
+}

@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { providersFor } from "../../capabilities/call.js";
+import type { Watches } from "../../capabilities/self-repair/contract.js";
+import { listWatches, type WatchOptions, watch } from "../../capabilities/self-repair/watch.js";
+import { oneLine } from "../../kernel/text.js";
+import { label, shortId } from "../../kernel/todo.js";
+import { formatDuration } from "../../system/duration.js";
+import { action, type Invocation } from "../action.js";
+import { lines } from "../output.js";
+import { addedText, publishOption } from "../workflow-parts.js";
+
+export function selfRepairCommand(command: Command): void {
+  action(
+    command
+      .command("watch")
+      .description("Run a check on the integration branch, and open a repair for each new failure")
+      .option("--check <command>", "such as the tests or the linter (default: the goal's validator)")
+      .option("--every <time>", "how often to run it (default: 10m)")
+      .addOption(publishOption("default: branch, or pr if the team lands that way")),
+    async ({ session, options }: Invocation<WatchOptions>) =>
+      watch(await session(), options, providersFor(await session())),
+    addedText,
+  );
+
+  action(
+    command.command("list").description("List the watched checks and their repairs"),
+    async ({ session }: Invocation<object>) => listWatches(await session()),
+    ({ watches }) =>
+      watches.map(watchText).join("\n") || 'Nothing is watched. Try loopx self-repair watch --check "npm test"',
+  );
+}
+
+function watchText({ todo_id, check, every_seconds, state, commit, repairs }: Watches["watches"][number]): string {
+  const standing =
+    state === "blocked"
+      ? `blocked; see loopx todo show ${shortId(todo_id)}`
+      : commit
+        ? `${state} at ${commit.slice(0, 7)}`
+        : "not run yet";
+  return lines(
+    `${label(todo_id)} ${oneLine(check)} · every ${formatDuration(every_seconds * 1000)} · ${standing}`,
+    ...repairs.map(
+      (repair) =>
+        `  ${label(repair.todo_id)} since ${repair.first_bad_commit?.slice(0, 7) ?? "long ago"}: ${oneLine(repair.state)}`,
+    ),
+  );
+}
