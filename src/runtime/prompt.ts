@@ -17,6 +17,8 @@ export interface Scene {
   conflicts?: string[];
   /** For a review: the change. */
   diff?: string;
+  /** Those of the lane's capabilities that an active extension provides. */
+  capabilities?: string[];
 }
 
 const THROUGH_MCP =
@@ -45,6 +47,7 @@ export async function buildPrompt(board: Board, lane: Lane, todo: Todo, scene: S
     part("What came before it", ...earlier.map(describeEarlier)),
     // No model reads the prompt of a todo that a shell runs.
     (todo.run === undefined ? await briefsFor(board, todo) : []).map(({ title, text }) => part(title, text)),
+    part("Capabilities", capabilityNote(scene)),
     part("Progress so far", todo.evidence),
     part("Notes", ...todo.notes.map(({ by, text }) => `- ${by}: ${text}`)),
     part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
@@ -102,6 +105,15 @@ function reviewParts(reviewed: Todo, { diff }: Scene): (string | undefined)[] {
 function describeEarlier({ id, text, evidence, answer }: Todo): string {
   const result = answer ? `${answer.outcome}. ${answer.note ?? ""}` : evidence;
   return `- ${label(id)} ${clip(text, 300)}${result ? `\n  ${clip(result, 2000)}` : ""}`;
+}
+
+function capabilityNote({ capabilities = [] }: Scene): string | false {
+  return (
+    capabilities.length > 0 &&
+    `You can call ${capabilities.join(", ")}:
+  loopx capability show ID    (what it does and takes)
+  loopx capability run ID --input JSON`
+  );
 }
 
 function conflictNote({ conflicts = [] }: Scene): string | false {

@@ -1,4 +1,5 @@
 import type { AgentResult } from "../agents/adapter.js";
+import { offeredTo } from "../capabilities/packet.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Report } from "../kernel/model.js";
@@ -25,6 +26,7 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const scene: Scene = git ? await setScene(turn, git, await checkOut(turn, git)) : {};
   const changesInFolder = git ? undefined : await watchSharedFolder(turn);
   const diff = await diffToReview(turn);
+  scene.capabilities = [...(await offeredTo(session, lane.capabilities)).keys()];
   const prompt = await session.read(async (board) =>
     buildPrompt(board, lane, await stillHeld(board, turn), { ...scene, diff }),
   );

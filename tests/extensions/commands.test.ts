@@ -78,6 +78,21 @@ test("a provider that init writes for a built-in contract keeps to it", async ()
   expect(capability).toMatchObject({ providers: ["pager"], input_schema: { required: ["message"] } });
 });
 
+test("a lane's agent is told of its capability, and its call is covered by the turn's slot", async () => {
+  const box = await connected(`[[lane]]
+id = "ada"
+agent = "command"
+workspace = "shared"
+capabilities = ["echo", "browser"]
+command = ["sh", "-c", 'cp "$LOOPX_PROMPT_FILE" prompt.txt && loopx capability run echo > answer.json']`);
+  await box.loopx("extension", "init", "mine", "--capability", "echo");
+  await box.loopx("todo", "add", "Use it");
+  await box.loopx("turn", "run-once", "--agent-id", "ada");
+  expect(box.read("prompt.txt")).toContain("You can call echo:");
+  expect(JSON.parse(box.read("answer.json"))).toMatchObject({ agent_id: "ada" });
+  expect(await box.quota()).toMatchObject({ spent_slots: 1, turns: 1 });
+});
+
 test("bad usage is refused before anything is written", async () => {
   const box = await connected();
   for (const [args, code, error_code] of [
