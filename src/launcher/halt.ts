@@ -11,7 +11,14 @@ import { ProcessTree } from "../system/process-tree.js";
 import { Tmux } from "../tmux/tmux.js";
 import { launchFolder, removeLaunch, teamKey, teamMark } from "./launch.js";
 
-const UNUSABLE = ["not_connected", "kernel_missing", "kernel_damaged", "disk_full"];
+const UNUSABLE = [
+  "not_connected",
+  "kernel_missing",
+  "kernel_damaged",
+  "disk_full",
+  "store_unreachable",
+  "store_login_refused",
+];
 
 /** Where a project is, even one that has lost its `.loopx` and is known only by its backups. */
 export function locateDamaged(options: ProjectOptions): ProjectPaths {

@@ -165,15 +165,18 @@ test("the dashboard shows another host's lane, messages reach it, and an outage 
   await dashboard.sees(/w@far +command +idle/, "w@big");
   dashboard.press("1");
   await dashboard.sees(/ssh -t \S+ tmux attach -t/);
-  console.log(dashboard.screen());
 
   await server.halt();
   await dashboard.sees("cannot be reached");
-  console.log(dashboard.screen());
   await server.resume();
   await dashboard.stopsSeeing("cannot be reached");
   await big.loopx("lane", "send", "w", "Mind the gap");
   await big.loopx("todo", "add", "Read your messages");
   await dashboard.sees("Done 1");
   expect(onRemote("show", "loopx/g:prompt")).toContain("Mind the gap");
+
+  await server.halt();
+  const stopped = await far.json(["down"]).finally(() => server.resume());
+  expect(stopped).toMatchObject({ error_code: "store_unreachable", error: expect.stringContaining("been stopped") });
+  await eventually(() => expect(far.processes()).toEqual([]));
 });
