@@ -57,10 +57,6 @@ export function stationFor(session: Session, team: Team, lane: Lane, screen?: No
 }
 
 export async function requireProgram(lane: Lane, { env, session }: Pick<Station, "env" | "session">): Promise<void> {
-  if (lane.agent === "codex" && session.store.shared && !lane.network && !lane.mcp) {
-    const message = `The lane ${lane.id} could not report: Codex's sandbox has no network, and the board is in PostgreSQL.`;
-    throw refusal("agent_offline", message, "Set network = true or mcp = true for the lane.");
-  }
   const program = (await adapterFor(lane)).program(lane);
   if (!program || findProgram(program.name, env, session.project.root)) return;
   throw refusal("agent_missing", `The lane ${lane.id} runs ${program.name}, which is not on PATH.`, program.install);

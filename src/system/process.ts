@@ -20,6 +20,8 @@ export interface ProcessSpec {
   signal?: AbortSignal;
   /** Stop it with SIGINT first, for programs that then report what they used. */
   interruptFirst?: boolean;
+  /** End it at once if this process is killed, for programs that would go on spending money. */
+  tethered?: boolean;
   /** Give it this terminal instead of pipes. */
   attached?: boolean;
   onStdout?(text: string): void;
@@ -55,6 +57,7 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   const { pid } = child;
   if (pid === undefined) return new Promise((resolve) => child.once("error", (error) => resolve(notStarted(error))));
 
+  if (spec.tethered) tether(pid, { ...spec.env, [mark]: "1" });
   const exited = new Promise<number | null>((resolve) => child.once("exit", resolve));
   const closed = new Promise((resolve) => child.once("close", resolve));
   const within = (work: Promise<unknown>, ms: number): Promise<unknown> =>
@@ -95,6 +98,12 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   child.stdout?.destroy();
   child.stderr?.destroy();
   return result;
+}
+
+/** Starts a shell whose input closes only when this process dies, and which then ends a process group. */
+function tether(group: number, env: Env): void {
+  const args = ["-c", `read -r _; kill -s TERM -- -${group}`];
+  spawn("/bin/sh", args, { cwd: "/", env, detached: true, stdio: ["pipe", "ignore", "ignore"] }).on("error", () => {});
 }
 
 /** Turns chunks into lines. A line longer than `maxLength` is dropped, so that a flood cannot fill memory. */

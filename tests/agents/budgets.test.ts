@@ -57,27 +57,29 @@ test("a cap that is set during a turn stops it", async () => {
   expect(await turn).toMatchObject({ status: "stopped", reason: expect.stringContaining("cap") });
 });
 
-test.for(["codex", "claude"])("when its runner is killed, %s is charged from its own log", async (agent) => {
-  const { box, model, add } = await pricedTeam([agent], 'allow = ["freeze"]');
-  await box.loopx("quota", "set", "--max-usd", "100");
-  // The runner is frozen from the first command on, so it never hears of the later requests.
-  box.script("freeze", "touch frozen; while ! test -f thawed; do sleep 0.1; done");
-  await add("Work", ["run freeze", "run ls", "run ls", "fail hang"]);
-  const runner = box.start(["turn", "run-once", "--agent-id", agent]);
-  const worktree = `${box.project}.lanes/g/${agent}`;
-  await eventually(() => box.read(`${worktree}/frozen`));
-  runner.kill("SIGSTOP");
-  box.write(`${worktree}/thawed`, "");
-  await eventually(() => expect(model.requests.at(-1).step.fail).toBe("hang"));
-  runner.kill("SIGKILL");
-  await eventually(() => expect(runner.signalCode).toBe("SIGKILL"));
+test.for(["codex", "claude"])(
+  "when its runner is killed, %s ends too, and is charged from its own log",
+  async (agent) => {
+    const { box, model, add } = await pricedTeam([agent], 'allow = ["freeze"]');
+    await box.loopx("quota", "set", "--max-usd", "100");
+    // The runner is frozen from the first command on, so it never hears of the later requests.
+    box.script("freeze", "touch frozen; while ! test -f thawed; do sleep 0.1; done");
+    await add("Work", ["run freeze", "run ls", "run ls", "fail hang"]);
+    const runner = box.start(["turn", "run-once", "--agent-id", agent]);
+    const worktree = `${box.project}.lanes/g/${agent}`;
+    await eventually(() => box.read(`${worktree}/frozen`));
+    runner.kill("SIGSTOP");
+    box.write(`${worktree}/thawed`, "");
+    await eventually(() => expect(model.requests.at(-1).step.fail).toBe("hang"));
+    runner.kill("SIGKILL");
+    await eventually(() => expect(box.processes()).toEqual([]));
 
-  await box.loopx("down");
-  const quota = await box.quota();
-  expect(quota).toMatchObject({ reserved_slots: 0, tokens: 3 * TOKENS_PER_REPLY });
-  expect(quota.cost_usd).toBeCloseTo(3 * USD_PER_REPLY, 5);
-  expect(box.processes()).toEqual([]);
-});
+    await box.loopx("down");
+    const quota = await box.quota();
+    expect(quota).toMatchObject({ reserved_slots: 0, tokens: 3 * TOKENS_PER_REPLY });
+    expect(quota.cost_usd).toBeCloseTo(3 * USD_PER_REPLY, 5);
+  },
+);
 
 test.for([
   ["codex", "openai", "claude"],

@@ -70,6 +70,7 @@ export async function runStream(request: AgentRequest, spec: StreamSpec): Promis
     timeoutMs: request.timeoutMs,
     signal: AbortSignal.any([request.signal, givenUp.signal]),
     interruptFirst: true,
+    tethered: true,
     onStdout(text) {
       stdout.push(text);
       check();
