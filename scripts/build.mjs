@@ -47,6 +47,8 @@ const { outputFiles } = await build({
   outExtension: { ".js": ".cjs" },
   format: "cjs",
   write: false,
+  // Only `todo import` and a few calls need these, and every run pays for the size of the bundle.
+  external: [...shared.external, "markdown-it", "csv-parse", "@humanwhocodes/momoa", "ajv"],
   supported: { "dynamic-import": false },
   define: { ...shared.define, "import.meta.url": "entryUrl" },
   banner: { js: '(function (module, require, entryUrl) {"use strict";' },

@@ -31,7 +31,8 @@ export async function loadCommand(command: Command): Promise<void> {
   const finish = (each: Command): void => {
     addGlobalOptions(each, { hidden: true });
     addPythonOptions(each);
-    each.commands.forEach(finish);
+    // Only the subcommand that runs needs these.
+    each.hook("preSubcommand", (_, subcommand) => finish(subcommand));
   };
   finish(command.enablePositionalOptions());
 }
