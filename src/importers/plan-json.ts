@@ -5,6 +5,17 @@ import { badPlan, knownField, type PlanRow } from "./plan-row.js";
 const LIST_NAMES = /^(todos|tasks|items)$/i;
 const SHAPE = 'Write a list like [{"text": "…"}], or one such object on each line.';
 
+/** The same rows with no line numbers, in a fraction of the time. Nothing if the file is not one plain list. */
+export function skimJson(file: string, text: string): PlanRow[] | undefined {
+  try {
+    const root = JSON.parse(text);
+    const list: unknown = Array.isArray(root) ? root : root.todos;
+    return Array.isArray(list) ? list.map((value) => rowOf(file, 0, value)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** A list of todos, an object that holds one under `todos`, or JSON Lines. */
 export function readJson(file: string, text: string): PlanRow[] {
   const lines = text.split("\n");

@@ -5,10 +5,11 @@ import { setDependencies } from "../control/edit-todos.js";
 import type { Session } from "../control/session.js";
 import type { TodoInput } from "../control/todo-input.js";
 import { isAgent } from "../kernel/authority.js";
+import { LoopxError } from "../kernel/errors.js";
 import { clip, requireBatchSize } from "../kernel/text.js";
 import { isFinished } from "../kernel/todo.js";
 import { suggest } from "../system/suggest.js";
-import { readJson } from "./plan-json.js";
+import { readJson, skimJson } from "./plan-json.js";
 import { hasChecklist, readMarkdown } from "./plan-markdown.js";
 import { badPlan, type PlanRow, RowReader } from "./plan-row.js";
 import { findHeader, readTable } from "./plan-table.js";
@@ -42,7 +43,19 @@ const READERS: [RegExp, Reader][] = [
 
 /** All or nothing, and safe to repeat. */
 export async function importPlan(session: Session, plan: Plan): Promise<PlanImported> {
-  const { todos, ignored } = readPlan(plan);
+  const skimmed = skimJson(plan.name, plan.text);
+  requireBatchSize(skimmed?.length ?? 0);
+  try {
+    if (skimmed) return await importRows(session, plan, skimmed);
+  } catch (error) {
+    // The full reading meets the same mistake, and knows its line.
+    if (!(error instanceof LoopxError) || error.kind !== "usage") throw error;
+  }
+  return importRows(session, plan, rowsOf(plan));
+}
+
+async function importRows(session: Session, plan: Plan, rows: PlanRow[]): Promise<PlanImported> {
+  const { todos, ignored } = todosOf(plan, rows);
   const team = todos.some(({ assign }) => assign) ? await session.team() : undefined;
   const results = await session.write(async (board) => {
     const added = await addToBoard(board, todos, { team, matchFinished: true });
@@ -64,7 +77,7 @@ async function linkToNewRows(board: Board, todos: Keyed[], results: Added[]): Pr
   }
 }
 
-function readPlan({ name, text: saved, sequential }: Plan): { todos: Keyed[]; ignored: string[] } {
+function rowsOf({ name, text: saved }: Plan): PlanRow[] {
   const text = unfenced(saved);
   const read = text.trim() ? readerFor(name, text) : readMarkdown;
   const rows = read(name, text);
@@ -72,6 +85,10 @@ function readPlan({ name, text: saved, sequential }: Plan): { todos: Keyed[]; ig
   if (rows.length === 0 && read === readMarkdown)
     throw badPlan(`${name}:1`, "there are no todos in it.", 'Write "- [ ] what to do" on each line, or CSV or JSON.');
   requireBatchSize(rows.length);
+  return rows;
+}
+
+function todosOf({ name, sequential }: Plan, rows: PlanRow[]): { todos: Keyed[]; ignored: string[] } {
   const reader = new RowReader(name);
   const todos = new Map<PlanRow, Keyed>();
   const byText = new Map<string, { row: PlanRow; todo: Keyed }>();

@@ -44,7 +44,8 @@ const SECRETS: [RegExp, string][] = [
 const REVERSIBLE_FIELDS = new Set(["run", "validate", "expect_fail", "final_check", "workspace"]);
 
 export function redact(text: string, paths: PrivatePaths): string {
-  if (text.length < 4) return text;
+  // Most stored strings are ids and states, which are too short to be a key.
+  if (/^\w{0,15}$/.test(text)) return text;
   const relative = replacePath(replacePath(text, paths.project, "."), paths.home, "~");
   const homeless = relative.replace(ANY_HOME, "~");
   return withoutSecrets(homeless);
@@ -65,8 +66,9 @@ export function scrub<T>(value: T, paths: PrivatePaths, field = ""): T {
   }
   if (Array.isArray(value)) return value.map((item) => scrub(item, paths, field)) as T;
   if (value === null || typeof value !== "object") return value;
-  const fields = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(fields.map(([key, item]) => [key, scrub(item, paths, key)])) as T;
+  const copy = { ...value };
+  for (const key in copy) copy[key] = scrub(copy[key], paths, key);
+  return copy;
 }
 
 /** A stored command or path as it was given. */

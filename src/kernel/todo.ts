@@ -36,7 +36,9 @@ export function newSpec(id: string, kind: TodoKind, text: string, rest: Partial<
 }
 
 export function withoutUndefined<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+  const kept = {} as T;
+  for (const key in fields) if (fields[key] !== undefined) kept[key] = fields[key];
+  return kept;
 }
 
 export function isForPerson(todo: Pick<TodoSpec, "kind">): boolean {
