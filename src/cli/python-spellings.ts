@@ -81,7 +81,6 @@ const SPELLINGS: Record<string, Record<string, Meaning>> = {
     "--claimed-by <agent>": as("agentId"),
     "--role <role>": ignored,
     "--next-claimed-by <agent>": as("nextAssign"),
-    "--next-excluded-agent <agent>": addsTo("nextExcluded"),
     "--next-user-todo <text>": as("nextUserTodo"),
     "--decision-outcome <outcome>": oneOf("--decision-outcome", {
       approve: { outcome: "approved" },

@@ -23,7 +23,7 @@ interface CompleteOptions extends ClaimOptions {
   nextAgentTodo?: string[];
   nextForRole?: string;
   nextAssign?: string;
-  nextExcluded?: string[];
+  nextExcludedAgent?: string[];
   nextUserTodo?: string;
   outcome?: "approved" | "rejected";
 }
@@ -56,6 +56,7 @@ export function addClaimCommands(todo: Command): void {
       .option("--no-change <reason>", "why nothing had to change")
       .option("--next-agent-todo <text>", "add a successor; repeats", each)
       .option("--next-for-role <role>", "the role that takes the successor")
+      .option("--next-excluded-agent <agent>", "never this agent for the successor, such as its author; repeats", each)
       .option("--no-follow-up", "say that no successor is needed"),
     async (call: Invocation<CompleteOptions>) => {
       const { evidence, claimToken: token, change, outcome } = call.options;
@@ -136,7 +137,7 @@ function successorsIn(options: CompleteOptions): TodoInput[] {
     nextUserTodo,
     nextForRole: for_role,
     nextAssign: assign,
-    nextExcluded: excluded_agents,
+    nextExcludedAgent: excluded_agents,
   } = options;
   if (nextAgentTodo.length === 0 && (for_role ?? assign ?? excluded_agents)) {
     throw badInput("bad_usage", "There is no successor for those flags to describe.", 'Add --next-agent-todo "…".');
