@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
 import { badInput } from "../kernel/errors.js";
+import { parseTodoId } from "../kernel/todo.js";
 import { FORMATS, type Format, formatIn, printResult } from "./output.js";
 import { translatePythonOptions } from "./python-spellings.js";
 
@@ -121,7 +122,10 @@ export function withTodoId(command: Command, what = "the todo: 14, #14 or todo_1
 }
 
 export function todoIdIn({ args, options }: Invocation<{ todoId?: string }>): string | undefined {
-  return args[0] ?? options.todoId;
+  const [given = options.todoId] = args;
+  if (given !== undefined && options.todoId !== undefined && parseTodoId(given) !== parseTodoId(options.todoId))
+    throw badInput("bad_usage", "The argument and --todo-id name different todos.", "Give one of them.");
+  return given;
 }
 
 export function requiredTodoId(invocation: Invocation<{ todoId?: string }>): string {

@@ -51,15 +51,21 @@ export async function runProgram(args: string[]): Promise<number> {
     const format = outcome.format ?? formatIn(args, process.env);
     if (!(error instanceof CommanderError)) return printFailure(error, format);
     if (error.exitCode === 0) return 0;
-    const path = args.filter((arg) => /^[a-z-]+$/.test(arg)).find((arg) => Object.hasOwn(CATALOG, arg));
     const [message = "", suggestion] = error.message.replace(/^error: /, "").split("\n");
     const cause =
       error.code === "commander.help"
         ? "Name a subcommand."
         : `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/\.$/, "")}.`;
-    const hint = `${suggestion ? `${suggestion.slice(1, -1)} ` : ""}See loopx ${path ? `${path} ` : ""}--help`;
+    const hint = `${suggestion ? `${suggestion.slice(1, -1)} ` : ""}See ${pathReached(program)} --help`;
     return printFailure(badInput("bad_usage", cause, hint), format);
   }
+}
+
+/** The command words that were understood before parsing stopped. */
+function pathReached(command: Command): string {
+  const [word = ""] = command.args;
+  const next = command.commands.find((each) => each.name() === word || each.aliases().includes(word));
+  return next ? `${command.name()} ${pathReached(next)}` : command.name();
 }
 
 /** Bare `loopx`, with or without global flags, opens the dashboard. */

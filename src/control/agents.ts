@@ -3,6 +3,7 @@ import { refusal } from "../kernel/errors.js";
 import { means } from "../kernel/hosts.js";
 import { PERSON, SYSTEM } from "../kernel/model.js";
 import type { Worker } from "../kernel/routing.js";
+import { checkedName } from "../kernel/text.js";
 import { suggest } from "../system/suggest.js";
 import type { Board } from "./board.js";
 import { laneRows } from "./lanes.js";
@@ -35,6 +36,8 @@ export async function registerAgent(board: Board, id: string, profile: AgentProf
 /** What the caller may take: its lane's settings if it is a lane, and else what it has declared. */
 export async function callerAsWorker(board: Board, team: Team, declared: string[] = []): Promise<Worker> {
   const { id } = board.actor;
+  // They go back out in the packet's command, which a shell reads unquoted.
+  for (const name of declared) checkedName("capability", name);
   const lane = team.lanes.find((lane) => lane.id === id);
   const worker = lane ? workerOf(lane) : (await laneRows(board)).get(id)?.worker;
   if (worker) return { ...worker, lands: false, runs: false, capabilities: [...worker.capabilities, ...declared] };

@@ -120,9 +120,10 @@ export function requireHolder(todo: Todo, actor: Actor, token: string | undefine
     );
   }
   const holder = todo.claim ? `is claimed by ${todo.claim.agent}, not` : "is not claimed";
+  const lapsed = todo.last_holder === actor.id ? " any more" : "";
   throw refusal(
     "not_claimed",
-    `${label(todo.id)} ${holder} by ${actor.id}.`,
+    `${label(todo.id)} ${holder} by ${actor.id}${lapsed}.`,
     `Claim it first: loopx todo claim ${shortId(todo.id)}`,
   );
 }

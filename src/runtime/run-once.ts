@@ -21,6 +21,8 @@ const COMMITTED: Partial<Record<Ending, string>> = {
   in_review: "waits for its review",
 };
 
+const SHELL_ONLY = "A shell lane takes only todos with --run; for others, name an agent with --adapter.";
+
 export interface TurnResult {
   status: "committed" | "stopped" | "failed";
   todo_id: string | null;
@@ -63,7 +65,10 @@ export async function runOnce(session: Session, input: RunOnceInput & { validate
     const signal = input.signal ?? new AbortController().signal;
     for (;;) {
       const { decision, claimed } = await pickOnce(station);
-      if (!claimed) return stopped(decision.reason);
+      if (!claimed) {
+        const isNarrow = lane.agent === "shell" && !input.adapter && decision.state === "waiting";
+        return stopped(`${decision.reason}${isNarrow ? ` ${SHELL_ONLY}` : ""}`);
+      }
       const { policy } = claimed;
       const todo = withCheck(claimed.todo, check);
       const { ending, reason, commit, validation, output, trouble } = await runTurn(station, todo, policy, signal);

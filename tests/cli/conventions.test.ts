@@ -49,6 +49,8 @@ test("a failure is one JSON object with a next step, and exits 2 for bad usage",
     ["staus", 2, "bad_usage"],
     ["quota set --slots many", 2, "bad_usage"],
     ["todo claim --agent-id a;b", 2, "bad_name"],
+    ["quota should-run --available-capability *", 2, "bad_name"],
+    ["todo cancel 1 --todo-id 2", 2, "bad_usage"],
     ["todo import gone.md", 2, "unreadable_file"],
     ["todo import huge.md", 2, "too_long"],
   ] as const) {

@@ -161,7 +161,7 @@ test("random commands from several agents never break promises 1 to 4, and a rep
     checkLog(await listEvents(person));
   });
   const { FUZZ_SEED = "2030", FUZZ_RUNS = "25" } = process.env;
-  await fc.assert(property, { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_RUNS) });
+  await fc.assert(property, { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_RUNS), endOnFailure: true });
 
   // The walk must have met each guard, or it proves nothing.
   const guards = ["accepted", "claim_conflict", "stale_claim", "quota_exhausted", "validation_failed", "forbidden"];
