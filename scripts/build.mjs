@@ -26,7 +26,12 @@ rmSync(join(root, "dist"), { recursive: true, force: true });
 // Each command's code is a chunk of its own, loaded only when it runs.
 await build({
   ...shared,
-  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "provider-host": "src/extensions/host.ts" },
+  entryPoints: {
+    main: "src/cli/main.ts",
+    index: "src/index.ts",
+    "provider-host": "src/extensions/host.ts",
+    "agent-hook": "src/agents/interactive/hook.ts",
+  },
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
   format: "esm",
