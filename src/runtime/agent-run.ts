@@ -12,6 +12,7 @@ import { linkedAbort, unlessAborted } from "../system/wakeup.js";
 import { type Variables, withTurnIdentity } from "./lane-env.js";
 import { laneFolder } from "./lane-files.js";
 import { leaveTrace } from "./run-trace.js";
+import { runSteered } from "./steering.js";
 import { show, type Turn, TurnOver } from "./turn-state.js";
 
 const SHARE_WAIT_MS = 5000;
@@ -90,7 +91,7 @@ async function runWithinShare(
   let checked: Promise<void> | undefined;
   trace(resume);
   try {
-    const result = await (await adapterFor(lane)).run({
+    const result = await runSteered(turn, {
       lane,
       goalId: session.goalId,
       todo,

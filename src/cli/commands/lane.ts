@@ -5,14 +5,15 @@ import type { Command } from "commander";
 import { requireLane, requireLocal } from "../../control/lanes.js";
 import type { Session } from "../../control/session.js";
 import { checkedAgentId } from "../../kernel/hosts.js";
-import { printable } from "../../kernel/text.js";
+import { plural, printable } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
-import type { LaneChanged, LaneView } from "../../launcher/lane-control.js";
+import type { LaneChanged, ListedLane } from "../../launcher/lane-control.js";
 import { laneLogPath } from "../../runtime/lane-files.js";
 import { formatDuration } from "../../system/duration.js";
 import { readIfPresent } from "../../system/files.js";
 import { action, type Invocation, wholeNumber } from "../action.js";
 import { table } from "../output.js";
+import { addStepInCommands } from "./lane-step-in.js";
 
 // Every pane runs `lane run`, so the rest is loaded only when it is used.
 type Control = typeof import("../../launcher/lane-control.js");
@@ -50,6 +51,8 @@ export function laneCommand(lane: Command): void {
     c.pauseLane(...args, true),
   );
   change("resume", "Go on after a pause or a usage limit", "goes on", (c, ...args) => c.pauseLane(...args, false));
+
+  addStepInCommands(lane);
 
   action(
     named("logs", "Print the end of a lane's log")
@@ -91,9 +94,11 @@ async function loggedLaneId(session: Session, name: string): Promise<string> {
   return requireLocal(await session.read((board) => requireLane(board, name)), "loopx lane logs").lane_id;
 }
 
-function laneCells({ lane_id, agent, state, todo_id, reason, until }: LaneView): (string | null)[] {
+function laneCells(lane: ListedLane): (string | null)[] {
+  const { lane_id, agent, state, todo_id, reason, until, notice, queued_messages } = lane;
   const left = until ? ` for ${formatDuration(Date.parse(until) - Date.now())}` : "";
-  return [lane_id, agent, `${state.replace("_", " ")}${left}`, todo_id && label(todo_id), reason];
+  const queued = queued_messages > 0 ? `${plural(queued_messages, "message")} queued` : null;
+  return [lane_id, agent, `${state.replace("_", " ")}${left}`, todo_id && label(todo_id), queued, reason ?? notice];
 }
 
 async function follow(path: string, from: number, signal: AbortSignal): Promise<void> {
