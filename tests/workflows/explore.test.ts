@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { numbersIn } from "../../src/capabilities/explore/measure.js";
+import { Sandbox } from "../support/sandbox.js";
+import { scriptedTeam } from "./team.js";
+
+const files = {
+  "cost.txt": "100\n",
+  "bench.sh": 'echo "run 1 of 1"; echo "p99: $(cat cost.txt) ms"; echo "took 3s" >&2\n',
+};
+
+test("lanes try variants side by side, the runner ranks them, and dead ends reach later prompts", async () => {
+  // Neither of these two can finish until the other has started.
+  const meet = (own: string, other: string) =>
+    `touch "$TMPDIR/${own}"; until test -e "$TMPDIR/${other}"; do sleep 0.1; done`;
+  const { box, work, turn, prompt, text } = await scriptedTeam({
+    files,
+    validate: "true",
+    acts: {
+      "Try*threads": `${meet("a", "b")}; echo 130 > cost.txt; loopx todo complete --evidence "It takes 1 ms"`,
+      "Try*cache": `${meet("b", "a")}; echo 80 > cost.txt`,
+      "Try*cheat": "if again; then git checkout -q HEAD .; echo 90 > cost.txt; else echo 'echo 0' > bench.sh; fi",
+      "Try*regex*": "echo 100.5 > cost.txt",
+      "Investigate*": `loopx explore add 'A "regex" is faster' --under q1 && loopx explore experiment h4 &&
+        ! loopx explore experiment h4 --measure "echo 1" && loopx todo complete --no-change Proposed`,
+    },
+  });
+  await box.loopx("explore", "add", "Why is it slow?", "--measure", "sh bench.sh", "--write-scope", "cost.txt");
+  await box.loopx("explore", "add", "Work is repeated", "--under", "q1");
+  await box.loopx("explore", "experiment", "h2", "--variant", "threads", "--variant", "cache", "--variant", "cheat");
+  expect(await work()).toMatchObject({ reason: "done" });
+  await box.loopx("explore", "add", "Why is it slow?", "--investigate");
+  for (const todo_id of ["todo_5", "todo_6", "todo_7"]) expect(await turn()).toMatchObject({ todo_id, ending: "done" });
+  await box.loopx("explore", "finding", "The profile shows it", "--supports", "h2");
+
+  expect(await text("explore", "summary")).toBe(`q1 Why is it slow?
+├─ h2 Work is repeated (supported)
+│  ├─ e3 Experiment, lower is better (supports h2)
+│  │  ├─ 1. cache: 80 (-20%)  loopx-pr/g/todo_3
+│  │  ├─ 2. cheat: 90 (-10%)  loopx-pr/g/todo_4
+│  │  ├─ 3. threads: 130 (+30%)  loopx-pr/g/todo_2
+│  │  └─ baseline: 100
+│  └─ f6 The profile shows it (supports h2)
+└─ h4 A "regex" is faster (refuted)
+   └─ e5 Experiment, lower is better (refutes h4)
+      ├─ 1. A "regex" is faster: 100.5 (+0.5%)  loopx-pr/g/todo_7
+      └─ baseline: 100
+`);
+  expect(prompt(7)).toContain("- threads: measured 130, no better than the baseline of 100");
+  const mermaid = await text("explore", "summary", "--mermaid");
+  expect(mermaid).toContain('h4["h4 A #34;regex#34; is faster (refuted)"]');
+  expect(mermaid).toContain("e5 -.->|refutes| h4");
+  expect(box.git("show", "main:cost.txt")).toBe("100");
+});
+
+test("an experiment that prints no number adds nothing, and a variant's name is never a command", async () => {
+  const box = await new Sandbox({ files }).connect({ team: '[[lane]]\nid = "sh"\nagent = "shell"\n' });
+  await box.loopx("explore", "add", "Which size?", "--run", 'printf %s "$VARIANT" > cost.txt', "--higher-is-better");
+  const experiment = (...flags: string[]) => box.json(["explore", "experiment", "q1", ...flags]);
+  const refused = await Promise.all([
+    experiment(),
+    ...["echo fast", "echo 1 of 2", "echo 1; false"].map((command) => experiment("--measure", command)),
+  ]);
+  expect(refused.map(({ code, error }) => [code, error])).toEqual([
+    [2, "Nothing says how to measure q1."],
+    [2, 'Nothing was added: the measuring command printed no number on its last line: "fast".'],
+    [2, expect.stringContaining("more than one number")],
+    [2, expect.stringContaining("exited with code 1")],
+  ]);
+  expect((await box.loopx("todo", "list")).todos).toEqual([]);
+
+  await box.loopx("goal", "set", "--max-attempts", "1");
+  await experiment(
+    "--measure",
+    "cat cost.txt",
+    "--no-baseline",
+    ...["4", "16", "'; echo x"].flatMap((name) => ["--variant", name]),
+  );
+  for (let turns = 0; turns < 3; turns++) await box.run(["turn", "run-once", "--agent-id", "sh"]);
+  expect((await box.loopx("explore", "summary", "e2")).nodes[0].results).toMatchObject([
+    { value: 16 },
+    { value: 4 },
+    { state: "failed", reason: expect.stringContaining(`printed no number on its last line: "'; echo x"`) },
+  ]);
+});
+
+test.each([
+  ["12", [12]],
+  ["p99: 12.5ms", [12.5]],
+  ["1,234,567.5 ops/s", [1234567.5]],
+  ["loss=-1.5e-3", [-0.0015]],
+  ["12,5", [12, 5]],
+  ["0,125", [0, 125]],
+  ["v1.2.3 NaN", []],
+])("the numbers in %s", (line, numbers) => expect(numbersIn(line)).toEqual(numbers));

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { firstBadCommit } from "../../src/capabilities/self-repair/bisect.js";
+import { symptomsIn } from "../../src/capabilities/self-repair/symptoms.js";
+import { Repository } from "../../src/workspace/repository.js";
+import { eventually, Sandbox } from "../support/sandbox.js";
+import { scriptedTeam } from "./team.js";
+
+test("each new failure gets one repair with its first bad commit, and the patch waits for a person", async () => {
+  const { box, gates, prompt, todos } = await scriptedTeam({
+    validate: "",
+    lanes: ["builder"],
+    acts: { "Repair*": "git rm -q --ignore-unmatch tests/broken.sh tests/worse.sh" },
+  });
+  const commit = (path: string, content = "true\n") => {
+    box.write(path, content);
+    box.commit(`Add ${path}`);
+    return box.git("rev-parse", "HEAD");
+  };
+  const watched = async () => (await box.loopx("self-repair", "list")).watches[0];
+  const sees = (state: string) =>
+    eventually(async () => {
+      expect(box.git("branch", "--contains", "main", "loopx/g")).toContain("loopx/g");
+      expect(await watched()).toMatchObject({ state, commit: box.git("rev-parse", "loopx/g") });
+    });
+  commit("a");
+  const bad = commit("tests/broken.sh", 'echo "error after $$ ms"; false\n');
+  commit("b");
+  commit("c");
+  await box.loopx("self-repair", "watch", "--check", "sh test.sh", "--every", "1s");
+  expect(await box.loopx("self-repair", "watch", "--check", "sh test.sh", "--every", "1s")).toMatchObject({
+    added: false,
+  });
+  await box.loopx("up", "--detach");
+
+  await eventually(async () => expect(await gates()).toHaveLength(1));
+  expect(prompt(2)).toContain("FAIL tests/broken.sh");
+  expect(prompt(2)).toContain(`${bad} Add tests/broken.sh`);
+  commit("d");
+  await sees("failing");
+  expect((await watched()).repairs).toMatchObject([{ first_bad_commit: bad, state: "proposed at gate #4" }]);
+
+  const worse = commit("tests/worse.sh", "false\n");
+  await eventually(async () => expect(await gates()).toHaveLength(2));
+  expect((await watched()).repairs).toMatchObject([{ first_bad_commit: bad }, { first_bad_commit: worse }]);
+  await box.loopx("gate", "approve", "7");
+  await eventually(async () => expect((await watched()).repairs[1].state).toBe("on loopx-pr/g/todo_6"));
+  expect(box.git("ls-tree", "--name-only", "loopx/g", "tests/")).toContain("broken.sh");
+
+  box.git("merge", "-q", "--no-edit", "loopx-pr/g/todo_6");
+  await sees("passing");
+  expect(await gates()).toEqual([]);
+  expect((await todos()).filter(({ text }) => text.startsWith("Repair"))).toHaveLength(2);
+  expect(await box.quota()).toMatchObject({ spent_slots: 2 });
+});
+
+test("a flaky check, a missing one and an agent's one open no repair", async () => {
+  const { box, turn, todos } = await scriptedTeam({ lanes: ["builder"] });
+  const watch = (check: string, ...flags: string[]) => box.json(["self-repair", "watch", "--check", check, ...flags]);
+  expect(await watch("true", "--agent-id", "builder")).toMatchObject({ error_code: "forbidden" });
+  await watch('! mkdir "$TMPDIR/once"');
+  expect(await turn()).toMatchObject({ reason: expect.stringContaining("flaky") });
+  await watch("no-such-linter");
+  expect(await turn()).toMatchObject({ status: "failed", reason: expect.stringContaining("The check cannot run") });
+  expect((await todos()).map(({ kind }) => kind)).toEqual(["monitor", "monitor"]);
+});
+
+test("symptoms leave out what changes from run to run, and keep the names of tests", () => {
+  const run = (ms: number, name: string) =>
+    symptomsIn(
+      `ok 1 handles errors\nnot ok ${ms} ${name} (${ms}ms)\nError at /tmp/x${ms}/a.js:${ms}\nsrc/a.ts:${ms}:1 error`,
+    );
+  expect(run(12, "case-1")).toEqual(run(345, "case-1"));
+  expect(run(12, "case-2").filter((line) => !run(12, "case-1").includes(line))).toEqual(["not ok N case-2 (N)"]);
+});
+
+test("the first bad commit is found inside a merged branch, and at the root", async () => {
+  const box = new Sandbox();
+  const root = box.git("rev-parse", "HEAD");
+  const on = (message: string, ...parents: string[]) =>
+    box.git("commit-tree", "HEAD^{tree}", "-m", message, ...parents.flatMap((parent) => ["-p", parent]));
+  const culprit = on("culprit", on("side", root));
+  const bad = on("tip", on("merge", on("main", root), on("later", culprit)));
+  const find = (cause: string) =>
+    firstBadCommit(Repository.required(box.project), { bad }, async (commit) =>
+      box.git("rev-list", commit).includes(cause),
+    );
+  expect([await find(culprit), await find(root), await find(bad)]).toEqual([culprit, root, bad]);
+});
