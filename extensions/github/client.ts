@@ -28,14 +28,14 @@ export function failure(message: string, hint: string): Error {
 }
 
 /** Makes a provider of `work`. `subject` names what it is about, for errors. */
-export function githubProvider<Input extends { repo?: string }, Output>(
+export function githubProvider<Input extends { repo?: string; signed_in?: boolean }, Output>(
   { subject, needsToken = false }: { subject(input: Input): string; needsToken?: boolean },
   work: (github: GitHub, input: Input) => Promise<ProviderResult<Output>>,
 ): Provider<Input, Output> {
   return async (input, envelope) => {
     const { owner, repo } = repositoryOf(input.repo, envelope);
     const auth = process.env.GITHUB_TOKEN || process.env.GH_TOKEN || undefined;
-    if (needsToken && !auth) throw failure("There is no GitHub token.", TOKEN_HINT);
+    if ((needsToken || input.signed_in) && !auth) throw failure("There is no GitHub token.", TOKEN_HINT);
     let limitedFor: number | undefined;
     const waitIfTimeAllows = (seconds: number, _options: unknown, _client: unknown, tries: number): boolean => {
       const waits = tries < 3 && Date.now() + seconds * 1000 + MARGIN_MS < Date.parse(envelope.deadline);

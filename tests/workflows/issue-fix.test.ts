@@ -37,6 +37,7 @@ test("an issue becomes a pull request behind a gate, and its feedback is address
   expect(pull).toMatchObject({ base: "main", body: expect.stringContaining(`Fixes ${issue.html_url}`) });
   expect(github.git("diff", "--name-only", "main", pull.branch)).toBe("sum.sh\ntests/sum.sh");
   expect(await box.quota()).toMatchObject({ spent_slots: 3 });
+  expect(await box.loopx("report")).toMatchObject({ landed: [{ where: pull.html_url }], counts: { unlanded: 2 } });
 
   github.addReviewComment(2, { body: "Please say what it does", path: "sum.sh" });
   github.addReviewComment(2, { body: "Settled", isResolved: true });
@@ -59,7 +60,7 @@ test("an issue becomes a pull request behind a gate, and its feedback is address
   expect(github.git("show", `${pull.branch}:lint.txt`)).toBe("ok");
   expect(github.git("rev-list", pull.branch)).toContain(theirs);
   expect([github.pulls.length, existsSync(marker)]).toEqual([1, false]);
-});
+}, 400_000);
 
 test("a test that passes reproduces nothing, a fix may not change it, and only an approval publishes", async () => {
   const { box, turn, gates } = await scriptedTeam({
@@ -114,7 +115,7 @@ test("bad input says what to do, and adds nothing", async () => {
       /describes no issue/,
       /not the address of an issue/,
       /not active/,
-      /GITHUB_TOKEN/,
+      /no GitHub token/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect(await todos()).toEqual([]);

@@ -64,10 +64,25 @@ test("a flaky check, a missing one and an agent's one open no repair", async () 
   expect((await todos()).map(({ kind }) => kind)).toEqual(["monitor", "monitor"]);
 });
 
+test("a step whose runner is killed is done by the next one, once", async () => {
+  const { box, turn, todos } = await scriptedTeam({ lanes: ["builder"] });
+  // The first run of the check kills the runner that started it.
+  await box.loopx(
+    "self-repair",
+    "watch",
+    "--check",
+    'mkdir "$TMPDIR/once" 2>/dev/null && kill -9 $PPID; echo error; false',
+  );
+  expect(await box.run(["turn", "run-once", "--agent-id", "builder"])).toMatchObject({ code: -1 });
+  expect(await turn()).toMatchObject({ todo_id: "todo_1", reason: expect.stringContaining("#2 is the repair") });
+  expect(await todos()).toHaveLength(3);
+});
+
 test("symptoms leave out what changes from run to run, and keep the names of tests", () => {
   const run = (ms: number, name: string) =>
     symptomsIn(
-      `ok 1 handles errors\nnot ok ${ms} ${name} (${ms}ms)\nError at /tmp/x${ms}/a.js:${ms}\nsrc/a.ts:${ms}:1 error`,
+      `ok 1 handles errors\nnot ok ${ms} ${name} (${ms}ms)\nError at /tmp/x${ms}/a.js:${ms}\n/lanes/${ms}x/a.ts:${ms}:1 error`,
+      `/lanes/${ms}x`,
     );
   expect(run(12, "case-1")).toEqual(run(345, "case-1"));
   expect(run(12, "case-2").filter((line) => !run(12, "case-1").includes(line))).toEqual(["not ok N case-2 (N)"]);

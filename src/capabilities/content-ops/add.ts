@@ -9,10 +9,8 @@ import { redact } from "../../kernel/privacy.js";
 import { bounded, fenced, oneLine } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
 import { readTextFile } from "../../system/text-file.js";
-import { IntegrationBranch } from "../../workspace/integration.js";
-import { Repository } from "../../workspace/repository.js";
 import type { Providers } from "../contract.js";
-import { addChain, describeChain, headline, reviewByAnother } from "../workflow/chain.js";
+import { addChain, describeChain, headline, reviewByAnother, startingCommit } from "../workflow/chain.js";
 import type { Chain } from "../workflow/shapes.js";
 import type { NewItem } from "./contract.js";
 import { fileInProject } from "./file-provider.js";
@@ -47,10 +45,7 @@ export async function addItem(session: Session, input: NewItem, providers: Provi
     min_words,
     max_words,
   };
-  const repository = Repository.required(session.project.root);
-  const { policy } = await session.read(async ({ goal }) => goal);
-  const base =
-    (await new IntegrationBranch(repository, session.goalId).tip()) ?? (await repository.baseCommit(policy.base));
+  const base = await startingCommit(session, "integration");
   const team = await session.team();
 
   return session.write(async (board) => {

@@ -5,9 +5,7 @@ import { redact, restoreHome } from "../../kernel/privacy.js";
 import { bounded, oneLine, tail } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
 import { quote } from "../../system/shell.js";
-import { IntegrationBranch } from "../../workspace/integration.js";
-import { Repository } from "../../workspace/repository.js";
-import { addChain, describeChain, headline } from "../workflow/chain.js";
+import { addChain, describeChain, headline, startingCommit } from "../workflow/chain.js";
 import type { Added, MethodInput } from "./contract.js";
 import { measure } from "./measure.js";
 import { EXPLORE, type Method, methodFrom, type Node, nextId, nodeNamed, nodesOf, pathTo } from "./nodes.js";
@@ -41,9 +39,7 @@ export async function addExperiment(session: Session, input: ExperimentInput, si
   ];
   if (names.length === 0 || names.length > MOST_VARIANTS)
     throw badInput("bad_usage", `An experiment has 1 to ${MOST_VARIANTS} variants.`, "Split it into several.");
-  const repository = Repository.required(session.project.root);
-  const base =
-    (await new IntegrationBranch(repository, session.goalId).tip()) ?? (await repository.baseCommit(policy.base));
+  const base = await startingCommit(session, "integration");
 
   const hasBaseline = input.baseline ?? true;
   if (hasBaseline && !session.dryRun && !isAgent(session.actor)) {

@@ -75,7 +75,8 @@ export const issueRead = defineCapability({
   id: "issue_read",
   description: "Read an issue and its comments",
   authority: "read",
-  input: z.strictObject({ repo, number }),
+  /** With `signed_in`, a provider that has no credentials refuses even a public issue: the caller will need them later. */
+  input: z.strictObject({ repo, number, signed_in: z.optional(z.boolean()) }),
   output: issue,
   example: { input: { number: 7 }, output: { ...exampleIssue, comments: [] } },
   evidence: ({ url }) => `Read ${url}`,

@@ -54,10 +54,10 @@ export function requireSameHost({ host }: Reference, url: string): void {
   throw badInput("bad_reference", `The provider reads ${served}, not ${host}.`, "Point the extension at that server.");
 }
 
-export async function readIssue(given: string, { call }: Providers): Promise<Reported> {
+export async function readIssue(given: string, { call }: Providers, signed_in: boolean): Promise<Reported> {
   const reference = parseReference(given, "issues");
   if (!reference) return issueInFile(given);
-  const issue = await call(issueRead, { repo: reference.repo, number: reference.number });
+  const issue = await call(issueRead, { repo: reference.repo, number: reference.number, signed_in });
   requireSameHost(reference, issue.url);
   if (issue.state === "closed")
     throw refusal("issue_closed", `${issue.url} is closed.`, "Reopen it, or save its text to a file and name that.");

@@ -5,11 +5,9 @@ import { badInput, LoopxError, refusal } from "../../kernel/errors.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { bounded, clip, fenced, printable } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
-import { integrationOf } from "../../workspace/goal-branch.js";
-import { Repository } from "../../workspace/repository.js";
 import type { Providers } from "../contract.js";
 import { issueList, pullRequestOpen } from "../forge/contract.js";
-import { addChain, describeChain, headline, reviewByAnother } from "../workflow/chain.js";
+import { addChain, describeChain, headline, reviewByAnother, startingCommit } from "../workflow/chain.js";
 import { proposalStep } from "../workflow/proposal.js";
 import type { Chain, PublishMode } from "../workflow/shapes.js";
 import type { Activated } from "./contract.js";
@@ -62,9 +60,11 @@ export async function startFix(
   providers: Providers,
 ): Promise<Chain> {
   if (options.test || options.publish) requirePerson(session.actor, "set the test or where a fix goes");
-  if (!parseReference(given, "issues")) requirePerson(session.actor, "start a fix from a file");
+  const isFile = !parseReference(given, "issues");
+  if (isFile) requirePerson(session.actor, "start a fix from a file");
   const settings = await session.read(settingsFor);
-  const issue = await readIssue(given, providers);
+  const mode = options.publish ?? settings.publish ?? (isFile ? "branch" : "pr");
+  const issue = await readIssue(given, providers, mode === "pr");
   const { policy } = await session.read(async (board) => board.goal);
   const stored = settings.validate ?? policy.validate;
   const test = options.test ?? (stored && restoreHome(stored, session.privatePaths.home));
@@ -76,11 +76,8 @@ export async function startFix(
       hint,
     );
   }
-  const mode = options.publish ?? settings.publish ?? (issue.url ? "pr" : "branch");
   if (mode === "pr") providers.providerOf(pullRequestOpen);
-  const repository = Repository.required(session.project.root);
-  const tip = mode === "land" ? await integrationOf(session, repository).tip() : undefined;
-  const base = tip ?? (await repository.baseCommit(policy.base));
+  const base = await startingCommit(session, mode === "land" ? "integration" : "base");
   const team = await session.team();
 
   return session.write(async (board) => {

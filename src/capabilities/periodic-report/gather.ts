@@ -7,7 +7,7 @@ import { type Spent, spentIn } from "../../control/usage-report.js";
 import { whyWaiting } from "../../control/views.js";
 import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/model.js";
 import { clip, oneLine, printable, tail } from "../../kernel/text.js";
-import { shortId } from "../../kernel/todo.js";
+import { isFinished, shortId } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
 
 const SHOWN = { landed: 100, failed: 50, column: 6, textBytes: 240, output: 800 };
@@ -21,6 +21,8 @@ const FAULTS: Ending[] = ["failed", "setback", "not_started"];
 
 type Named = { todo_id: string; text: string };
 
+export type Work = Named & { by: string; where: string | null; checked: boolean; evidence: string };
+
 /** A turn on the timeline. Times are milliseconds since the epoch. */
 export interface Span extends Named, Pick<Turn, "agent" | "started_at" | "ended_at" | "usage"> {
   outcome: "accepted" | "failed" | "stopped" | "running";
@@ -32,8 +34,9 @@ export interface Report {
   objective: string;
   since: string;
   until: string;
-  counts: { landed: number; failed: number; waiting: number };
-  landed: (Named & { by: string; where: string | null; checked: boolean; evidence: string })[];
+  counts: { landed: number; unlanded: number; failed: number; waiting: number };
+  landed: Work[];
+  unlanded: Work[];
   failed: (Named & { times: number; reason: string; output: string | null; status: Todo["status"] })[];
   waiting: { id: string; text: string; cause: string | null; command: string }[];
   lanes: (Spent & { lane_id: string; slots: number; busy_seconds: number })[];
@@ -61,9 +64,10 @@ export async function gather(board: Board, since: number, until: number): Promis
   const accepted = new Set(
     notable.flatMap(({ ending, todo_id }) => (ending === "done" || ending === "progress" ? todo_id : [])),
   );
-  const landed = ended
+  const finished = ended
     .filter(({ id, kind }) => accepted.has(id) && (kind === "task" || kind === "monitor"))
     .sort((a, b) => (b.result?.at ?? 0) - (a.result?.at ?? 0));
+  const [landed, unlanded] = [finished.filter(hasLanded), finished.filter((todo) => !hasLanded(todo))];
   const failures = await failuresIn(board, turns, since, until);
   const inbox = await inboxOf(board, await listLanes(board));
   const byLane = new Map<string, Turn[]>();
@@ -84,19 +88,17 @@ export async function gather(board: Board, since: number, until: number): Promis
     objective: short(board.goal.policy.objective, 400),
     since: new Date(since).toISOString(),
     until: new Date(until).toISOString(),
-    counts: { landed: landed.length, failed: failures.size, waiting: inbox.count },
-    landed: landed.slice(0, SHOWN.landed).map((todo) => ({
-      ...named(todo),
-      by: todo.result?.by ?? "",
-      where: todo.result?.pull_request ?? todo.result?.branch ?? todo.result?.commit?.slice(0, 7) ?? null,
-      checked: todo.result?.validation !== undefined || todo.origin?.step === true,
-      evidence: short(todo.evidence ?? ""),
-    })),
+    counts: { landed: landed.length, unlanded: unlanded.length, failed: failures.size, waiting: inbox.count },
+    landed: landed.slice(0, SHOWN.landed).map(workOf),
+    unlanded: unlanded.slice(0, SHOWN.landed).map(workOf),
     failed: await describeFailures(board, failures, until),
     waiting: inbox.items.map(({ kind, id, text, cause, detail }) => ({
       id,
       text: short(text),
-      cause: kind === "gate" || kind === "reminder" ? null : short(cause ?? detail ?? "") || null,
+      cause:
+        kind === "gate" || kind === "reminder"
+          ? null
+          : short((cause ?? detail ?? "").replace(/ Retry it .*\?$/, "")) || null,
       command: `loopx ${commandFor(kind, shortId(id))}`,
     })),
     lanes: [...byLane]
@@ -156,7 +158,8 @@ async function describeFailures(board: Board, failures: Map<string, number>, unt
     const shown = output ? tail(printable(output), SHOWN.output) : null;
     failed.push({ ...named(todo), times, reason: short(reason), output: shown, status: todo.status });
   }
-  return failed;
+  // What is still unfinished matters most.
+  return failed.sort((a, b) => Number(isFinished(a)) - Number(isFinished(b)));
 }
 
 async function columnsOf(board: Board): Promise<Report["board"]> {
@@ -176,6 +179,22 @@ async function columnsOf(board: Board): Promise<Report["board"]> {
     });
   }
   return shown;
+}
+
+/** A pull request counts. An experiment or a draft on its own branch does not, nor a step that moved no code. */
+function hasLanded({ result, origin }: Todo): boolean {
+  if (result?.branch) return result.pull_request !== undefined;
+  return !origin?.step || result?.commit !== undefined;
+}
+
+function workOf(todo: Todo): Work {
+  return {
+    ...named(todo),
+    by: todo.result?.by ?? "",
+    where: todo.result?.pull_request ?? todo.result?.branch ?? todo.result?.commit?.slice(0, 7) ?? null,
+    checked: todo.result?.validation !== undefined || todo.origin?.step === true,
+    evidence: short(todo.evidence ?? ""),
+  };
 }
 
 function spendOf(turns: Turn[]): Report["total"] {

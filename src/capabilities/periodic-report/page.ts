@@ -1,17 +1,17 @@
 import { describeQuota, formatTokens } from "../../control/amounts.js";
 import { plural } from "../../kernel/text.js";
 import { axisOf, laneTable, spendChart, timeline, turnsChart } from "./charts.js";
-import type { Report } from "./gather.js";
+import type { Report, Work } from "./gather.js";
 import { html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
-import { costOf, idOf, periodOf } from "./text.js";
+import { costOf, howOften, idOf, periodOf } from "./text.js";
 
 /** Rows beyond these are folded away. */
 const OPEN_ROWS = 8;
 
 /** One page that loads nothing and runs nothing. */
 export function asPage(report: Report): string {
-  const { goal_id, objective, counts, waiting, landed, failed } = report;
+  const { goal_id, objective, counts, waiting, landed, unlanded, failed } = report;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -27,6 +27,7 @@ ${report.timeline.length > 0 && activity(report)}
 <section class="card"><h2>Landed</h2>${rows(landed.map(landedRow), counts.landed, "Nothing landed in this period.")}</section>
 <section class="card"><h2>Failed, and why</h2>${rows(failed.map(failedRow), counts.failed, "Nothing failed in this period.")}</section>
 </div>
+${unlanded.length > 0 && html`<section class="card"><h2>Finished without landing</h2>${rows(unlanded.map(landedRow), counts.unlanded)}</section>`}
 <section class="card"><h2>The board now</h2><div class="board">${report.board.map(column)}</div></section>
 <footer>Quota now: ${describeQuota(report.quota)}</footer>
 </body></html>
@@ -74,7 +75,7 @@ function waitingRow({ id, text, cause, command }: Report["waiting"][number]): Ma
   return html`<li><span class="id">${idOf(id)}</span><div><p>${text}</p><p class="dim">${cause}</p></div><code>${command}</code></li>`;
 }
 
-function landedRow({ todo_id, text, by, where, checked, evidence }: Report["landed"][number]): Markup {
+function landedRow({ todo_id, text, by, where, checked, evidence }: Work): Markup {
   const remarks = html`${by}${where && html` · <code>${where}</code>`}${!checked && html` · <span class="warn">unchecked</span>`}`;
   return html`<li><span class="id">${idOf(todo_id)}</span><div title="${evidence}"><p>${text}</p><p class="dim">${remarks}</p></div></li>`;
 }
@@ -85,7 +86,7 @@ function failedRow({ todo_id, text, times, reason, output, status }: Report["fai
     output &&
     html`<details${status === "blocked" && html` open`}><summary>Output</summary><pre>${output}</pre></details>`;
   return html`<li><span class="id">${idOf(todo_id)}</span><div><p>${text}</p>
-<p class="dim">${plural(times, "time")}, <span class="${tone}">now ${status}</span> · ${reason}</p>${shown}</div></li>`;
+<p class="dim">${howOften(times)}, <span class="${tone}">now ${status}</span> · ${reason}</p>${shown}</div></li>`;
 }
 
 function column({ title, count, todos }: Report["board"][number]): Markup {

@@ -24,13 +24,13 @@ summary { cursor: pointer; color: var(--dim); font-size: 13px; width: fit-conten
 .attention code { background: var(--card); user-select: all; }
 .figures, .board { display: grid; gap: 16px; grid-template-columns: repeat(4, 1fr); }
 .figures strong { display: block; font-size: 28px; line-height: 1.3; font-variant-numeric: tabular-nums; }
-.pair { display: grid; gap: 16px; grid-template-columns: 1fr 1fr; align-items: start; }
+.pair { display: grid; gap: 16px; grid-template-columns: 1fr 1fr; }
 .good { color: var(--good); } .bad { color: var(--bad); } .warn { color: var(--warn); }
 ul { list-style: none; padding: 0; }
 .rows li { display: grid; grid-template-columns: 3em 1fr auto; gap: 0 8px; align-items: baseline; padding: 8px 0;
   border-top: 1px solid color-mix(in srgb, var(--text) 9%, transparent); }
 .rows li:last-child { padding-bottom: 0; }
-.rows + details > summary { margin: 12px 0; }
+.rows + details > summary { margin: 12px 0 0; }
 .id { color: var(--dim); font-variant-numeric: tabular-nums; white-space: nowrap; }
 .board { gap: 12px; }
 .board li { background: var(--well); border-radius: 7px; padding: 7px 10px; margin-bottom: 6px; font-size: 13px; }

@@ -4,11 +4,11 @@ import { clip, markdownText, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { formatDuration } from "../../system/duration.js";
 import type { ReportMessage } from "./contract.js";
-import type { Report } from "./gather.js";
+import type { Report, Work } from "./gather.js";
 
 /** The report as sections of plain lines: what providers get, and what the text and Markdown forms are made of. */
 export function asMessage(report: Report, key = `${report.goal_id}-${report.until}`): ReportMessage {
-  const { goal_id, since, until, counts, landed, failed, waiting, lanes, total } = report;
+  const { goal_id, since, until, counts, landed, unlanded, failed, waiting, lanes, total } = report;
   const section = (title: string, count: number, lines: string[]): ReportMessage["sections"] =>
     lines.length === 0
       ? []
@@ -25,20 +25,14 @@ export function asMessage(report: Report, key = `${report.goal_id}-${report.unti
         counts.waiting,
         waiting.map(({ id, text, cause, command }) => `${idOf(id)}${text}${cause ? `: ${cause}` : ""} (${command})`),
       ),
-      ...section(
-        "Landed",
-        counts.landed,
-        landed.map(({ todo_id, text, by, where, checked }) => {
-          const remarks = [by, where, !checked && "unchecked"].filter(Boolean);
-          return `${idOf(todo_id)}${text} (${remarks.join(", ")})`;
-        }),
-      ),
+      ...section("Landed", counts.landed, landed.map(workLine)),
+      ...section("Finished without landing", counts.unlanded, unlanded.map(workLine)),
       ...section(
         "Failed",
         counts.failed,
         failed.map(({ todo_id, text, times, reason, output, status }) => {
           const last = output ? ` [${clip(oneLine(output.trim().split("\n").at(-1) ?? ""), 160)}]` : "";
-          return `${idOf(todo_id)}${text} (${plural(times, "time")}, now ${status}): ${reason}${last}`;
+          return `${idOf(todo_id)}${text} (${howOften(times)}, now ${status}): ${reason}${last}`;
         }),
       ),
       ...section(
@@ -59,6 +53,14 @@ export function asMarkdown({ title, summary, sections }: ReportMessage): string 
   const list = (lines: string[]): string => lines.map((line) => `- ${markdownText(line)}`).join("\n");
   const parts = sections.map((section) => `## ${markdownText(section.title)}\n\n${list(section.lines)}`);
   return [`# ${markdownText(title)}`, markdownText(summary), ...parts].join("\n\n");
+}
+
+function workLine({ todo_id, text, by, where, checked }: Work): string {
+  return `${idOf(todo_id)}${text} (${[by, where, !checked && "unchecked"].filter(Boolean).join(", ")})`;
+}
+
+export function howOften(times: number): string {
+  return times === 1 ? "once" : `${times} times`;
 }
 
 export function costOf({ cost_usd, unpriced_turns }: Spent): string {

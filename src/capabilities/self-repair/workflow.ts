@@ -3,7 +3,7 @@ import { runChecks } from "../../control/checks.js";
 import { cancel } from "../../control/edit-todos.js";
 import { refusal } from "../../kernel/errors.js";
 import type { Validation } from "../../kernel/model.js";
-import { restoreHome } from "../../kernel/privacy.js";
+import { redact, restoreHome } from "../../kernel/privacy.js";
 import { fenced, tail } from "../../kernel/text.js";
 import { isFinished, label } from "../../kernel/todo.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
@@ -41,6 +41,8 @@ async function look(runner: Runner): Promise<StepDone> {
     runner.say(`Checking ${on.slice(0, 7)}`);
     return failure ?? runChecks([{ command: dataOf<Monitor>(todo).validate }], runner.site);
   };
+  const symptomsOf = ({ output_tail }: Validation): string[] =>
+    symptomsIn(output_tail, redact(runner.site.cwd, runner.site.paths));
   const remember = async (board: Board, passed: boolean, repairs: Repair[]): Promise<void> => {
     const next = { last: { commit, passed }, repairs: repairs.slice(-REPAIRS_KEPT) };
     if (JSON.stringify(next) !== JSON.stringify(watched)) await board.putRecord(SELF_REPAIR, todo.id, next);
@@ -64,17 +66,17 @@ async function look(runner: Runner): Promise<StepDone> {
     await runner.write((board) => remember(board, false, watched.repairs));
     return { evidence: `It still fails at ${at}, as in ${current.map(({ todo_id }) => label(todo_id)).join(", ")}.` };
   };
-  const suspects = symptomsIn(first.output_tail).filter((line) => !known.has(line));
+  const suspects = symptomsOf(first).filter((line) => !known.has(line));
   if (isKnown(suspects)) return unchanged();
 
   // A repair costs money, so a failure counts only by what a second run shows too.
   const second = await check(commit);
   if (second.passed) return { evidence: `It failed and then passed at ${at}, so it is flaky. No repair is opened.` };
-  const symptoms = symptomsIn(second.output_tail).filter((line) => suspects.includes(line));
+  const symptoms = symptomsOf(second).filter((line) => suspects.includes(line));
   if (isKnown(symptoms)) return unchanged();
   const first_bad = await firstBadCommit(repository, { bad: commit, good: watched.last?.commit }, async (older) => {
-    const { passed, output_tail } = await check(older);
-    return !passed && (symptoms.length === 0 || symptomsIn(output_tail).some((line) => symptoms.includes(line)));
+    const run = await check(older);
+    return !run.passed && (symptoms.length === 0 || symptomsOf(run).some((line) => symptoms.includes(line)));
   });
   const culprit =
     first_bad &&

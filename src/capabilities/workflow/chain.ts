@@ -2,16 +2,26 @@ import { TEAM_FILE, type Team } from "../../config/team.js";
 import { addToBoard } from "../../control/add-todos.js";
 import type { Board } from "../../control/board.js";
 import { isUp, listLanes, teamWorkers } from "../../control/lanes.js";
+import type { Session } from "../../control/session.js";
 import type { TodoInput } from "../../control/todo-input.js";
 import type { Origin, Todo } from "../../kernel/model.js";
 import { misfit, routeOf, type Worker } from "../../kernel/routing.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import { isFinished, label, shortId } from "../../kernel/todo.js";
+import { integrationOf } from "../../workspace/goal-branch.js";
+import { Repository } from "../../workspace/repository.js";
 import type { Chain } from "./shapes.js";
 
 /** Adds a workflow's todos as loopx itself. The caller has seen to it that a person set every command in them. */
 export async function addChain(board: Board, inputs: TodoInput[]): Promise<string[]> {
   return (await addToBoard(board, inputs, { bySystem: true })).map(({ todo_id }) => todo_id);
+}
+
+/** Where a chain begins. Before anything has landed, the integration branch stands where the base does. */
+export async function startingCommit(session: Session, from: "integration" | "base"): Promise<string> {
+  const branch = integrationOf(session, Repository.required(session.project.root));
+  const tip = from === "integration" ? await branch.tip() : undefined;
+  return tip ?? branch.baseCommit(await session.read(async ({ goal }) => goal.policy.base));
 }
 
 /** What the capability stored with one of its todos. */
