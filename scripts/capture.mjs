@@ -1,4 +1,4 @@
-// Runs the real demo, and saves pictures of its dashboard: node scripts/capture.mjs [FOLDER]
+// Runs the real demo, and saves pictures of its dashboard: node scripts/capture.mjs [FOLDER [80x24,160x45]]
 // With no folder it renews those in docs/. With one it saves every view at every size there, to be looked over.
 // It needs a build, tmux, and rsvg-convert (apt install librsvg2-bin, or brew install librsvg).
 import { spawnSync } from "node:child_process";
@@ -12,7 +12,7 @@ import { openTerminal } from "./capture-terminal.mjs";
 
 const review = process.argv[2] && resolve(process.argv[2]);
 const target = review || join(ROOT, "docs", "images");
-const SIZES = review ? ["60x16", "80x24", "120x32", "160x45"] : ["80x24", "120x32"];
+const SIZES = review ? (process.argv[3] ?? "60x16,80x24,160x45").split(",") : ["80x24", "120x32"];
 const IN_DOCS = {
   "boards-120x32": "dashboard",
   "inbox-80x24": "inbox",
@@ -27,7 +27,7 @@ const TOUR = [
   ["diff", "d", "changed"],
   ["filter", ["\x1b", "\x1b"], "/truncate"],
   ["new", ["\x1b", "nAdd title(text)"], "Add title"],
-  ["claim", ["\x1b", "c"], "Hand it to"],
+  ["claim", ["\x1b", "hjc"], "Hand it to"],
   ["stop", ["\x1b", "1x"], "Stop builder-1"],
   ["lanes", "n", "go to"],
   ["log", "L", "Log of"],
@@ -36,7 +36,7 @@ const TOUR = [
   ["quota", "e", "Dollars"],
   ["help", ["\x1b", "\x1b", "?"], "╭ Help"],
   ["palette", ["\x1b", ":"], "Commands"],
-  ["typing", ["\x1b", "i"], /Typing into[\s\S]*builder/],
+  ["typing", ["\x1b", "i"], /Typing into[\s\S]*waits for/],
   ["light", "\x11", "Lanes and claims"],
 ];
 

@@ -13,6 +13,7 @@ import { attachCommand, isLocal, isUp, type LaneState, listLanes, orderOf, overl
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
 import { lastHour, type Timeline } from "./spending.js";
+import { messageQueues, notices } from "./stepping-in.js";
 
 /** The events that tell the story of a board; the others are its bookkeeping. */
 const NEWS = new Set([
@@ -46,6 +47,10 @@ export interface WorkerView {
   /** What it will do once its turn has ended. */
   next?: "pause" | "stop";
   reason?: string;
+  /** How many messages wait for its agent. */
+  messages?: number;
+  /** The latest thing that its agent was denied, with how to permit it. */
+  denied?: string;
   /** When its cooldown ends, or its claim expires. */
   until?: number;
   claim?: { todo_id: string; text: string; since: number; attempt: number; usage?: Usage };
@@ -53,7 +58,6 @@ export interface WorkerView {
   host?: string;
   /** The command that shows its pane there. */
   attach?: string;
-  session?: string;
   pane_id?: string;
 }
 
@@ -119,17 +123,20 @@ async function workerViews(
   claimed: ClaimedTodo[],
 ): Promise<WorkerView[]> {
   const renewals = await leases(board);
+  const [queues, denials] = [await messageQueues(board), await notices(board)];
   const others = new Set(claimed);
   const views: WorkerView[] = [];
   for (const lane of lanes) {
-    const { lane_id: name, agent, state, reason, until, session, pane_id } = lane;
+    const { lane_id: name, agent, state, reason, until, pane_id } = lane;
     const held = claimed.find(({ claim }) => claim.agent === name);
     const order = held && (await orderOf(board, name));
     if (held) others.delete(held);
     views.push({
-      ...{ key: name, kind: "lane", name, agent, state, until, session, pane_id },
+      ...{ key: name, kind: "lane", name, agent, state, until, pane_id },
       reason: reason && clip(reason, 400),
       next: order?.stop ? "stop" : order?.paused ? "pause" : undefined,
+      messages: queues.get(name)?.length,
+      denied: denials.get(name),
       claim: held && claimOf(held, renewals),
       host: isLocal(lane) ? undefined : lane.host,
       attach: isLocal(lane) ? undefined : attachCommand(lane),

@@ -24,11 +24,21 @@ export function measuresOf(totals: Totals): [Measure, ...Measure[]] {
 }
 
 /** Used, held and free. Whatever is not nothing gets a cell. */
-export function meter(used: number, held: number, limit: number, width: number, tone: Tone = accent): Line {
+export function meter(
+  amounts: { used: number; held: number; limit: number },
+  width: number,
+  tone: Tone,
+  glyphs = "█▒░",
+): Line {
+  const { used, held, limit } = amounts;
   const share = (amount: number): number => (amount > 0 ? Math.max(1, Math.floor((amount / limit) * width)) : 0);
   const full = Math.min(share(used), held > 0 ? width - 1 : width);
   const shaded = Math.min(share(held), width - full);
-  return line(tone("█".repeat(full)), warn("▒".repeat(shaded)), dim("░".repeat(width - full - shaded)));
+  return line(
+    tone(glyphs.charAt(0).repeat(full)),
+    warn(glyphs.charAt(1).repeat(shaded)),
+    dim(glyphs.charAt(2).repeat(width - full - shaded)),
+  );
 }
 
 /** One bar for each value, as rows from the top. The tallest fills the height. */

@@ -85,6 +85,7 @@ export class Dashboard {
       this.say("done", said);
     } catch (error) {
       this.say("refused", sentence(error));
+      await this.refresh();
     }
   }
 

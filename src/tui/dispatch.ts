@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { typeInDialog } from "./actions/dialogs.js";
 import { useMouse } from "./actions/mouse.js";
 import { bindingFor } from "./bindings.js";
@@ -7,16 +6,32 @@ import type { Outcome } from "./dialog.js";
 import { KEYS } from "./keys.js";
 import type { Input } from "./terminal/input.js";
 
-/** How long keys that were typed ahead wait for slow work, such as stopping a lane, before they go on without it. */
-const PATIENCE_MS = 1000;
+/** Even a store that does not answer holds the keys back no longer than this. */
+const PATIENCE_MS = 15_000;
 
-/** Handles inputs in order, each on the screen that the one before it left. */
+/**
+ * Handles inputs in order, each on the screen that the one before it left, so keys can be typed ahead.
+ * Slow work, such as stopping a lane, says that it is busy, and the keys go on without it.
+ */
 export function inputHandler(dashboard: Dashboard): (input: Input) => Promise<void> {
   let queue = Promise.resolve();
+  const untilSettled = (input: Input): Promise<void> =>
+    new Promise((resolve) => {
+      const { notice: before } = dashboard.state;
+      const goOn = (): void => {
+        clearTimeout(timer);
+        unsubscribe();
+        resolve();
+      };
+      const timer = setTimeout(goOn, PATIENCE_MS).unref();
+      const unsubscribe = dashboard.subscribe(() => {
+        const { notice } = dashboard.state;
+        if (notice !== before && notice?.tone === "busy") goOn();
+      });
+      void dashboard.perform(() => handle(dashboard, input)).then(goOn);
+    });
   return (input) => {
-    queue = queue.then(() =>
-      Promise.race([dashboard.perform(() => handle(dashboard, input)), delay(PATIENCE_MS, undefined, { ref: false })]),
-    );
+    queue = queue.then(() => untilSettled(input));
     return queue;
   };
 }

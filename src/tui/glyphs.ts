@@ -1,7 +1,7 @@
 /** Every symbol that the dashboard draws, each one cell wide, and what stands for it where the locale is not UTF-8. */
 const STAND_INS: [symbols: string, ascii: string][] = [
-  ["╭╮╰╯┬┴├┤┼┌┐└┘", "++++++++++++"],
-  ["─│┃", "-|#"],
+  ["╭╮╰╯┬┴├┤┼┌┐└┘", "+++++++++++++"],
+  ["─│┃━═", "-|##="],
   ["█▒░▁▂▃▄▅▆▇", "#=._..::||"],
   ["●◐○◌◷■‖▲✓✗≈", "*%o:@#=!vx~"],
   ["›·…→←↑↓⏎−–—•", ">-~><^v$---*"],

@@ -4,6 +4,7 @@ import * as goal from "./actions/goal.js";
 import * as inbox from "./actions/inbox.js";
 import * as lanes from "./actions/lanes.js";
 import * as move from "./actions/move.js";
+import * as steer from "./actions/steer.js";
 import * as todos from "./actions/todos.js";
 import { typeIntoLane } from "./actions/typing.js";
 import type { KeyTable } from "./bindings.js";
@@ -22,34 +23,43 @@ const needsStuckTodo = (state: State): string | undefined =>
   isAt(state, "blocked", "deferred", "cancelled") || (isAt(state, "ready") && selectedCard(state)?.attempts)
     ? undefined
     : "Select a todo that has failed, or is blocked, deferred or cancelled.";
+const needsOpenTodo = (state: State): string | undefined =>
+  isAt(state, "asking")
+    ? "This one is a question for you. Answer it with a."
+    : isAt(state, "done", "cancelled")
+      ? "This todo is finished."
+      : needsTodo(state);
 const needsClaim = (state: State): string | undefined =>
   todos.claimedTodoId(state) ? undefined : "Nobody holds what is selected.";
 const onLanes = (word: string) => (state: State) => state.focus === "lanes" && word;
+const hasAgent = (state: State): boolean => state.focus === "lanes" && selectedLane(state)?.agent !== "shell";
 const laneIs = (state: State, ...states: string[]): boolean => states.includes(selectedLane(state)?.state ?? "");
 
 // biome-ignore format: a table reads best with one row to a key
 export const KEYS: KeyTable = [
   { title: "What needs you", bindings: [
     { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && "answer", run: inbox.open },
-    { keys: ["y", "Enter"], title: "There: approve or retry, with a note", scopes: ["inbox"], hint: inbox.yesWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
-    { keys: ["n"], title: "There: reject or cancel, with a note", scopes: ["inbox"], hint: inbox.noWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
+    { keys: ["y", "Enter"], title: "Then approve or retry it", scopes: ["inbox"], hint: inbox.yesWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
+    { keys: ["n"], title: "Or reject or cancel it", scopes: ["inbox"], hint: inbox.noWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
   ] },
   { title: "Todos", bindings: [
-    { keys: ["c"], title: "Claim it, or hand it to a lane", scopes: ["boards", "todo"], hint: (state) => state.focus === "todos" && isAt(state, "ready", "waiting") && "claim", whyNot: needsTodo, run: todos.claim },
+    { keys: ["c"], title: "Claim or assign the todo", scopes: ["boards", "todo"], hint: (state) => state.focus === "todos" && isAt(state, "ready", "waiting") && "claim", whyNot: needsOpenTodo, run: todos.claim },
     { keys: ["u"], title: "Release a claim", scopes: ["boards", "todo"], hint: "release", whyNot: needsClaim, run: todos.release },
-    { keys: ["r"], title: "Retry it, with a note", scopes: ["todos", "todo"], hint: "retry", whyNot: needsStuckTodo, run: todos.retry },
+    { keys: ["r"], title: "Retry the todo", scopes: ["todos", "todo"], hint: "retry", whyNot: needsStuckTodo, run: todos.retry },
     { keys: ["n"], title: "New todo", scopes: ["boards"], hint: (state) => state.focus === "todos" && "new", run: todos.add },
     { keys: ["Enter"], title: "Open the todo", scopes: ["todos"], hint: "open", whyNot: needsTodo, run: openTodo },
     { keys: ["e"], title: "Edit the todo", scopes: ["boards", "todo"], hint: (state) => state.page && "edit", whyNot: needsTodo, run: todos.edit },
-    { keys: ["+", "="], label: "+", title: "Raise its priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(-1) },
-    { keys: ["-"], title: "Lower its priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(1) },
+    { keys: ["+", "="], label: "+", title: "Raise the priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(-1) },
+    { keys: ["-"], title: "Lower the priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(1) },
     { keys: ["D", "Delete"], label: "D", title: "Cancel the todo", scopes: ["todos", "todo"], hint: (state) => state.page && !isAt(state, "done", "cancelled") && "cancel", whyNot: needsTodo, run: todos.cancel },
   ] },
   { title: "Lanes", bindings: [
     { keys: ["s"], title: "Start the team", scopes: ["boards"], hint: (state) => !state.overview.running && "start", run: goal.startTeam },
     { keys: ["Enter"], title: "Go to the lane's pane", scopes: ["lanes"], hint: "go to", whyNot: needsPane, run: lanes.goTo },
-    { keys: ["i"], title: "Type into the lane, inside the dashboard", scopes: ["boards"], hint: onLanes("type"), whyNot: needsPane, run: typeIntoLane },
-    { keys: ["Ctrl-q", "Ctrl-]"], label: "Ctrl-q or Ctrl-]", title: "Stop typing into the lane", scopes: ["typing"], hint: "returns to the dashboard", keyOnly: true, run: (dashboard) => dashboard.capture?.close() },
+    { keys: ["i"], title: "Type into the lane from here", scopes: ["boards"], hint: onLanes("type"), whyNot: needsPane, run: typeIntoLane },
+    { keys: ["Ctrl-q", "Ctrl-]"], label: "Ctrl-q", title: "Stop typing (also Ctrl-])", scopes: ["typing"], hint: "or Ctrl-] returns to the dashboard", keyOnly: true, run: (dashboard) => dashboard.capture?.close() },
+    { keys: ["t"], title: "Take over its conversation", scopes: ["boards"], hint: (state) => hasAgent(state) && laneIs(state, "working") && "take over", whyNot: needsPane, run: steer.takeOver },
+    { keys: ["m"], title: "Message the lane", scopes: ["boards"], hint: (state) => hasAgent(state) && "message", whyNot: needsLane, run: steer.message },
     { keys: ["x"], title: "Stop the lane", scopes: ["boards"], hint: (state) => !laneIs(state, "stopped", "dead") && (state.focus === "lanes" ? "stop" : "stop lane"), whyNot: needsLane, run: lanes.stop },
     { keys: ["p"], title: "Pause or resume the lane", scopes: ["boards"], hint: (state) => state.focus === "lanes" && !laneIs(state, "stopped", "dead") && (lanes.isPausing(state) ? "resume" : "pause"), whyNot: needsLane, run: lanes.togglePause },
     { keys: ["r"], title: "Restart the lane", scopes: ["boards"], hint: (state) => (laneIs(state, "stopped", "dead") ? "start lane" : onLanes("restart")(state)), whyNot: needsLane, run: lanes.restart },
@@ -58,10 +68,10 @@ export const KEYS: KeyTable = [
   { title: "Seeing", bindings: [
     { keys: ["d"], title: "Diff of the todo or lane", scopes: ["boards", "todo"], hint: (state) => (state.focus === "lanes" ? !needsLane(state) : isAt(state, "claimed", "done", "blocked")) && "diff", run: openDiff },
     { keys: ["L"], title: "Events, or the lane's log", scopes: ["boards"], hint: onLanes("log"), run: openLog },
-    { keys: ["Tab"], title: "There: switch between the two", scopes: ["log", "events"], hint: (state) => (state.page?.kind === "log" ? "events" : "lane log"), whyNot: needsLane, keyOnly: true, run: switchLog },
-    { keys: ["e", "Enter", "$"], label: "e", title: "In spending: change the quota", scopes: ["spending"], hint: "change the quota", keyOnly: true, run: goal.changeQuota },
-    { keys: ["Tab"], title: "In spending: money, tokens or slots", scopes: ["spending"], hint: "measure", keyOnly: true, run: nextMeasure },
-    { keys: ["$"], title: "Spending, and change the quota", scopes: ["boards"], run: openSpending },
+    { keys: ["Tab"], title: "Then switch between them", scopes: ["log", "events"], hint: (state) => (state.page?.kind === "log" ? "events" : "lane log"), whyNot: needsLane, keyOnly: true, run: switchLog },
+    { keys: ["$"], title: "Spending and quota", scopes: ["boards"], run: openSpending },
+    { keys: ["e", "Enter", "$"], label: "e", title: "In spending: change quota", scopes: ["spending"], hint: "change the quota", keyOnly: true, run: goal.changeQuota },
+    { keys: ["Tab"], title: "In spending: next measure", scopes: ["spending"], hint: "measure", keyOnly: true, run: nextMeasure },
     { keys: ["/"], title: "Filter the todos", scopes: ["boards"], hint: (state) => state.focus === "todos" && "filter", run: todos.filter },
   ] },
   { title: "The goal", bindings: [

@@ -35,8 +35,10 @@ export async function claim(dashboard: Dashboard): Promise<void> {
     run: async () => `You hold ${label((await claimTodo(session, { id })).todo_id)}.`,
   };
   const assign = async (lane: string): Promise<string> => {
-    const { todo } = await editTodo(session, id, { assign: lane });
-    return `${label(id)} is for ${lane || "any lane"}${todo.waiting_reason ? `, but ${todo.waiting_reason}` : ""}.`;
+    await editTodo(session, id, { assign: lane });
+    if (lane && card.place === "claimed" && card.agent === session.actor.id) await releaseClaim(session, { id });
+    const { todo } = await showTodo(session, id);
+    return `${label(id)} is for ${lane || "any lane"}${todo.waiting_reason ? ` (${todo.waiting_reason})` : ""}.`;
   };
   const lanes = state.overview.workers
     .filter(({ kind }) => kind === "lane")

@@ -2,6 +2,7 @@ import { viewPane } from "../../tmux/pane-view.js";
 import { Tmux } from "../../tmux/tmux.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Size, selectedLane } from "../state.js";
+import { dim } from "../theme.js";
 import type { Area } from "../views/lines.js";
 
 /** The least time between two frames of a lane's terminal. */
@@ -21,7 +22,7 @@ export async function typeIntoLane(dashboard: Dashboard): Promise<void> {
     },
     close,
   };
-  dashboard.set({ typing: { lane, lines: [] } });
+  dashboard.set({ typing: { lane, lines: [dim(" Opening its pane…")] } });
   await opening.catch(async (error) => {
     await close();
     throw error;

@@ -5,7 +5,7 @@ import type { Content } from "../state.js";
 import { fit, type Line, line, widthOf, wrap } from "../text.js";
 import { accent, badge, bold, type Mark, TODO_MARKS, WORKER_MARKS } from "../theme.js";
 
-const COLUMN_WIDTH = 50;
+const COLUMN_WIDTH = 38;
 
 export function openHelp(dashboard: Dashboard, table: KeyTable): void {
   const { page } = dashboard.state;
@@ -39,14 +39,13 @@ export function openPalette(dashboard: Dashboard, table: KeyTable): void {
 
 function helpContent(table: KeyTable): Content {
   return (width) => {
-    const count = Math.max(1, Math.floor(width / COLUMN_WIDTH));
+    const count = Math.max(1, Math.min(3, Math.floor(width / COLUMN_WIDTH)));
     const each = Math.floor(width / count);
     const blocks = [
       ...table.map(({ title, bindings }) => {
-        const keyWidth =
-          Math.max(9, ...bindings.map((binding) => widthOf(labelOf(binding))).filter((size) => size < 12)) + 2;
+        const keyWidth = Math.max(6, ...bindings.map((binding) => widthOf(labelOf(binding)))) + 2;
         const rows = bindings.flatMap((binding) =>
-          wrap(line(accent(labelOf(binding).padEnd(keyWidth - 2)), "  ", binding.title), each - 2, keyWidth),
+          wrap(line(accent(labelOf(binding).padEnd(keyWidth - 2)), "  ", binding.title), each - 1, keyWidth),
         );
         return [bold(title), ...rows];
       }),

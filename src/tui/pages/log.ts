@@ -8,7 +8,7 @@ import { fromAnsi } from "../ansi.js";
 import type { Dashboard } from "../dashboard.js";
 import { day } from "../format.js";
 import { type Content, selectedLane } from "../state.js";
-import { wrap } from "../text.js";
+import { widthOf, wrap } from "../text.js";
 import { bold } from "../theme.js";
 import { newsLines } from "../views/news.js";
 import { advice } from "../views/panel.js";
@@ -59,12 +59,12 @@ async function showLog(dashboard: Dashboard): Promise<void> {
 
 async function showEvents(dashboard: Dashboard): Promise<void> {
   const reload = async (): Promise<Content> => {
-    const events = await listEvents(dashboard.session, { limit: EVENTS });
-    const lines = newsLines(events.map(newsItem), true);
+    const events = (await listEvents(dashboard.session, { limit: EVENTS })).map(newsItem);
+    const lines = newsLines(events, true);
     return (width) =>
       events.flatMap(({ at }, index) => [
         ...(day(at) === day(events[index - 1]?.at ?? 0) ? [] : [bold(day(at))]),
-        ...wrap(lines[index], width, 11),
+        ...wrap(lines[index], width, widthOf(lines[index]) - widthOf(events[index]?.text)),
       ]);
   };
   dashboard.set({ page: { kind: "events", title: "Events", reload, content: await reload(), top: Infinity } });

@@ -11,7 +11,8 @@ import { fit, join, type Line, line, spread, widthOf } from "../text.js";
 import { accent, bold, dim } from "../theme.js";
 import { advice } from "../views/panel.js";
 
-const STEPS = 24;
+/** The cells that one bar of the chart takes, with its gap. */
+const BAR_WIDTH = 3;
 const AXIS_WIDTH = 8;
 
 export function openSpending(dashboard: Dashboard): Promise<void> {
@@ -23,7 +24,8 @@ export function nextMeasure(dashboard: Dashboard): Promise<void> {
 }
 
 async function show(dashboard: Dashboard, variant: number): Promise<void> {
-  const reload = async (): Promise<Content> => spendingContent(await spending(dashboard.session, STEPS), variant);
+  const steps = (): number => Math.max(6, Math.floor((dashboard.state.size.columns - 4 - AXIS_WIDTH) / BAR_WIDTH));
+  const reload = async (): Promise<Content> => spendingContent(await spending(dashboard.session, steps()), variant);
   dashboard.set({ page: { kind: "spending", title: "Spending", reload, content: await reload(), top: 0, variant } });
 }
 
@@ -76,13 +78,9 @@ function limitLines(quota: QuotaView, width: number): Line[] {
       held > 0 && ` and ${held} held`,
       limit === null ? dim(", no limit") : ` of ${format(limit)}`,
     );
-    const size = Math.min(48, width - 36);
-    return line(
-      fit(dim(name), AXIS_WIDTH),
-      meter(limit === null ? 0 : (used ?? 0), limit === null ? 0 : held, limit ?? 1, Math.max(4, size)),
-      " ",
-      words,
-    );
+    const size = Math.max(4, Math.min(48, width - 36));
+    const bar = limit !== null && line(meter({ used: used ?? 0, held, limit }, size, accent, "━═─"), " ");
+    return line(fit(dim(name), AXIS_WIDTH), bar, words);
   };
   const unpriced = quota.unpriced_turns > 0 && dim(` (${plural(quota.unpriced_turns, "turn")} unpriced)`);
   return [
@@ -123,8 +121,8 @@ function laneLines(lanes: Spending["lanes"], measure: Measure, width: number): L
     name.slice(0, 18),
     used.tokens + (used.cost_usd ?? 0) > 0 ? formatUsd(used.cost_usd) + of(used.max_usd, formatUsd) : "",
     used.tokens > 0 ? `${formatTokens(used.tokens)}${of(used.max_tokens, formatTokens)} tok` : "",
-    `${used.spent_slots}${of(used.allowed_slots, String)} slots`,
-    width >= 70 ? `${used.turns} turns` : "",
+    `slots ${used.spent_slots}${of(used.allowed_slots, String)}`,
+    width >= 70 ? `turns ${used.turns}` : "",
   ]);
   const [nameWidth = 0, ...widths] = (cells[0] ?? []).map((_, column) =>
     Math.max(...cells.map((row) => widthOf(row[column]))),
@@ -137,7 +135,7 @@ function laneLines(lanes: Spending["lanes"], measure: Measure, width: number): L
       "  ",
     );
     const room = Math.max(1, Math.min(48, width - nameWidth - widthOf(end) - 4));
-    const bar = "▇".repeat(amount > 0 ? Math.max(1, Math.round((amount / most) * room)) : 0);
+    const bar = "━".repeat(amount > 0 ? Math.max(1, Math.round((amount / most) * room)) : 0);
     return line(fit(name, nameWidth + 2), fit(accent(bar), room + 2), end);
   });
 }

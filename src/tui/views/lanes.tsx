@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { WorkerView } from "../../control/overview.js";
+import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { formatDuration } from "../../system/duration.js";
 import { cost, roughly } from "../format.js";
@@ -23,7 +24,15 @@ export function Lanes({ state, ...area }: Area & { state: State }): ReactNode {
   const start = !running && workers.length > 0 && advice("{s} starts the team")[0];
   const tone = state.focus === "lanes" && !state.dialog ? accent : undefined;
   return (
-    <Panel {...area} title="Lanes and claims" note={join([start, note], dim(" · "))} lines={lines} tone={tone} flush />
+    <Panel
+      {...area}
+      title="Lanes and claims"
+      note={join([start, note], dim(" · "))}
+      caption={landingQueue(state)}
+      lines={lines}
+      tone={tone}
+      flush
+    />
   );
 }
 
@@ -37,15 +46,20 @@ export function lanesWindow(state: State, height: number): { top: number; rows: 
   return { rows, top: topFor(index, workers.length, rows) };
 }
 
-/** The landing queue and overlapping edits, while there are any. */
-export function laneNotes({ overview: { queue, overlaps } }: State): Line[] {
+/** Overlapping edits, and what an agent was denied, while there are any. */
+export function laneNotes({ overview: { overlaps, workers } }: State): Line[] {
   const [first, ...more] = overlaps;
-  const inOrder = queue.map(({ todo_id, agent }) => line(label(todo_id), dim(` ${agent}`)));
-  const others = more.length > 0 && dim(` (and ${more.length} more)`);
+  const others = more.length > 0 && dim(` (+${more.length} more)`);
+  const denied = workers.find(({ denied }) => denied);
   return [
-    queue.length > 1 && indented(accent("  ↓ Landing queue  "), join(inOrder, dim(", then "))),
-    first && indented(warn(`  ▲ Overlap  ${first.lanes.join(" and ")} both edit `), first.paths.join(", "), others),
-  ].filter((note) => Array.isArray(note));
+    first && indented(warn(`  ▲ Overlap: ${first.lanes.join(" and ")} both edit `), first.paths.join(", "), others),
+    denied && indented(warn(`  ▲ ${denied.name}: `), denied.denied),
+  ].filter((note) => note !== undefined);
+}
+
+function landingQueue({ overview: { queue } }: State): Part {
+  const inOrder = queue.map(({ todo_id, agent }) => line(label(todo_id), dim(` ${agent}`)));
+  return queue.length > 0 && line(accent("↓ Landing queue "), join(inOrder, dim(", then ")));
 }
 
 function indented(...parts: Part[]): Line {
@@ -87,15 +101,16 @@ function nameOf({ kind, name }: WorkerView): string {
   return kind === "person" ? "you" : name;
 }
 
-function agentOf({ kind, agent = "" }: WorkerView): string {
-  return kind === "lane" ? agent : kind;
+function agentOf({ kind, agent }: WorkerView): string {
+  return agent ?? kind;
 }
 
-function doing({ claim, reason, until, next, state }: WorkerView, now: number): Line {
+function doing({ claim, reason, until, next, state, messages }: WorkerView, now: number): Line {
   const left = until !== undefined && `${state === "holding" ? "expires" : "resumes"} in ${roughly(until - now)}`;
   return join(
     [
       next && warn(`will ${next}`),
+      messages !== undefined && accent(`${plural(messages, "message")} queued`),
       !claim && left,
       claim && line(dim(label(claim.todo_id)), " ", claim.text),
       claim && left && dim(left),

@@ -8,6 +8,8 @@ interface PanelProps extends Area {
   lines: Line[];
   /** At the right end of the top border. */
   note?: Part;
+  /** In the bottom border. */
+  caption?: Part;
   /** The colour of a panel that has the keys. */
   tone?: Tone;
   /** The lines reach the borders. */
@@ -16,7 +18,7 @@ interface PanelProps extends Area {
   scroll?: { top: number; total: number };
 }
 
-export function Panel({ width, height, title, lines, note, tone, flush, scroll }: PanelProps): ReactNode {
+export function Panel({ width, height, title, lines, note, caption, tone, flush, scroll }: PanelProps): ReactNode {
   const [border, rows, margin] = [tone ?? dim, height - 2, flush ? "" : " "];
   if (rows < 1) return <Lines width={width} height={height} lines={[]} />;
   const thumb = scroll && scroll.total > rows ? Math.max(1, Math.round((rows * rows) / scroll.total)) : 0;
@@ -26,7 +28,8 @@ export function Panel({ width, height, title, lines, note, tone, flush, scroll }
     return line(border("│"), margin, fit(lines[row], width - 2 - 2 * margin.length), margin, edge);
   });
   const top = line(border("╭"), rule(width - 2, border, bold(tone ? tone(title) : title), note), border("╮"));
-  return <Lines width={width} height={height} lines={[top, ...body, border("╰", "─".repeat(width - 2), "╯")]} />;
+  const bottom = line(border("╰"), rule(width - 2, border, caption), border("╯"));
+  return <Lines width={width} height={height} lines={[top, ...body, bottom]} />;
 }
 
 /** The room for text in a panel. */

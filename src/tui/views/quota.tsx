@@ -59,7 +59,7 @@ function brief(quota: QuotaView, width: number): Line {
 
 function slotMeter({ spent_slots, reserved_slots, allowed_slots }: QuotaView, width: number): Line {
   const limit = allowed_slots ?? Infinity;
-  return meter(spent_slots, reserved_slots, limit, width, toneFor(spent_slots, limit, accent));
+  return meter({ used: spent_slots, held: reserved_slots, limit }, width, toneFor(spent_slots, limit, accent));
 }
 
 function slotCounts({ spent_slots, reserved_slots, allowed_slots }: QuotaView): Part {

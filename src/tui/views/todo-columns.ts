@@ -24,7 +24,10 @@ export interface ShownColumn {
 
 export function shownColumns(state: State, { width, height }: Area): ShownColumn[] {
   const names = width < NARROW ? [state.column] : COLUMN_NAMES;
-  const edge = (index: number): number => Math.round((index * (width - 1)) / names.length);
+  // Where equal columns would all be cramped, the selected one takes room from the others.
+  const shares = names.map((name) => (name === state.column && width < 4 * (ROOMY + 1) ? 1.55 : 1));
+  const sum = (count: number): number => shares.slice(0, count).reduce((total, share) => total + share, 0);
+  const edge = (index: number): number => Math.round((sum(index) * (width - 1)) / sum(names.length));
   return names.map((name, index) => {
     const area = { width: edge(index + 1) - edge(index) - 1, height: height - 2 };
     return { name, left: edge(index) + 1, width: area.width, ...columnRows(state, name, area) };
@@ -73,9 +76,10 @@ function cardLines(state: State, card: Card, width: number, most: number): Line[
   const lead =
     place === "ready" ? (priority === "P0" ? bad : priority === "P1" ? warn : dim)(priority) : mark.tone(mark.glyph);
   const indent = plain(lead).length + 1;
-  const room = width - indent - 2;
-  // In a narrow column the lanes above already say who holds what.
-  const note = place === "claimed" && width < ROOMY ? undefined : noteOf(card, state.now);
+  const room = width - indent - (width < ROOMY ? 1 : 2);
+  const whole = noteOf(card, state.now);
+  // A narrow column leaves it to the lanes above to say who holds what.
+  const note = width >= ROOMY ? whole : place !== "claimed" && whole?.replace(/^waiting for (?=#)/, "after ");
   const noteTone =
     place === "asking" || place === "blocked" ? mark.tone : place === "ready" && card.reason ? warn : dim;
   const text = line(dim(label(card.todo_id)), " ", place === "cancelled" ? dim(card.text) : card.text);
@@ -95,8 +99,10 @@ function atMost(count: number, text: Line, width: number): Line[] {
 }
 
 function whenEmpty({ filter, overview: { columns, running } }: State, name: ColumnName): string {
-  if (filter) return name === "ready" ? "No match. {Esc} clears the filter." : "No match.";
+  if (filter) return "No match.";
   const isNew = COLUMN_NAMES.every((each) => columns[each].count === 0);
+  const isOver = !isNew && columns.claimed.count + columns.waiting.count === 0;
+  if (name === "ready" && isOver) return "All done. {n} adds a todo; {loopx merge} takes the work into your branch.";
   return {
     ready: isNew ? "Press {n} to add the first todo." : "Nothing is ready. {n} adds a todo.",
     claimed: running
