@@ -155,6 +155,8 @@ export class Sandbox {
 
   /** Puts a shell script on PATH. */
   script(name: string, body: string): string {
+    // It may replace a link to one of the system's programs, which must not be written through.
+    rmSync(join(this.bin, name), { force: true });
     return this.write(join(this.bin, name), `#!/bin/sh\n${body}\n`, 0o755);
   }
 

@@ -16,14 +16,15 @@ test("docs/dashboard.md has the table of keys; renew it with: npx vitest run tes
       .map((key) => `\`${key}\``)
       .join(" ");
   const rows = KEYS.flatMap(({ title, bindings }) =>
-    bindings.map(
-      (binding, index) => `| ${index === 0 ? `**${title}** ` : ""}| ${keysOf(binding)} | ${binding.title} |`,
-    ),
+    bindings.map((binding, index) => [index === 0 ? `**${title}**` : "", keysOf(binding), binding.title]),
   );
-  const table = ["| | Key | Does |", "|---|---|---|", ...rows].join("\n");
-  const page = readFileSync(path, "utf8");
-  expect(page).toContain("| | Key | Does |");
-  await expect(page.replace(/\| \| Key \| Does \|(\n\|.*)*/, () => table)).toMatchFileSnapshot(path);
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const table = [["", "Key", "Does"], widths.map((width) => "-".repeat(width)), ...rows]
+    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
+    .join("\n");
+  const [page, place] = [readFileSync(path, "utf8"), /^\| +\| Key +\| Does +\|(\n\|.*)*/m];
+  expect(page).toMatch(place);
+  await expect(page.replace(place, () => table)).toMatchFileSnapshot(path);
 });
 
 test("the help lists every key", async () => {

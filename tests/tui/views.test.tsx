@@ -29,7 +29,6 @@ async function busyBoard() {
     "Stuck",
   ]);
   const { user, agent } = kernel;
-  await setQuota(user, { slots: 10, max_usd: 25 });
   await claimTodo(agent("ada"), { id: "1" });
   await user.write(async (now) => {
     await endTurn(now, await now.todo("1"), { ending: "done", usage: { tokens: 1_300_000, cost_usd: 4.12 } });
@@ -39,6 +38,7 @@ async function busyBoard() {
   await claimTodo(agent("bob"), { id: "3" });
   await claimTodo(user, { id: "4" });
   await claimTodo(agent("script"), { id: "5" });
+  await setQuota(user, { slots: 10, max_usd: 25 });
   await editTodo(user, "8", { status: "blocked", note: "No key" });
   await addGate(user, { question: "Drop Node 18?" });
   await reportLane(user, "ada", { state: "working", changed_paths: ["src/a.ts"] });
