@@ -12,7 +12,8 @@ export default defineConfig({
   test: {
     include: ["tests/**/*.test.{ts,tsx}"],
     // These need the agent CLIs, which are too large for the ordinary install: see `npm run test:agents`.
-    exclude: [...(hasPostgres ? [] : [NEED_POSTGRES]), "tests/agents/**"],
+    // `npm run test:install` needs the registry, and takes minutes.
+    exclude: [...(hasPostgres ? [] : [NEED_POSTGRES]), "tests/agents/**", "tests/install/**"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // Most tests wait on other processes, so even a small machine can run a few at once.

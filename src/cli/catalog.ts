@@ -2,11 +2,14 @@ import type { Command } from "commander";
 
 export const GROUPS = ["Every day", "Lanes", "The board", "Your own runner", "Workflows", "Upkeep"] as const;
 
+/** Fills in a top-level command. */
+export type LoadCommand = (command: Command) => Promise<void>;
+
 export interface CatalogEntry {
   group: (typeof GROUPS)[number];
   summary: string;
   /** Loads the command's flags and code. Only the command that runs is loaded, which keeps each one fast. */
-  load(): Promise<(command: Command) => void>;
+  load(): Promise<(command: Command, load: LoadCommand) => void>;
 }
 
 /** Every top-level command, in the order of `--help`. */
@@ -190,5 +193,10 @@ export const CATALOG: Record<string, CatalogEntry> = {
     group: "Upkeep",
     summary: "Verify, back up, restore and move the kernel",
     load: async () => (await import("./commands/state.js")).stateCommand,
+  },
+  completion: {
+    group: "Upkeep",
+    summary: "Print the Tab completion script for bash, zsh or fish",
+    load: async () => (await import("./commands/completion.js")).completionCommand,
   },
 };

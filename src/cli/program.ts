@@ -27,7 +27,7 @@ export function buildProgram(): Command {
 }
 
 export async function loadCommand(command: Command): Promise<void> {
-  (await CATALOG[command.name()]?.load())?.(command);
+  (await CATALOG[command.name()]?.load())?.(command, loadCommand);
   const finish = (each: Command): void => {
     addGlobalOptions(each, { hidden: true });
     addPythonOptions(each);
