@@ -55,10 +55,10 @@ export function say(text: string, stream?: NodeJS.WritableStream): void {
 }
 
 export function printJson(value: object): void {
-  // JSON leaves these raw, and a terminal would act on them.
+  // JSON leaves these raw, and a terminal or a reader of lines would act on them.
   const json = JSON.stringify(value).replace(
-    /[\u007f-\u009f]/g,
-    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
+    /[\u007f-\u009f\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
   write(`${json}\n`);
 }

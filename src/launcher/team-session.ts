@@ -69,6 +69,15 @@ export async function startPanes(
   const panes = await tmux.panes(sessionId);
   const capacity = await panesPerWindow(tmux, sessionId);
   const commands: TmuxCommand[] = [];
+  // A hook of the user's may make or select other panes, so each new one is known by the id that tmux prints.
+  const printId = ["-P", "-F", "made #{pane_id} #{window_id}"];
+  const idsIn = (output: string): string[][] =>
+    [...output.matchAll(/^made (%\d+) (@\d+)$/gm)].map((ids) => ids.slice(1));
+  const label = (paneId: string, laneId: string): TmuxCommand[] => [
+    ["set-option", "-p", "-t", paneId, "@loopx_lane_id", laneId],
+    ["select-pane", "-t", paneId, "-T", laneId],
+  ];
+  const splitFor: string[] = [];
   let windows = new Set(panes.filter(({ laneId }) => laneId).map(({ windowId }) => windowId)).size;
   let windowId = panes.findLast(({ laneId }) => laneId)?.windowId;
   let filled = panes.filter((pane) => pane.windowId === windowId).length;
@@ -79,21 +88,22 @@ export async function startPanes(
       continue;
     }
     if (windowId && filled++ < capacity) {
-      commands.push(["split-window", "-t", windowId, ...paneArgv(script)], ["select-layout", "-t", windowId, "tiled"]);
+      commands.push(
+        ["split-window", "-t", windowId, ...printId, ...paneArgv(script)],
+        ["select-layout", "-t", windowId, "tiled"],
+      );
+      splitFor.push(laneId);
     } else {
       const name = ++windows === 1 ? "lanes" : `lanes-${windows}`;
       const place = ["-a", "-t", `${sessionId}:$`, "-n", name];
-      windowId = await tmux.run(["new-window", "-d", ...place, "-P", "-F", "#{window_id}", ...paneArgv(script)]);
-      commands.push(...windowSettings(windowId, contract));
-      filled = 1;
+      const [made = []] = idsIn(await tmux.run(["new-window", "-d", ...place, ...printId, ...paneArgv(script)]));
+      const [paneId = "", newWindow = ""] = made;
+      commands.push(...windowSettings(newWindow, contract), ...label(paneId, laneId));
+      [windowId, filled] = [newWindow, 1];
     }
-    // The pane that was just made is its window's active one.
-    commands.push(
-      ["set-option", "-p", "-t", windowId, "@loopx_lane_id", laneId],
-      ["select-pane", "-t", windowId, "-T", laneId],
-    );
   }
-  await tmux.run(...commands);
+  const split = idsIn(await tmux.run(...commands));
+  await tmux.run(...split.flatMap(([paneId = ""], index) => label(paneId, splitFor[index] ?? "")));
 }
 
 export function paneOf(panes: TmuxPane[], laneId: string): TmuxPane | undefined {

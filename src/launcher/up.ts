@@ -6,6 +6,7 @@ import { withdrawGates } from "../control/gates.js";
 import { isLocal, isUp, listLanes, removeLane } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
+import { hasCode } from "../kernel/errors.js";
 import { BaseFollower } from "../runtime/base.js";
 import { inheritable } from "../runtime/lane-env.js";
 import { worktreeOf } from "../runtime/lane-files.js";
@@ -97,7 +98,7 @@ export async function up(session: Session, input: UpInput = {}): Promise<Started
   }
 
   warnings.push(...(await keepBackup(session)));
-  return exclusively(session, async () => {
+  const start = async (): Promise<Started> => {
     const { found, name } = await locate();
     const folder = launchFolder(session);
     // Lanes that were added while it ran stay part of the team.
@@ -122,7 +123,14 @@ export async function up(session: Session, input: UpInput = {}): Promise<Started
       if (!found) await undo(session, tmux, missing).catch(() => {});
       throw error;
     }
-  });
+  };
+  return exclusively(session, () =>
+    start().catch((error: unknown) => {
+      // Another project has taken the name since it was chosen.
+      if (hasCode(error, "tmux_name_taken")) return start();
+      throw error;
+    }),
+  );
 }
 
 /** Clears up after runners that are gone or have given up, readies the branch, and names the lanes to start. */

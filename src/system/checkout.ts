@@ -19,7 +19,7 @@ export function checkoutRoot(folder: string): string | undefined {
 
 /** A work tree's own git folder, and the one that all work trees of its repository share. */
 export function gitFolders(top: string): { own: string; common: string } {
-  const pointer = /^gitdir: (.*)$/m.exec(readIfPresent(join(top, ".git")) ?? "")?.[1];
+  const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(readIfPresent(join(top, ".git")) ?? "")?.[1];
   const own = resolve(top, pointer ?? ".git");
   return { own, common: resolve(own, readIfPresent(join(own, "commondir"))?.trim() ?? ".") };
 }

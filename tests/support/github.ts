@@ -5,7 +5,7 @@ import type { Sandbox } from "./sandbox.js";
 
 export const GITHUB_TOKEN = "dummy-token-for-loopback";
 const [OWNER, NAME] = ["acme", "parser"];
-const REPO = `${OWNER}/${NAME}`;
+export const REPO = `${OWNER}/${NAME}`;
 
 const refuse = (status: number, message: string, more = {}, headers = {}): Reply => [
   status,
