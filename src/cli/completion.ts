@@ -5,7 +5,7 @@ import { listLanes } from "../control/lanes.js";
 import { openSession, type Session } from "../control/session.js";
 import type { Column } from "../kernel/model.js";
 import { clip, oneLine } from "../kernel/text.js";
-import { presetNames } from "../launcher/plan.js";
+import { listPresets } from "../launcher/presets.js";
 import { lineage } from "./action.js";
 import type { LoadCommand } from "./catalog.js";
 
@@ -55,7 +55,7 @@ async function valuesOf(slot: Option | Argument, command: Command, location: obj
   if (slot.argChoices) return slot.argChoices.map((choice) => [choice]);
   const name = slot.name();
   const group = lineage(command)[1]?.name();
-  if (name === "preset") return presetNames().map((preset) => [preset]);
+  if (name === "preset") return listPresets().map((preset) => [preset.name, preset.description]);
   if (name === "goal-id") return fromBoard(location, async ({ store }) => (await store.goalIds()).map((id) => [id]));
   if (name === "lane" || name === "assign") return fromBoard(location, lanes);
   const isTodo = ["todo-id", "after", "blocks"].includes(name) || (name === "id" && /^(todo|gate)$/.test(group ?? ""));
