@@ -187,7 +187,7 @@ function unwrapped(command: string): string {
 }
 
 /** The stream leaves out a command that the sandbox stopped, so only its output in the log tells. Each is said once. */
-function sandboxNotices({ lane, onActivity }: AgentRequest): (output: string) => void {
+export function sandboxNotices({ lane, onActivity }: AgentRequest): (output: string) => void {
   const where = `for lane ${lane.id} in loopx.toml`;
   const notices = new Map<RegExp, string>();
   notices.set(

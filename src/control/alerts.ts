@@ -22,7 +22,7 @@ export interface Alert {
 /** All that needs a person, and how much that is; there may be more than is listed. */
 export async function alertsOf(board: Board, lanes: LaneRow[]): Promise<{ count: number; alerts: Alert[] }> {
   const { count, items } = await inboxOf(board, lanes);
-  return { count, alerts: items.map(alertFor) };
+  return { count, alerts: items.map((item) => alertFor(item, lanes)) };
 }
 
 /** What running lanes were denied. The cause is the entry that is missing, whichever command wanted it. */
@@ -45,14 +45,18 @@ export async function takeNews(board: Board, audience: string, alerts: Alert[]):
     audience,
     alerts.map(({ key }) => key),
   );
-  return alerts.filter(({ key }) => !known.includes(key));
+  return alerts.filter(({ key }, at) => !known.includes(key) && alerts.findIndex((each) => each.key === key) === at);
 }
 
-function alertFor({ kind, id, text, cause, detail }: InboxItem): Alert {
+function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]): Alert {
   const alert = (key: string, message: string): Alert => ({ key, message: clip(oneLine(message), MESSAGE_BYTES) });
   if (kind === "quota") return { ...alert(kind, `${text}. ${cause}`), command: "loopx quota status" };
-  if (kind === "prompt" || kind === "broken")
-    return { ...alert(`${id} ${detail}`, `${id} needs you: ${detail}`), lane_id: id };
+  if (kind === "prompt" || kind === "broken") {
+    // What holds several lanes between their turns, such as a usage limit, is one cause.
+    const isOwn = kind === "broken" || lanes.some(({ lane_id, todo_id }) => lane_id === id && todo_id);
+    const key = isOwn ? `${id} ${detail}` : `lanes ${detail?.replace(`loopx lane resume ${id}`, "")}`;
+    return { ...alert(key, `${id} needs you: ${detail}`), lane_id: id };
+  }
   const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
   const message = kind === "blocked" ? `${label(id)} is blocked: ${clip(text, 200)}. ${cause}` : `${label(id)} ${text}`;
   return { ...alert(`${kind} ${id}`, message), todo_id: id, command: `loopx ${verb} ${shortId(id)}` };

@@ -1,7 +1,7 @@
 import { type Alert, alertsOf, denialsOf, takeNews } from "../control/alerts.js";
 import type { Board } from "../control/board.js";
 import { HEARTBEAT_MS, isUp, type LaneRow, laneRows, listLanes } from "../control/lanes.js";
-import { messageQueues, setNotice } from "../control/stepping-in.js";
+import { messageQueues, notices, setNotice } from "../control/stepping-in.js";
 import { messageOf } from "../kernel/errors.js";
 import { plural, tail } from "../kernel/text.js";
 import { inheritable } from "../runtime/lane-env.js";
@@ -45,7 +45,7 @@ export class Herald {
     const { session, lane: own } = this.station;
     const unwatch = session.store.watch(["board", "lanes"], this.wakeup.ring);
     // The lane starts with the settings as they are now, which may have mended what it was denied.
-    await session.write(async (board) => setNotice(board, own.id, null));
+    if ((await session.read(notices)).has(own.id)) await session.write(async (board) => setNotice(board, own.id, null));
     const watching = this.watch();
     try {
       await lane();

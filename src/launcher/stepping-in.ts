@@ -108,6 +108,19 @@ export async function takeOverLane(session: Session, laneId: string): Promise<Ta
   return { lane_id, todo_id, state: isOpen ? "open" : "asked", ...place };
 }
 
+/** Ends a takeover with the todo unfinished, so that the agent goes on by itself. */
+export function giveLaneBack(session: Session, laneId: string): Promise<{ lane_id: string; given_back: true }> {
+  requirePerson(session.actor, "end a takeover");
+  return session.write(async (board) => {
+    const { lane_id } = await requireLane(board, laneId);
+    const todo = (await board.claimed()).find(({ claim }) => claim.supervised && claim.agent === lane_id);
+    if (!todo || !(await takeoverOf(board, lane_id, todo.claim.token)))
+      throw refusal("not_taken_over", `Nobody has taken over ${lane_id}.`, "See what it does with loopx lane list");
+    setTakeover(board, lane_id, null);
+    return { lane_id, given_back: true };
+  });
+}
+
 async function addressees(board: Board, laneIdOrAll: string): Promise<LaneRow[]> {
   const lanes = await listLanes(board);
   const isAll = laneIdOrAll === ALL_LANES && !lanes.some(({ lane_id }) => lane_id === ALL_LANES);

@@ -9,6 +9,8 @@ const RECEIPT_POLL_MS = 200;
 export class Intercom {
   /** The agent has told the kernel how its turn ends. */
   hasReported = false;
+  /** The person has ended their takeover from outside the TUI, so that the agent goes on. */
+  isGivenBack = false;
   private queued: Message[] = [];
   /** The messages in the prompt of this run. They count as delivered once the model has answered. */
   private enclosed: Message[] = [];
@@ -75,11 +77,12 @@ export class Intercom {
     await this.sync();
   }
 
-  handBack(): Promise<void> {
+  endTakeover(): Promise<void> {
     const { session, lane } = this.turn.station;
     this.work = this.work.then(async () => {
       await session.write(async (board) => setTakeover(board, lane.id, null)).catch(() => {});
       this.takeover = new AbortController();
+      this.isGivenBack = false;
     });
     return this.work;
   }
@@ -112,7 +115,13 @@ export class Intercom {
     this.queued = queued;
     this.hasReported = Boolean(claim?.report ?? claim?.asked);
     this.hooks?.offer(this.mail);
-    if (takeover) this.takeover.abort();
+    if (takeover) {
+      this.takeover.abort();
+      this.isGivenBack = false;
+    } else if (this.isTakenOver) {
+      this.takeover = new AbortController();
+      this.isGivenBack = this.onHeld !== undefined;
+    }
     if (queued.some(({ id }) => this.delivered.has(id)))
       await session.write((board) => dequeue(board, lane.id, [...this.delivered]));
     if (takeover && !takeover.open && this.onHeld) {

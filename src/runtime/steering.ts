@@ -19,7 +19,8 @@ const HANDED_BACK = { kind: "done", evidence: "A person took over, and handed th
 
 /**
  * Runs a lane's agent where a person can step in. What the turn sees as one run may be several of one conversation:
- * a stream, a takeover in the agent's TUI, and a further one for messages that came too late for the last.
+ * a stream, a takeover in the agent's TUI, and a further one for messages that came too late for the last. A person
+ * causes each further one, so each has the lane's whole deadline.
  */
 export async function runSteered(turn: Turn, request: AgentRequest): Promise<AgentResult> {
   const { lane, show } = turn.station;
@@ -42,7 +43,7 @@ async function tuiFor({ station: { lane } }: Turn): Promise<Tui | undefined> {
 class Steering {
   private usage?: Usage;
   private conversation?: string;
-  private deadline: number;
+  private timeoutMs: number;
 
   constructor(
     private readonly turn: Turn,
@@ -52,33 +53,33 @@ class Steering {
     private readonly tui: Tui | undefined,
   ) {
     this.conversation = request.resume;
-    this.deadline = performance.now() + request.timeoutMs;
+    this.timeoutMs = request.timeoutMs;
   }
 
   async run(): Promise<AgentResult> {
-    const { request, intercom, tui, turn } = this;
-    for (let prompt = request.prompt; ; ) {
-      const { left, ...result } = await this.runOnce(prompt);
+    const { request, intercom, tui } = this;
+    for (let prompt = request.prompt; ; this.timeoutMs = request.lane.timeout_seconds * 1000) {
+      const isInTui = tui !== undefined && (request.lane.mode === "interactive" || intercom.isTakenOver);
+      const { left, ...result } = await this.runOnce(prompt, isInTui);
       const whole = { ...result, usage: this.usage, conversation: this.conversation };
-      if (request.signal.aborted) return whole;
       const { kind } = result.ending;
-      if (kind === "interrupted" && tui && intercom.isTakenOver) {
+      // A TUI that a person refused to trust, or that crashed on them, is no fault of the todo's.
+      const failedThem = isInTui && intercom.isTakenOver && result.ending.kind === "failed";
+      if (failedThem) this.turn.station.log.say("notice", "The TUI failed, so the agent goes on by itself.");
+      if (request.signal.aborted || (kind !== "finished" && kind !== "interrupted" && !failedThem)) return whole;
+
+      if (tui && !isInTui && (intercom.isTakenOver || kind === "interrupted")) {
         if (this.conversation && !tui.isSaved(request, this.conversation)) this.conversation = undefined;
-        prompt = this.conversation && this.usage ? "" : prompt;
-      } else if (
-        kind === "finished" &&
-        intercom.mail.length > 0 &&
-        this.conversation &&
-        !(left && intercom.isTakenOver)
-      ) {
+        if (this.conversation) prompt = intercom.isTakenOver ? "" : GO_ON;
+      } else if (kind === "finished" && !left && intercom.mail.length > 0 && this.conversation) {
         prompt = AFTER_MAIL;
-      } else if (kind === "finished" && (left || intercom.isTakenOver)) {
-        const wasHeld = intercom.isTakenOver;
-        await intercom.handBack();
+      } else if (left || intercom.isTakenOver || intercom.isGivenBack) {
+        await intercom.endTakeover();
         if (intercom.hasReported) return whole;
-        if (wasHeld && (await this.hasChanges())) return { ...whole, report: HANDED_BACK };
-        this.deadline = performance.now() + turn.station.lane.timeout_seconds * 1000;
-        prompt = GO_ON;
+        if (left && (await this.hasChanges())) return { ...whole, report: HANDED_BACK };
+        // Only a person leaves a TUI, but a program that merely exits must not be started for ever.
+        if (left && prompt === GO_ON) return whole;
+        if (this.conversation) prompt = GO_ON;
       } else return whole;
     }
   }
@@ -90,17 +91,16 @@ class Steering {
     return !worktree || (await worktree.editedPaths()).length > 0 || (await worktree.head()) !== start;
   }
 
-  private async runOnce(text: string): Promise<TuiResult> {
+  private async runOnce(text: string, isInTui: boolean): Promise<TuiResult> {
     const { request, intercom, attention, tui } = this;
-    const { lane, budget, promptFile } = request;
-    const isInTui = tui && (lane.mode === "interactive" || intercom.isTakenOver);
+    const { budget, promptFile } = request;
     const enclosed = text ? intercom.enclose() : [];
     const letters = enclosed.map(asLetter);
     const prompt = (text === AFTER_MAIL ? [...letters, text] : [text, ...letters]).join("\n\n");
     if (prompt !== request.prompt) writePrivateFile(promptFile, prompt);
     const before = this.usage;
     const { controller, unlink } = linkedAbort(request.signal, isInTui ? undefined : intercom.takeoverAsked);
-    const hooks = tui && new Hooks(join(userStateFolder(), "hooks", shortHash(request.laneFolder)));
+    const hooks = tui && hooksFor(request, isInTui);
     const heard = (): void => {
       attention.heard();
       intercom.confirmEnclosed();
@@ -110,7 +110,7 @@ class Steering {
       prompt,
       resume: this.conversation,
       signal: controller.signal,
-      timeoutMs: this.deadline - performance.now(),
+      timeoutMs: this.timeoutMs,
       budget: { usd: less(budget.usd, before?.cost_usd), tokens: less(budget.tokens, before?.tokens) },
       onAttention: attention.ask,
       onActivity: (activity) => {
@@ -130,7 +130,7 @@ class Steering {
     try {
       intercom.deliverThrough(hooks);
       attention.heard();
-      const result = await (isInTui && hooks ? this.inTui(leg, tui, hooks) : this.asStream(leg, hooks));
+      const result = await (isInTui && tui && hooks ? this.inTui(leg, tui, hooks) : this.asStream(leg, hooks));
       this.conversation = result.conversation ?? this.conversation;
       if (result.usage) this.usage = before ? sumUsage(before, result.usage) : result.usage;
       if (result.usage || result.ending.kind === "finished") heard();
@@ -148,19 +148,26 @@ class Steering {
     return (await adapterFor(lane)).run({ ...request, lane: { ...lane, args } });
   }
 
-  private async inTui(request: AgentRequest, tui: Tui, hooks: Hooks): Promise<TuiResult> {
+  private inTui(request: AgentRequest, tui: Tui, hooks: Hooks): Promise<TuiResult> {
     const { intercom, attention, turn } = this;
     const presence = {
       isHeld: () => intercom.isTakenOver,
+      isGivenBack: () => intercom.isGivenBack,
       hasMail: () => intercom.mail.length > 0,
       hasReported: () => intercom.hasReported,
     };
-    const timeoutMs = intercom.isTakenOver ? request.lane.timeout_seconds * 1000 : request.timeoutMs;
     intercom.whileInTui(attention.refresh);
-    const result = await turn.station.log.offScreen(() => runTui({ ...request, timeoutMs }, tui, hooks, presence));
-    // A person's time at the keyboard is not the agent's.
-    this.deadline = Math.max(this.deadline, intercom.isTakenOver ? performance.now() + timeoutMs : 0);
-    return result;
+    return turn.station.log.offScreen(() => runTui(request, tui, hooks, presence));
+  }
+}
+
+/** A stream can do without hooks, where the home folder cannot be written. Its messages then wait for its end. */
+function hooksFor({ laneFolder }: AgentRequest, isNeeded: boolean): Hooks | undefined {
+  try {
+    return new Hooks(join(userStateFolder(), "hooks", shortHash(laneFolder)));
+  } catch (error) {
+    if (isNeeded) throw error;
+    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { codexFlags, Rollout, rolloutPath } from "../codex.js";
+import { codexFlags, Rollout, rolloutPath, sandboxNotices } from "../codex.js";
 import { LogTail, text } from "../stream/json-lines.js";
 import { endingOfError } from "../stream/trouble.js";
 import type { Tui } from "./conversation.js";
@@ -38,7 +38,7 @@ export const codexTui: Tui = {
 
   // No hook fires when a turn dies on an API error. The log has every ending.
   follow(request, id, since, state) {
-    const rollout = new Rollout({ ...request, conversation: id, since });
+    const rollout = new Rollout({ ...request, conversation: id, since }, sandboxNotices(request));
     const tail = new LogTail(
       () => rolloutPath(request.env, id),
       (record) => {

@@ -3,8 +3,8 @@ import { printable } from "../../kernel/text.js";
 import type { Env } from "../../system/files.js";
 import { Tmux } from "../../tmux/tmux.js";
 
-/** Undoes what a TUI that was killed leaves on: keyboard protocols, mouse, paste, the other screen, a hidden cursor. */
-const RESET = "\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[0m\x1b[?25h";
+/** Undoes what a TUI that was killed leaves on: keyboard protocols, mouse, paste, a hidden cursor. */
+export const AFTER_A_TUI = "\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[0m\x1b[?25h";
 const LEAVE_OTHER_SCREEN = "\x1b[?1049l";
 /** The first line of either TUI's input box. A numbered line is a choice in a dialog. */
 const INPUT_LINE = /^[❯›>!](?!\s+\d+\. )(\s|$)/;
@@ -42,7 +42,7 @@ export class Pane {
       return await body();
     } finally {
       const isOtherScreen = (await this.ask("#{alternate_on}").catch(() => "")) === "1";
-      process.stdout.write(`${RESET}${isOtherScreen ? LEAVE_OTHER_SCREEN : ""}${RESET}\n`);
+      process.stdout.write(`${isOtherScreen ? LEAVE_OTHER_SCREEN : ""}${AFTER_A_TUI}\n`);
       discardKeys();
       process.stdin.setRawMode?.(false);
     }

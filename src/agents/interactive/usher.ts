@@ -14,6 +14,7 @@ const IDLE_DRAFT_MS = 30_000;
 export interface Presence {
   /** A person has taken over, so only they end the run. */
   isHeld(): boolean;
+  isGivenBack(): boolean;
   hasMail(): boolean;
   hasReported(): boolean;
 }
@@ -75,7 +76,7 @@ export class Usher {
     }
     const isInMenu = this.draft === undefined && (this.view?.touchedAt !== undefined || isHeld);
     if (isInMenu || now - this.touchedAt() < TYPING_PAUSE_MS) return this.wait();
-    if (this.presence.hasMail()) return ending;
+    if (this.presence.hasMail() || this.presence.isGivenBack()) return ending;
     if (isHeld) return this.wait();
     const isTalking = phase.kind === "interrupted" || this.feed.personSpokeAt !== undefined;
     if (isTalking && ending.kind === "finished" && !this.presence.hasReported())
@@ -99,7 +100,8 @@ export class Usher {
     const view = await this.pane.look().catch(() => this.view);
     this.lookedAt = Date.now();
     if (view?.text !== this.view?.text) this.changedAt = this.lookedAt;
-    if (view?.draft && view.draft !== this.view?.draft) this.typedAt = this.lookedAt;
+    // A draft that has just gone counts too: it was sent, and the hook that says so is on its way.
+    if ((view?.draft ?? "") !== (this.view?.draft ?? "")) this.typedAt = this.lookedAt;
     this.view = view;
   }
 

@@ -4,7 +4,7 @@ import { badInput } from "../../kernel/errors.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import type { NewLane } from "../../launcher/add-lane.js";
-import type { Sent } from "../../launcher/stepping-in.js";
+import type { Sent, TakenOver } from "../../launcher/stepping-in.js";
 import { action, type Invocation, number } from "../action.js";
 import { hasTerminal, lines } from "../output.js";
 
@@ -58,20 +58,29 @@ export function addStepInCommands(lane: Command): void {
       .command("takeover")
       .description("Open a lane's running conversation in the agent's own TUI. Quitting that hands the work back")
       .argument("<lane>", "the lane's id")
-      .option("-d, --detach", "do not go to its pane"),
-    async ({ session, args, options, format }: Invocation<{ detach?: boolean }>) => {
-      const opened = await session();
-      const taken = await (await import("../../launcher/stepping-in.js")).takeOverLane(opened, args[0] as string);
-      if (taken.pane_id && !options.detach && !opened.dryRun && format === "text" && hasTerminal())
-        await (await import("../../launcher/lane-control.js")).goToLane(opened, taken.lane_id);
-      return taken;
-    },
-    ({ lane_id, todo_id, state, attach_command }) =>
-      lines(
-        `The conversation on ${label(todo_id)} ${state === "open" ? "is yours" : "will open"} in the pane of ${lane_id}.`,
-        `Go there with ${attach_command}, and quit the TUI to hand the work back.`,
-      ),
+      .option("-d, --detach", "do not go to its pane")
+      .option("--give-back", "end the takeover, and let the agent go on with the todo"),
+    takeover,
+    (result) =>
+      "given_back" in result
+        ? `${result.lane_id} goes on by itself.`
+        : lines(
+            `The conversation on ${label(result.todo_id)} ${result.state === "open" ? "is yours" : "will open"} in the pane of ${result.lane_id}.`,
+            `Go there with ${result.attach_command}, and quit the TUI to have the work validated.`,
+          ),
   );
+}
+
+async function takeover(
+  call: Invocation<{ detach?: boolean; giveBack?: boolean }>,
+): Promise<TakenOver | { lane_id: string; given_back: true }> {
+  const { giveLaneBack, takeOverLane } = await import("../../launcher/stepping-in.js");
+  const [session, laneId] = [await call.session(), call.args[0] as string];
+  if (call.options.giveBack) return giveLaneBack(session, laneId);
+  const taken = await takeOverLane(session, laneId);
+  if (taken.pane_id && !call.options.detach && !session.dryRun && call.format === "text" && hasTerminal())
+    await (await import("../../launcher/lane-control.js")).goToLane(session, taken.lane_id);
+  return taken;
 }
 
 async function send(call: Invocation<SendOptions>): Promise<Sent | { cleared: number }> {
