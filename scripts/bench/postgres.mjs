@@ -1,4 +1,5 @@
 // Claims per second and wake latency on PostgreSQL. The server and all the simulated lanes share this machine.
+// LANES=10,100 picks other sizes.
 import { fork } from "node:child_process";
 import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -8,8 +9,9 @@ import { build } from "esbuild";
 import { findPostgres, PASSWORD, PostgresServer } from "../../tests/support/postgres-server.mjs";
 import { median, ROOT, until } from "./harness.mjs";
 
-const LANE_COUNTS = [1, 10, 30, 100, 250, 500];
-const WAKES = 7;
+const LANE_COUNTS = (process.env.LANES ?? "1,10,30,100,500").split(",").map(Number);
+const WAKES = 5;
+const PATIENCE_MS = 600_000;
 const BUSY_MS = 10_000;
 const TODOS = 10_000;
 // Inside the package, so that the bundle finds its dependencies.
@@ -18,15 +20,15 @@ const PROGRAM = join(ROOT, "node_modules", ".cache", "loopx-bench-lanes.mjs");
 /** Simulated lanes, spread over a few processes. */
 class Team {
   claims = [];
-  /** When each lane's latest look that found nothing began and ended. */
-  looks = new Map();
+  /** When each look at the board that found nothing began and ended. */
+  looks = [];
 
   constructor(project, size) {
     this.size = size;
     this.processes = Array.from({ length: Math.min(size, availableParallelism()) }, () =>
       fork(PROGRAM, { cwd: project.root, env: project.env }).on("message", (news) => {
         if (news.claimed) this.claims.push(news);
-        if (news.looked) this.looks.set(news.looked, news);
+        if (news.looked) this.looks.push(news);
       }),
     );
   }
@@ -49,12 +51,23 @@ class Team {
     await this.all("start");
   }
 
-  /** Waits until every lane has looked since `time` and all are asleep, and gives when the last look ended. */
-  async settle(time) {
-    const lastLook = () => Math.max(...[...this.looks.values()].map(({ at }) => at));
-    await until(() => [...this.looks.values()].filter(({ began }) => began >= time).length === this.size);
-    for (let seen; seen !== lastLook(); await delay(100 + this.size)) seen = lastLook();
-    return lastLook();
+  /** When the last of the lanes first finished a look that it began after `time`. */
+  async lastToLook(time) {
+    const firsts = new Map();
+    await until(() => {
+      for (const look of this.looks.splice(0))
+        if (look.began >= time && !firsts.has(look.looked)) firsts.set(look.looked, look.at);
+      return firsts.size === this.size;
+    }, PATIENCE_MS);
+    return Math.max(...firsts.values());
+  }
+
+  /** Waits for a lull. It is bounded, since with many lanes their fallback polls alone may leave none. */
+  async settle() {
+    for (let round = 0; round < 20; round++) {
+      await delay(100 + this.size);
+      if (this.looks.splice(0).length === 0) return;
+    }
   }
 }
 
@@ -95,23 +108,24 @@ export default async function (bench) {
     for (const size of LANE_COUNTS) {
       doubles += await withTeam(bench, server, size, TODOS, async (team) => {
         // Until every lane has had one turn, more are claiming than completing.
-        await until(() => team.claims.length >= size);
+        await until(() => team.claims.length >= size, PATIENCE_MS);
         const [before, began] = [team.claims.length, performance.now()];
         await until(() => performance.now() - began >= BUSY_MS || team.claims.length >= TODOS);
         const rate = (team.claims.length - before) / ((performance.now() - began) / 1000);
         bench.report(`${size} busy lanes: claims, each with its completion`, rate, "a second");
       });
       doubles += await withTeam(bench, server, size, 0, async (team) => {
-        const [toClaim, toRest] = [[], []];
-        await team.settle(0);
+        const [toClaim, toAll] = [[], []];
+        await team.lastToLook(0);
         for (let n = 0; n < WAKES; n++) {
+          await team.settle();
           const { at } = await team.ask(team.processes[0], "add", `Wake ${n}`);
           await until(() => team.claims.length > n);
           toClaim.push(team.claims[n].at - at);
-          toRest.push((await team.settle(at)) - at);
+          toAll.push((await team.lastToLook(at)) - at);
         }
         bench.report(`${size} idle lanes: todo added to claimed`, median(toClaim), "ms");
-        bench.report(`${size} idle lanes: todo added to all asleep again`, median(toRest), "ms");
+        bench.report(`${size} idle lanes: todo added to seen by all`, median(toAll), "ms");
       });
       bench.dispose();
     }
