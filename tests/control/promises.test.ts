@@ -37,6 +37,7 @@ const MOVES: Record<string, [weight: number, (move: Move) => Promise<unknown>]> 
   addMonitor: [1, ({ session }) => addTodo(session, { text: "Watch", cadence_seconds: 600 })],
   claimNext: [12, ({ session, n }) => claimTodo(session, { ttlSeconds: 60 + n * 60 })],
   claim: [3, ({ session, other }) => claimTodo(session, { id: other })],
+  claimAgain: [4, ({ session, id }) => releaseClaim(session, { id }).then(() => claimTodo(session, { id }))],
   complete: [
     9,
     ({ session, id, token, n }) => complete(session, { id, token, successors: n % 2 ? [{ text: "Next" }] : [] }),
@@ -128,31 +129,31 @@ test("random commands from several agents never break promises 1 to 4, and a rep
     const person = user.with({ goalId: `run-${runs++}` });
     await createGoal(person, { validate: "test -e green" });
     await setQuota(person, { slots: SLOTS, max_turns: 1000, window_hours: 1 });
-    const claims: { todo_id: string; claimed_by: string; claim_token: string; expires_at: string | null }[] = [];
+    const claims: { todo_id: string; claimed_by: string; claim_token: string; since: number; ttl: number }[] = [];
     for (const { move, who, n, pick, green, seconds } of steps) {
       pass(seconds);
       if (green) writeFileSync(join(root, "green"), "");
       else rmSync(join(root, "green"), { force: true });
       const { todos } = await listTodos(person);
       const other = String(1 + (pick % (todos.length || 1)));
-      const own = claims.filter(({ claimed_by }) => claimed_by === who).at(pick % 5 ? -1 : 0);
+      const own = claims.filter(({ claimed_by }) => claimed_by === who).at(pick % 3 ? -1 : -2);
       const [id, token] = [own?.todo_id ?? other, n % 3 ? own?.claim_token : undefined];
       const result = await MOVES[move]
         [1]({ session: person.with({ actor: { id: who } }), id, other, token, n })
         .catch((error) => {
           if (!(error instanceof LoopxError)) throw error;
           seen.add(error.code);
+          // Running a validator renews the lease, even if it then fails.
+          const renewed = claims.findLast(({ todo_id }) => todo_id === error.details.todo_id);
+          if (renewed && error.code === "validation_failed") renewed.since = clock.now;
         });
-      if (move.startsWith("claim") && result?.changed) claims.push(result);
-      if (move === "renew" && result)
-        Object.assign(
-          claims.findLast(({ claim_token }) => claim_token === result.claim_token),
-          result,
-        );
+      if (move.startsWith("claim") && result?.changed)
+        claims.push({ ...result, since: clock.now, ttl: Date.parse(result.expires_at ?? "2999") - clock.now });
+      if (move === "renew" && result) claims.findLast(({ todo_id }) => todo_id === result.todo_id).since = clock.now;
       if ((move === "complete" || move === "progress") && result?.changed && result.checked) {
         const live = claims.findLast(({ todo_id }) => todo_id === result.todo_id);
         expect([green, live?.claimed_by, live?.claim_token]).toEqual([true, who, token ?? live?.claim_token]);
-        expect(Date.parse(live?.expires_at ?? "2999")).toBeGreaterThan(clock.now);
+        expect(live.since + live.ttl).toBeGreaterThan(clock.now);
         seen.add("accepted");
       }
       const { spent_slots, reserved_slots } = await quota(person);
