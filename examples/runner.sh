@@ -7,23 +7,24 @@ set -eu
 export LOOPX_AGENT_ID="$1"
 shift
 field() { printf '%s' "$1" | jq -r "$2"; }
+give_up() { echo "$1" >&2; loopx todo release "$id" --claim-token "$token"; exit 1; }
 
 while :; do
   packet=$(loopx quota should-run --json)
   field "$packet" '.user_actions[] | "For you: \(.text) (\(.command))"'
-  # Another runner may win the claim. Then this one only asks again.
-  if [ "$(field "$packet" .should_run)" = true ] && claim=$(loopx todo claim --json); then
+  if [ "$(field "$packet" .should_run)" = true ]; then
+    # Another runner may win the claim. Then this one only asks again.
+    claim=$(loopx todo claim --json) || { sleep 1; continue; }
     id=$(field "$claim" .todo_id)
     token=$(field "$claim" .claim_token)
-    if ! loopx todo show "$id" | "$@"; then
-      loopx todo release "$id" --claim-token "$token"
-      exit 1
-    fi
-    # A failed validation keeps the claim, so the next round retries it, with the failure in the todo.
-    if loopx todo complete "$id" --claim-token "$token" --evidence "$1 finished."; then
-      loopx refresh-state
-      loopx quota spend-slot
-    fi
+    loopx todo show "$id" | "$@" || give_up "$1 failed on $id."
+    result=$(loopx todo complete "$id" --claim-token "$token" --evidence "$1 finished." --json) || true
+    case $(field "$result" .error_code) in
+      null) loopx refresh-state && loopx quota spend-slot ;;
+      # The claim stays, so the next round tries again, with the failure in the todo.
+      validation_failed) field "$result" .error ;;
+      *) give_up "$(field "$result" .error)" ;;
+    esac
   fi
   $(field "$packet" .scheduler_hint.ack_command) >/dev/null
   action=$(field "$packet" .scheduler_hint.action)
