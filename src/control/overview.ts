@@ -80,7 +80,7 @@ export interface Overview {
   slot_frees_at?: number;
   last_hour: Timeline;
   workers: WorkerView[];
-  /** Whether any lane of this host is up. */
+  /** Whether any lane is up, on any host. */
   running: boolean;
   queue: { todo_id: string; agent: string }[];
   overlaps: ReturnType<typeof overlaps>;
@@ -103,7 +103,7 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       slot_frees_at: await reliefTime(board, "slots"),
       last_hour: await lastHour(board),
       workers: await workerViews(board, team, lanes, claimed),
-      running: lanes.filter(isLocal).some(isUp),
+      running: lanes.some(isUp),
       queue: claimed
         .filter(({ claim }) => claim.queue)
         .sort((a, b) => (a.claim.queue?.position ?? 0) - (b.claim.queue?.position ?? 0))
