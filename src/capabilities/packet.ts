@@ -23,7 +23,9 @@ export async function offeredTo(session: Session, available: string[]): Promise<
   const names = available.filter((name) => name !== "shell");
   if (names.length === 0) return new Map();
   const { Extensions, missingCapabilities } = await import("../extensions/discovery.js");
-  const extensions = new Extensions(session.project);
+  const { ManifestCache } = await import("../extensions/manifest-cache.js");
+  const cache = new ManifestCache(session.project);
+  const extensions = new Extensions(session.project, cache);
   const provisions = extensions
     .all(names)
     .flatMap((found) =>
@@ -31,9 +33,11 @@ export async function offeredTo(session: Session, available: string[]): Promise<
         ? found.manifest.provides
         : [],
     );
+  if (!session.dryRun) cache.save();
   const keys = new Map<string, Offered>();
   for (const name of names) {
-    const providers = provisions.filter(({ capability }) => capability === capabilityId(name));
+    const id = capabilityId(name);
+    const providers = provisions.filter(({ capability }) => capability === id);
     if (providers.length > 0) keys.set(name, { providers: providers.map(({ provider_id }) => provider_id) });
   }
 
@@ -42,11 +46,13 @@ export async function offeredTo(session: Session, available: string[]): Promise<
 
 /** Every key stays. Commands are added while there is room, and long lists of providers are cut if there is none. */
 function withinSize(packet: Packet, keys: Map<string, Offered>): Packet {
-  const fits = (): boolean => Buffer.byteLength(JSON.stringify(packet)) <= PACKET_BYTES;
-  for (const { providers } of keys.values()) while (providers.length > 1 && !fits()) providers.pop();
+  let room = PACKET_BYTES - Buffer.byteLength(JSON.stringify(packet));
+  for (const { providers } of keys.values())
+    while (providers.length > 1 && room < 0) room += `,"${providers.pop()}"`.length;
   for (const [name, offered] of keys) {
-    offered.command = `loopx capability run ${name} --input JSON`;
-    if (!fits()) delete offered.command;
+    const command = `loopx capability run ${name} --input JSON`;
+    room -= `,"command":"${command}"`.length;
+    if (room >= 0) offered.command = command;
   }
   return packet;
 }

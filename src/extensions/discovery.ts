@@ -7,6 +7,7 @@ import { findProgram, readIfPresent } from "../system/files.js";
 import { suggest } from "../system/suggest.js";
 import { readTextFile } from "../system/text-file.js";
 import { MANIFEST_FILE, type Manifest, parseManifest, permissionNames, programsOf, sameId } from "./manifest.js";
+import type { ManifestCache } from "./manifest-cache.js";
 import { bundledFolder, type ExtensionState, type Place, projectExtensionsFolder, readState } from "./state.js";
 
 interface Located {
@@ -38,10 +39,13 @@ interface Candidate {
 export class Extensions {
   private readonly candidates: Candidate[];
 
-  constructor(readonly place: Place) {
+  constructor(
+    readonly place: Place,
+    cache?: ManifestCache,
+  ) {
     this.candidates = [
-      ...candidatesIn(place, projectExtensionsFolder(place), false),
-      ...candidatesIn(place, bundledFolder(), true),
+      ...candidatesIn(place, projectExtensionsFolder(place), false, cache),
+      ...candidatesIn(place, bundledFolder(), true, cache),
     ];
   }
 
@@ -57,7 +61,9 @@ export class Extensions {
   /** A project's extension hides the bundled one of the same id. */
   find(id: string): Found | undefined {
     const wanted = capabilityId(id);
-    return this.candidates.find(({ words, parse }) => words.includes(wanted) && sameId(parse().id, id))?.parse();
+    for (const { words, parse } of this.candidates)
+      if (words.includes(wanted) && sameId(parse().id, id)) return parse();
+    return undefined;
   }
 
   named(id: string): Found {
@@ -97,7 +103,7 @@ export class Extensions {
   lack(extension: Extension, dependents: Found[] = []): Obstacle | undefined {
     const { id, folder, manifest } = extension;
     const notReady = (reason: string, fix: string): Obstacle => ({ status: "not_ready", reason, fix });
-    const module = manifest.provides.find(({ module }) => module && !existsSync(join(folder, module)))?.module;
+    const module = manifest.provides.find(({ module }) => module && !existsSync(`${folder}/${module}`))?.module;
     if (module) return notReady(`${id} has no file ${module}.`, `Add it, or change "module" in its ${MANIFEST_FILE}.`);
     const program = programsOf(manifest).find((name) => !findProgram(name, process.env, folder));
     if (program) return notReady(`${id} needs the program ${program}, which was not found.`, "Install it.");
@@ -130,14 +136,14 @@ export function missingCapabilities({ manifest }: Extension, available: string[]
 }
 
 /** This runs in should-run, for each extension, so it does little more than one read. */
-function candidatesIn(place: Place, parent: string, bundled: boolean): Candidate[] {
+function candidatesIn(place: Place, parent: string, bundled: boolean, cache?: ManifestCache): Candidate[] {
   const names = existsSync(parent) ? readdirSync(parent).sort() : [];
   return names.flatMap((name) => {
     const folder = `${parent}/${name}`;
     const raw = name.startsWith(".") ? undefined : glance(`${folder}/${MANIFEST_FILE}`);
     if (raw === undefined) return [];
     let found: Found | undefined;
-    const parse = (): Found => (found ??= load(place, { id: name, folder, bundled }, raw));
+    const parse = (): Found => (found ??= load(place, { id: name, folder, bundled }, raw, cache));
     return { words: capabilityId(`${name} ${raw.replaceAll("\0", "")}`), parse };
   });
 }
@@ -151,12 +157,14 @@ function glance(path: string): string | undefined {
   }
 }
 
-function load(place: Place, located: Located, raw: string): Found {
+function load(place: Place, located: Located, raw: string, cache?: ManifestCache): Found {
   const { folder, bundled } = located;
   const shown = `${bundled ? folder : `.loopx/extensions/${located.id}`}/${MANIFEST_FILE}`;
   try {
     const isPlain = !/[\0\r\ufeff\ufffd]/.test(raw);
-    const manifest = parseManifest(folder, shown, isPlain ? raw : readTextFile(join(folder, MANIFEST_FILE), shown));
+    const text = isPlain ? raw : readTextFile(join(folder, MANIFEST_FILE), shown);
+    const parse = (): Manifest => parseManifest(folder, shown, text);
+    const manifest = cache ? cache.get(folder, text, parse) : parse();
     return { ...located, id: manifest.id, manifest, state: readState(place, manifest.id) };
   } catch (error) {
     if (!(error instanceof LoopxError)) throw error;

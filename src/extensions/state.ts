@@ -34,9 +34,9 @@ export function bundledFolder(): string {
 export function privatePath(
   { runtimeRoot }: Place,
   id: string,
-  part: "" | "state.json" | "data" | "build" | "previous",
+  part: "state.json" | "data" | "build" | "previous",
 ): string {
-  return join(runtimeRoot, "extensions", capabilityId(id), part);
+  return `${runtimeRoot}/extensions/${capabilityId(id)}/${part}`;
 }
 
 export function readState(place: Place, id: string): ExtensionState {

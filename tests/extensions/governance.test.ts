@@ -169,6 +169,8 @@ test("should-run has a key for a capability that is declared, active and activat
   expect(packet).not.toHaveProperty("fetch");
   configure('[[lane]]\nid = "ada"\nagent = "claude"\ncapabilities = ["echo", "web-browser"]');
   expect(await shouldRunPacket(ada)).toHaveProperty("echo");
+  add("echo", extensionFiles("echo", PROVIDER, "[permissions]\nnetwork = true"));
+  expect(await shouldRunPacket(ada)).not.toHaveProperty("echo");
 });
 
 test("should-run stays within 2 KB with many providers and a busy board", async () => {
