@@ -11,13 +11,13 @@ import { savePng, svgOf, THEMES } from "./capture-picture.mjs";
 import { openTerminal } from "./capture-terminal.mjs";
 
 const review = process.argv[2] && resolve(process.argv[2]);
-const target = review || join(ROOT, "docs", "images");
+const target = review || join(ROOT, "docs");
 const SIZES = review ? (process.argv[3] ?? "60x16,80x24,160x45").split(",") : ["80x24", "120x32"];
 const IN_DOCS = {
   "boards-120x32": "dashboard",
-  "inbox-80x24": "inbox",
-  "todo-80x24": "todo",
-  "diff-80x24": "diff",
+  "inbox-80x24": "dashboard-inbox",
+  "todo-80x24": "dashboard-todo",
+  "diff-80x24": "dashboard-diff",
 };
 /** Each view: the keys that lead to it from the one before, and what shows once it is there. */
 const TOUR = [
@@ -91,7 +91,8 @@ try {
   const frames = await Promise.all(views.map(([, view]) => busiestFrame(view)));
   for (const [index, size] of SIZES.entries()) save("boards", size, frames[index]);
   for (const [size, view] of views) {
-    for (const [name, keys, sign] of TOUR) {
+    const last = TOUR.findLastIndex(([name]) => review || IN_DOCS[`${name}-${size}`]);
+    for (const [name, keys, sign] of TOUR.slice(0, last + 1)) {
       for (const key of [keys].flat()) {
         view.press(key);
         await delay(150);

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { EMPTY_TEAM, type Team } from "../config/team.js";
 import { overview } from "../control/overview.js";
@@ -11,6 +12,7 @@ import type { Input } from "./terminal/input.js";
 const NOTICE_MS = 2500;
 /** A storm of changes is drawn at most this often. */
 const REFRESH_GAP_MS = 100;
+const LAST_WORK_MS = 30_000;
 
 /** What the dashboard asks of the terminal that it runs in. */
 export interface Host {
@@ -26,6 +28,7 @@ export class Dashboard {
   capture?: { send(input: Input): void; close(): Promise<void> };
   private readonly listeners = new Set<() => void>();
   private readonly timers: Partial<Record<"notice" | "clock" | "refresh", NodeJS.Timeout>> = {};
+  private readonly unfinished = new Set<Promise<unknown>>();
   private readonly unwatch: () => void;
   private reading: Promise<void> = Promise.resolve();
   private readAt = 0;
@@ -78,8 +81,11 @@ export class Dashboard {
 
   /** Does work, and shows how it went. Nothing that it throws gets further than the footer. */
   async perform(work: Work): Promise<void> {
+    if (this.closed) return;
+    const running = Promise.resolve().then(work);
+    this.unfinished.add(running);
     try {
-      const said = await work();
+      const said = await running.finally(() => this.unfinished.delete(running));
       if (!said) return;
       await this.refresh();
       this.say("done", said);
@@ -97,6 +103,8 @@ export class Dashboard {
 
   async close(): Promise<void> {
     await this.capture?.close();
+    // A team that is starting or stopping must not be left half-way.
+    await Promise.race([Promise.allSettled(this.unfinished), delay(LAST_WORK_MS, undefined, { ref: false })]);
     this.closed = true;
     this.unwatch();
     for (const timer of Object.values(this.timers)) clearTimeout(timer);

@@ -71,7 +71,7 @@ export const KEYS: KeyTable = [
     { keys: ["Tab"], title: "Then switch between them", scopes: ["log", "events"], hint: (state) => (state.page?.kind === "log" ? "events" : "lane log"), whyNot: needsLane, keyOnly: true, run: switchLog },
     { keys: ["$"], title: "Spending and quota", scopes: ["boards"], run: openSpending },
     { keys: ["e", "Enter", "$"], label: "e", title: "In spending: change quota", scopes: ["spending"], hint: "change the quota", keyOnly: true, run: goal.changeQuota },
-    { keys: ["Tab"], title: "In spending: next measure", scopes: ["spending"], hint: "measure", keyOnly: true, run: nextMeasure },
+    { keys: ["Tab"], title: "In spending: next measure", scopes: ["spending"], hint: ({ overview }) => overview.quota.tokens > 0 && "measure", keyOnly: true, run: nextMeasure },
     { keys: ["/"], title: "Filter the todos", scopes: ["boards"], hint: (state) => state.focus === "todos" && "filter", run: todos.filter },
   ] },
   { title: "The goal", bindings: [

@@ -40,6 +40,7 @@ export async function runDashboard(
   try {
     if (!stop.aborted) await Promise.race([ended, screen.failure]);
   } finally {
+    screen.onInput = () => {};
     unwatch();
     await dashboard.close();
     clearImmediate(pending);

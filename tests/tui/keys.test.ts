@@ -16,13 +16,12 @@ test("docs/dashboard.md has the table of keys; renew it with: npx vitest run tes
       .map((key) => `\`${key}\``)
       .join(" ");
   const rows = KEYS.flatMap(({ title, bindings }) =>
-    bindings.map((binding, index) => [index === 0 ? `**${title}**` : "", keysOf(binding), binding.title]),
+    bindings.map(
+      (binding, index) => `| ${index === 0 ? `**${title}** ` : ""}| ${keysOf(binding)} | ${binding.title} |`,
+    ),
   );
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  const table = [["", "Key", "Does"], widths.map((width) => "-".repeat(width)), ...rows]
-    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
-    .join("\n");
-  const [page, place] = [readFileSync(path, "utf8"), /^\| +\| Key +\| Does +\|(\n\|.*)*/m];
+  const table = ["| | Key | Does |", "|---|---|---|", ...rows].join("\n");
+  const [page, place] = [readFileSync(path, "utf8"), /^\| \| Key \| Does \|(\n\|.*)*/m];
   expect(page).toMatch(place);
   await expect(page.replace(place, () => table)).toMatchFileSnapshot(path);
 });

@@ -1,4 +1,5 @@
 import type { Dashboard } from "../dashboard.js";
+import type { Outcome } from "../dialog.js";
 import { selectedLane } from "../state.js";
 import { ask } from "./dialogs.js";
 import { typeIntoLane } from "./typing.js";
@@ -6,11 +7,13 @@ import { typeIntoLane } from "./typing.js";
 const launcher = (): Promise<typeof import("../../launcher/stepping-in.js")> => import("../../launcher/stepping-in.js");
 
 /** Opens the lane's running conversation in its agent's own TUI, and gives it the keys. */
-export async function takeOver(dashboard: Dashboard): Promise<void> {
+export async function takeOver(dashboard: Dashboard): Promise<Outcome> {
   const { name = "", key } = selectedLane(dashboard.state) ?? {};
   dashboard.say("busy", `Taking over ${name}…`);
   await (await launcher()).takeOverLane(dashboard.session, name);
-  dashboard.set({ notice: undefined, workerKey: key, page: undefined, inbox: undefined, dialog: undefined });
+  // That can take seconds, and the person may be typing something else by now.
+  if (dashboard.state.dialog || dashboard.capture) return `${name} waits for you. Select it and press i.`;
+  dashboard.set({ notice: undefined, workerKey: key, page: undefined, inbox: undefined });
   await typeIntoLane(dashboard);
 }
 

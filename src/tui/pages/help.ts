@@ -43,7 +43,7 @@ function helpContent(table: KeyTable): Content {
     const each = Math.floor(width / count);
     const blocks = [
       ...table.map(({ title, bindings }) => {
-        const keyWidth = Math.max(6, ...bindings.map((binding) => widthOf(labelOf(binding)))) + 2;
+        const keyWidth = Math.max(7, ...bindings.map((binding) => widthOf(labelOf(binding)))) + 2;
         const rows = bindings.flatMap((binding) =>
           wrap(line(accent(labelOf(binding).padEnd(keyWidth - 2)), "  ", binding.title), each - 1, keyWidth),
         );
