@@ -58,20 +58,11 @@ function save(view, size, svg) {
 
 /** Watches the demo until it waits for its gate, and gives the frame on which the most goes on. */
 async function busiestFrame(view) {
-  const signs = [
-    /needs you/,
-    /● [23] working/,
-    /● 3 working/,
-    /try 2/,
-    /›\d ● /,
-    /│ +edit /,
-    /Done [1-9]/,
-    /Done [2-9]/,
-  ];
+  const signs = [/● [23] working/, /● 3 working/, /try 2/, /›\d ● /, /│ +edit /, /Done [1-9]/, /Done [2-9]/];
   let best = { score: -1 };
   const listener = view.terminal.onWriteParsed(() => {
     const text = view.text();
-    const score = signs.filter((sign) => sign.test(text)).length;
+    const score = signs.filter((sign) => sign.test(text)).length + (/working {2}▲/.test(text) ? 3 : 0);
     if (score >= best.score) best = { score, svg: svgOf(view.terminal) };
   });
   await view.shows(/○ idle {2}▲ 1 needs you[\s\S]*Ready 0/, 180_000);

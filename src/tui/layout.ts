@@ -47,7 +47,7 @@ function boards(state: State, body: number): Pick<Layout, "lanes" | "todos" | "p
   const lanes = Math.min(wanted, Math.max(4, Math.floor(body * 0.45)));
   const rest = body - lanes;
   if (rest < 11) return focus === "lanes" ? { lanes, todos: 0, preview: rest } : { lanes, todos: rest, preview: 0 };
-  const preview = Math.floor(rest * (rest > 24 ? 0.5 : 0.4));
+  const preview = Math.floor(rest * (rest > 18 ? 0.5 : 0.4));
   return { lanes, todos: rest - preview, preview };
 }
 

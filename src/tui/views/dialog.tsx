@@ -73,12 +73,12 @@ function formRows(form: Form, width: number): Row[] {
 function fieldValue({ value, hint, choices }: Field, cursor: number | undefined, width: number): Line {
   const shown = (text: string): string => text.replaceAll("\n", "⏎");
   if (choices) {
-    if (cursor === undefined) return line(value);
+    const chosen = cursor === undefined ? line : inverse;
     const all = join(
-      choices.map((choice) => (choice === value ? inverse(`[${choice}]`) : dim(` ${choice} `))),
+      choices.map((choice) => (choice === value ? chosen(`[${choice}]`) : dim(` ${choice} `))),
       "",
     );
-    return widthOf(all) <= width ? all : line(dim("← "), inverse(value), dim(" →"));
+    return widthOf(all) <= width ? all : line(dim("← "), chosen(value), dim(" →"));
   }
   if (cursor === undefined) return value ? line(shown(value.slice(0, 4 * width))) : dim(hint);
   if (!value) return line(inverse(" "), dim(hint));
