@@ -90,6 +90,14 @@ test("a test that passes reproduces nothing, a fix may not change it, and only a
   expect(box.git("diff", "--name-only", "main", "loopx/g")).toBe("sum.sh\ntests/sum.sh");
 });
 
+test("a command that failed before any test was added reproduces nothing", async () => {
+  const { box, turn } = await scriptedTeam({ acts: { "Reproduce*": "loopx todo complete --no-change Red" } });
+  box.write("bug.txt", "\x1b[31m# Sums are wrong\x1b[0m\r\n");
+  const { todos } = await box.loopx("issue-fix", "start", "bug.txt", "--test", "false");
+  expect(todos[0].text).toBe("Reproduce bug.txt: Sums are wrong");
+  expect(await turn()).toMatchObject({ status: "failed", reason: "Validation failed: it added no test." });
+});
+
 test("bad input says what to do, and adds nothing", async () => {
   const { box, todos } = await scriptedTeam({ lanes: [] });
   const start = (issue: string, ...flags: string[]) => box.json(["issue-fix", "start", issue, ...flags]);

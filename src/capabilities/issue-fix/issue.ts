@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import { shortHash } from "../../control/registry.js";
 import { badInput, refusal } from "../../kernel/errors.js";
+import { printable } from "../../kernel/text.js";
 import { readTextFile } from "../../system/text-file.js";
 import type { Providers } from "../contract.js";
 import { issueRead } from "../forge/contract.js";
@@ -72,7 +73,7 @@ function issueInFile(path: string): Reported {
     const hint = "Give an issue's number or address, or the path of a file that describes it.";
     throw badInput("unreadable_file", `Cannot read ${path}: there is no such file.`, hint);
   }
-  const content = readTextFile(path).trim();
+  const content = printable(readTextFile(path)).trim();
   const { title, text } = /\.json$/i.test(path) ? fromJson(content, path) : fromProse(content);
   if (!title.trim())
     throw badInput("empty_text", `${path} describes no issue.`, "Give it a title and what goes wrong.");

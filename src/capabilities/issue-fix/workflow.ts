@@ -35,9 +35,11 @@ async function judge(
   { session, todo }: Runner,
   { start, commit }: { start: string; commit: string },
 ): Promise<Judgement> {
+  const failure = (reason: string, output?: string): Judgement => ({ failure: { reason, output } });
+  // A command that failed already, perhaps for want of its file, shows nothing about this issue.
+  if (stageOf(todo) === "reproduce" && commit === todo.base) return failure("it added no test.");
   if (stageOf(todo) !== "fix") return {};
   const test = await session.read((board) => workBefore(board, todo));
-  const failure = (reason: string, output?: string): Judgement => ({ failure: { reason, output } });
   if (!test?.result?.validation) return failure("no lane has seen a test fail before this fix.");
   if (commit === start && !todo.result) return failure("the test passes with no change, so it is not reliable.");
   const altered = await alteredTests(
