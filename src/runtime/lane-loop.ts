@@ -114,8 +114,10 @@ export class LaneLoop {
       return 0;
     }
     if (decision.todo?.claim) {
-      const reason = `${decision.reason} It was claimed outside this lane; complete or release it.`;
-      return idle({ state: "idle", reason }, RETRY_MS);
+      const why = decision.todo.claim.supervised
+        ? "Its turn was cut short, and it comes back when its lease ends."
+        : "It was claimed outside this lane; complete or release it.";
+      return idle({ state: "idle", reason: `${decision.reason} ${why}` }, RETRY_MS);
     }
     const isHeld = decision.state !== "waiting" && decision.state !== "done";
     return idle({ state: "idle", reason: isHeld ? decision.reason : undefined }, recheckMs);

@@ -24,6 +24,8 @@ export function laneRow(
 /** Keeps a lane's row in the kernel true. It writes only on a change, and for a heartbeat. */
 export class LaneReporter {
   private status?: LaneStatus;
+  /** What the pane last said, even if the kernel could not take it. */
+  private told?: LaneStatus;
   private since = 0;
   private writing: Promise<unknown> = Promise.resolve();
   private readonly heartbeat: NodeJS.Timeout;
@@ -39,7 +41,8 @@ export class LaneReporter {
     const status = { ...given, reason: given.reason && clip(given.reason, 1000) };
     const before = this.status;
     if (JSON.stringify(status) === JSON.stringify(before)) return;
-    const isNews = status.state !== before?.state || status.reason !== before.reason;
+    const isNews = status.state !== this.told?.state || status.reason !== this.told.reason;
+    this.told = status;
     if (status.state !== before?.state || status.todo_id !== before.todo_id) this.since = 0;
     if (isNews && status.reason) {
       const pause = status.until === undefined ? "" : `Resting until ${new Date(status.until).toLocaleString()}. `;
