@@ -1,6 +1,6 @@
 // Bundles the CLI and the library into dist/. src/cli/start.ts says why the kernel commands get a bundle of their own.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -24,8 +24,9 @@ const shared = {
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 // Each command's code is a chunk of its own, loaded only when it runs.
-await build({
+const { metafile } = await build({
   ...shared,
+  metafile: true,
   entryPoints: {
     main: "src/cli/main.ts",
     index: "src/index.ts",
@@ -72,6 +73,17 @@ await build({
   define: { QUICK_BUNDLE: JSON.stringify(basename(quick.path)) },
 });
 chmodSync(join(root, "dist/loopx.js"), 0o755);
+
+// What is only bundled is a devDependency, so that installs stay small. Its licence has to travel with its code.
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(read(`${folder}/package.json`));
+  const file = readdirSync(join(root, folder)).find((each) => /^licen[cs]e/i.test(each));
+  return `${name} ${version} (${license})\n\n${file ? read(`${folder}/${file}`) : ""}`;
+});
+writeFileSync(join(root, "dist/THIRD-PARTY-LICENSES.txt"), notices.join(`\n${"-".repeat(80)}\n`));
 
 const tsc = join(root, "node_modules/typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { cwd: root, stdio: "inherit" });
