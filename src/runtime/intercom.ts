@@ -1,6 +1,7 @@
 import type { Hooks } from "../agents/interactive/hooks.js";
 import { dequeue, type Message, queuedFor, setTakeover, takeoverOf } from "../control/stepping-in.js";
 import { clip } from "../kernel/text.js";
+import { unlessAborted } from "../system/wakeup.js";
 import type { Turn } from "./turn-state.js";
 
 const RECEIPT_POLL_MS = 200;
@@ -99,7 +100,8 @@ export class Intercom {
 
   /** One at a time. A kernel that does not answer is asked again at its next change. */
   private sync(): Promise<void> {
-    this.work = this.work.then(() => this.exchange()).catch(() => {});
+    const { cutOff } = this.turn.keeper;
+    this.work = this.work.then(() => unlessAborted(cutOff, this.exchange())).catch(() => {});
     return this.work;
   }
 

@@ -7,6 +7,8 @@ import { twoHosts } from "./cluster.js";
 
 const server = await postgresForFile();
 const SHELL_LANE = '[[lane]]\nid = "w"\nagent = "shell"\n';
+const commandLane = (script: string) =>
+  `[[lane]]\nid = "w"\nagent = "command"\ncommand = ${JSON.stringify(["sh", "-c", script])}\n`;
 const untilThere = (file: string) => `until [ -e "$SHARED/${file}" ]; do sleep 0.1; done`;
 const runOnce = (box: Sandbox) => box.json(["turn", "run-once", "--agent-id", "w"]);
 
@@ -60,12 +62,12 @@ test("one loopx.toml serves both hosts, and orders reach the other host's lane",
 });
 
 test("a lane that is cut off stops its agent, keeps its work, lands nothing, and later carries on", async () => {
-  const { big, far, wire, lane, shared, onRemote } = await twoHosts(server, {
-    team: `lease_seconds = 6\n${SHELL_LANE}`,
-  });
-  const run = `echo $LOOPX_LANE_ID > who; [ -e "$SHARED/first" ] && exit
+  const agent = `[ -e who ] && exec cp who seen
+echo $LOOPX_LANE_ID > who; [ -e "$SHARED/first" ] && exit
 echo $$ $LOOPX_CLAIM_TOKEN > "$SHARED/first"; sleep 600`;
-  await big.loopx("todo", "add", "Contested", "--run", run);
+  const team = `lease_seconds = 6\n${commandLane(agent)}`;
+  const { big, far, wire, lane, shared, onRemote } = await twoHosts(server, { team });
+  await big.loopx("todo", "add", "Contested");
   await far.loopx("up", "--detach");
   const [pid, token] = await eventually(() => /(\d+) (\S+)\n/.exec(big.read(shared("first"))).slice(1));
   wire.cut();
@@ -78,7 +80,7 @@ echo $$ $LOOPX_CLAIM_TOKEN > "$SHARED/first"; sleep 600`;
   wire.mend();
   const late = ["todo", "complete", "1", "--agent-id", "w", "--claim-token", token, "--evidence", "Late"];
   expect(await far.json(late)).toMatchObject({ error_code: "stale_claim" });
-  await big.loopx("todo", "add", "Afterwards", "--run", "cp who seen");
+  await big.loopx("todo", "add", "Afterwards");
   await eventually(async () => expect((await big.todo(2)).status).toBe("done"));
   expect(onRemote("show", "loopx/g:seen")).toBe("w@big");
   expect(onRemote("log", "--format=%s", "main..loopx/g")).toBe("Afterwards\nContested");
@@ -117,10 +119,8 @@ test("a push that races a landing is kept, and the work lands on top of it", asy
 });
 
 test("a retry, a review and the base all cross from one host to the other", async () => {
-  const agent = JSON.stringify(["sh", "-c", 'echo $LOOPX_LANE_ID >> who; [ "$(wc -l < who)" -gt 1 ]']);
-  const { big, far, onRemote } = await twoHosts(server, {
-    team: `[[lane]]\nid = "w"\nagent = "command"\ncommand = ${agent}\n`,
-  });
+  const team = commandLane('echo $LOOPX_LANE_ID >> who; [ "$(wc -l < who)" -gt 1 ]');
+  const { big, far, onRemote } = await twoHosts(server, { team });
   await big.loopx("goal", "set", "--review", "reviewer");
   await big.loopx("todo", "add", "Takes two");
   expect(await runOnce(big)).toMatchObject({ status: "failed" });
@@ -156,10 +156,7 @@ test("a git remote that is away makes a lane wait, and costs no turn", async () 
 });
 
 test("the dashboard shows another host's lane, messages reach it, and an outage is shown and outlasted", async () => {
-  const agent = JSON.stringify(["sh", "-c", 'cp "$0" prompt', "{prompt_file}"]);
-  const { big, far, onRemote } = await twoHosts(server, {
-    team: `[[lane]]\nid = "w"\nagent = "command"\ncommand = ${agent}\n`,
-  });
+  const { big, far, onRemote } = await twoHosts(server, { team: commandLane('cp "$LOOPX_PROMPT_FILE" prompt') });
   await far.loopx("up", "--detach");
   const dashboard = inTerminal(big, ["dashboard"], { columns: 140, rows: 36 });
   await dashboard.sees(/w@far +command +idle/, "w@big");
