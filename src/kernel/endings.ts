@@ -108,6 +108,6 @@ function giveUp(todo: Todo, reason: string): Event {
   return {
     type: "todo_blocked",
     todo_id: todo.id,
-    reason: `${reason}${kept} Retry it with a note, change it, or cancel it?`,
+    reason: `${reason.replace(/(?<![.?!])$/, ".")}${kept} Retry it with a note, change it, or cancel it?`,
   };
 }

@@ -77,7 +77,7 @@ test("a todo that fails its attempts is blocked with a question and the ref that
   for (const status of ["failed", "failed", "failed", "stopped"]) expect((await runOnce(box)).status).toBe(status);
   const todo = await box.todo(1);
   expect(todo).toMatchObject({ status: "blocked", attempts: 3, last_failure: { output: "bad is here" } });
-  expect(todo.waiting_reason).toContain(`${todo.saved_ref}. Retry it with a note, change it, or cancel it?`);
+  expect(todo.waiting_reason).toContain(`fi. Its work is kept at ${todo.saved_ref}. Retry it with a note, change it`);
   expect(filesAt(box, todo.saved_ref)).toContain("bad");
 });
 
