@@ -92,7 +92,7 @@ async function scratchRepository({ agent, watched }: DemoInput): Promise<string>
   const root = join(realpathSync(mkdtempSync(join(tmpdir(), "loopx-demo-"))), GOAL);
   const filter = (source: string): boolean => !agent || basename(source) !== "work.mjs";
   cpSync(join(packageRoot(), "examples", "demo"), root, { recursive: true, filter });
-  const pace = `env = { DEMO_PACE_MS = "${watched ? PACE_MS.watched : PACE_MS.headless}" }`;
+  const pace = `env = { DEMO_PACE_MS = "${watched ? PACE_MS.watched : PACE_MS.headless}", NODE_OPTIONS = "--test-reporter=dot" }`;
   const settings = `agent = "${agent ?? "shell"}"\n${{ shell: pace, codex: "network = true", claude: 'allow = ["node *"]' }[agent ?? "shell"]}`;
   writeFileSync(
     join(root, "loopx.toml"),
