@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { AFTER_A_TUI } from "../agents/interactive/pane.js";
+import { AFTER_A_CRASH } from "../agents/interactive/pane.js";
 import type { Lane, Team } from "../config/team.js";
 import type { ProjectPaths } from "../control/project.js";
 import { shortHash } from "../control/registry.js";
@@ -72,7 +72,7 @@ export function writeLaneScript(session: Session, folder: string, launch: Launch
   const loop = `trap : INT
 restarts=0
 while began=$(/bin/date +%s); ! ${runner}; do
-  stty sane 2>/dev/null; printf '%s' ${shellLine([AFTER_A_TUI])}
+  stty sane 2>/dev/null; printf '%s' ${shellLine([AFTER_A_CRASH])}
   [ $(($(/bin/date +%s) - began)) -lt ${STEADY_SECONDS} ] || restarts=0
   [ $((restarts += 1)) -le ${RESTARTS} ] || { echo "The runner keeps dying. Start it again with: loopx lane start $LOOPX_LANE_ID"; exit 1; }
   echo "The runner died; starting it again."

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { TOKENS_PER_REPLY } from "../support/mock-model.js";
+import { script, TOKENS_PER_REPLY } from "../support/mock-model.js";
 import { laneIn } from "../support/panes.js";
 import { eventually } from "../support/sandbox.js";
 import { REPORT, teamOf } from "./teams.js";
@@ -40,6 +40,16 @@ describe.each(["claude", "codex"])("the TUI of %s", (agent) => {
     await pane.sees("#2 is done");
   });
 
+  test("is given a prompt that is too long for a command line, whole", async () => {
+    const { box, model, pane } = await interactive(agent);
+    const filler = Array.from({ length: 4000 }, (_, n) => `Line ${n} of a very long piece of detail.`).join("\n");
+    box.write("plan.json", JSON.stringify([{ text: "Long", detail: `${filler}\n${script("write a.txt a", REPORT)}` }]));
+    await box.loopx("todo", "import", "plan.json");
+    await box.loopx("up");
+    await pane.finishes(1);
+    expect(model.requests.at(-1).prompts.join().includes(filler)).toBe(true);
+  });
+
   test("keeps a draft, delivers a message once past it and copy mode, and lands what the person adds", async () => {
     const { box, model, add, pane, waiting, letGo } = await interactive(agent);
     await add("Work", ["run sh wait.sh", "write a.txt first", REPORT, "say All reported."]);
@@ -63,11 +73,11 @@ describe.each(["claude", "codex"])("the TUI of %s", (agent) => {
   test("needs you for a permission request, and keeps a message queued until you answer", async () => {
     const { box, model, add, pane } = await interactive(agent);
     const escalated = { cmd: "touch made.txt", sandbox_permissions: "require_escalated", justification: "To test" };
-    const step = agent === "codex" ? `tool exec_command ${JSON.stringify(escalated)}` : "run git init -q made.txt";
-    await add(
-      "Ask",
-      [step, "run rm -r made.txt", "write a.txt first", REPORT].filter((_, n) => n !== 1 || agent === "claude"),
-    );
+    const steps =
+      agent === "codex"
+        ? [`tool exec_command ${JSON.stringify(escalated)}`]
+        : ["run git init -q made.txt", "run rm -r made.txt"];
+    await add("Ask", [...steps, "write a.txt first", REPORT]);
     await box.loopx("up");
     const { reason } = await pane.is({ state: "needs_you", reason: expect.stringContaining("permission") });
     if (agent === "claude") expect(reason).toContain('add "git init *" to allow');
@@ -82,7 +92,7 @@ describe.each(["claude", "codex"])("the TUI of %s", (agent) => {
     expect(JSON.stringify(model.requests.at(-1).body).split("Keep it short")).toHaveLength(2);
   });
 
-  test("waits after Esc, and goes on with a message", async () => {
+  test("waits after Esc, outlives Ctrl-Z, and goes on with a message", async () => {
     const { box, add, pane, waiting } = await interactive(agent);
     await add("Work", ["run sh wait.sh"]);
     await box.loopx("up");
@@ -90,6 +100,12 @@ describe.each(["claude", "codex"])("the TUI of %s", (agent) => {
     await pane.sees(/terminal running|Running|⎿ +\$ sh wait/);
     pane.press("Escape");
     await pane.is({ state: "needs_you", reason: expect.stringContaining("waits for your reply") });
+    pane.press("C-z");
+    await eventually(() => {
+      pane.press("-l", "x");
+      expect(pane.screen()).toMatch(/[❯›]\sxxx/);
+    });
+    pane.press("C-u");
     await box.loopx("lane", "send", agent, `MOCK write a.txt instead\nMOCK ${REPORT}`);
     await pane.finishes(1);
     expect(box.git("show", "loopx/g:a.txt")).toBe("instead");

@@ -23,18 +23,19 @@ const lineSchema = z.object({
 
 export const claudeTui: Tui = {
   argv(request, { folder, command }) {
-    const { lane, todo, resume, promptFile } = request;
+    const { lane, todo, resume } = request;
     // The status line is the one place where a running TUI tells its cost.
     const more = { statusLine: { type: "command", command } };
     return [
-      ...["claude", ...claudeFlags({ ...request, lane: { ...lane, allow: [...lane.allow, `Read(/${promptFile})`] } })],
+      ...["claude", ...claudeFlags(request)],
       // A name also spares the request that would write a title.
       ...[`--name=${lane.id} ${label(todo.id)}`, ...(resume ? [`--resume=${resume}`] : [])],
       ...withClaudeHooks(request, { folder, events: EVENTS, command, more }),
       "--",
     ];
   },
-  env: claudeEnv,
+  // A suggestion costs a request that nobody here would read.
+  env: (request) => ({ ...claudeEnv(request), CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" }),
   streamArgs: (request, { folder, mailCommand: command }) =>
     withClaudeHooks(request, { folder, events: ["PostToolUse"], command }),
   isSaved: ({ env }, id) => transcriptPath(env, id) !== undefined,

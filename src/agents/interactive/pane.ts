@@ -4,8 +4,9 @@ import type { Env } from "../../system/files.js";
 import { Tmux } from "../../tmux/tmux.js";
 
 /** Undoes what a TUI that was killed leaves on: keyboard protocols, mouse, paste, a hidden cursor. */
-export const AFTER_A_TUI = "\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[0m\x1b[?25h";
+const RESET = "\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[0m\x1b[?25h";
 const LEAVE_OTHER_SCREEN = "\x1b[?1049l";
+export const AFTER_A_CRASH = `${LEAVE_OTHER_SCREEN}${RESET}`;
 /** The first line of either TUI's input box. A numbered line is a choice in a dialog. */
 const INPUT_LINE = /^[❯›>!](?!\s+\d+\. )(\s|$)/;
 /** An empty box shows a hint, which is dim. */
@@ -19,6 +20,8 @@ export interface PaneView {
   draft?: string;
   /** When a key was last pressed by somebody who is looking at this pane. */
   touchedAt?: number;
+  /** In copy mode, where tmux takes the keys. */
+  isScrolled: boolean;
 }
 
 /** This process's own tmux pane, while an agent's TUI has it. */
@@ -38,11 +41,13 @@ export class Pane {
   async lend<T>(body: () => Promise<T>): Promise<T> {
     process.stdin.setRawMode?.(true);
     discardKeys();
+    process.on("SIGTSTP", wakeAgain);
     try {
       return await body();
     } finally {
+      process.off("SIGTSTP", wakeAgain);
       const isOtherScreen = (await this.ask("#{alternate_on}").catch(() => "")) === "1";
-      process.stdout.write(`${isOtherScreen ? LEAVE_OTHER_SCREEN : ""}${AFTER_A_TUI}\n`);
+      process.stdout.write(`${isOtherScreen ? LEAVE_OTHER_SCREEN : ""}${RESET}\n`);
       discardKeys();
       process.stdin.setRawMode?.(false);
     }
@@ -51,19 +56,33 @@ export class Pane {
   async look(): Promise<PaneView> {
     const [cursor = "", ...rest] = (
       await this.tmux.run(
-        ["display-message", "-p", "-t", this.id, "#{cursor_x} #{cursor_y} #{pane_height}"],
+        ["display-message", "-p", "-t", this.id, "#{cursor_x} #{cursor_y} #{pane_height} #{pane_in_mode}"],
         ["capture-pane", "-p", "-e", "-t", this.id],
         ["list-clients", "-F", "#{pane_id} #{client_activity}"],
       )
     ).split("\n");
-    const [x = 0, y = 0, height = 0] = cursor.split(" ").map(Number);
+    const [x = 0, y = 0, height = 0, mode] = cursor.split(" ").map(Number);
     const rows = rest.slice(0, height);
     const touches = rest.slice(height).flatMap((client) => {
       const [pane, seconds] = client.split(" ");
       return pane === this.id ? Number(seconds) * 1000 : [];
     });
     const touchedAt = touches.length > 0 ? Math.max(...touches) : undefined;
-    return { text: printable(rows.join("\n")).trim(), draft: draftIn(rows, x, y), touchedAt };
+    return {
+      text: printable(rows.join("\n")).trim(),
+      draft: draftIn(rows, x, y, touchedAt !== undefined),
+      touchedAt,
+      isScrolled: mode === 1,
+    };
+  }
+
+  paste(file: string): Promise<string> {
+    const buffer = ["-b", `loopx${this.id}`];
+    return this.tmux.run(["load-buffer", ...buffer, file], ["paste-buffer", "-p", "-d", ...buffer, "-t", this.id]);
+  }
+
+  submit(): Promise<string> {
+    return this.tmux.run(["send-keys", "-t", this.id, "Enter"]);
   }
 
   private ask(format: string): Promise<string> {
@@ -72,13 +91,14 @@ export class Pane {
 }
 
 /** Both TUIs keep the cursor in their input box, whose further lines are indented. */
-export function draftIn(rows: string[], x: number, y: number): string | undefined {
+function draftIn(rows: string[], x: number, y: number, isWatched: boolean): string | undefined {
   const lines = rows.map(printable);
   const first = lines.findLastIndex((line, row) => row <= y && /^\S/.test(line));
   const marker = lines[first]?.[0] ?? "";
   if (!INPUT_LINE.test(lines[first] ?? "") || (first < y && lines.slice(first, y + 1).some(isChoice))) return undefined;
   const row = rows[first] ?? "";
-  const isHint = first === y && x <= 2 && DIM.test(row.slice(row.indexOf(marker)));
+  // Without colours a hint looks like a draft, so text after the cursor counts only where a person could have put it.
+  const isHint = first === y && x <= 2 && (!isWatched || DIM.test(row.slice(row.indexOf(marker))));
   return isHint
     ? ""
     : lines
@@ -90,6 +110,11 @@ export function draftIn(rows: string[], x: number, y: number): string | undefine
 
 function isChoice(line: string): boolean {
   return /^\s*[❯›] /.test(line) && line.startsWith(" ");
+}
+
+/** At Ctrl-Z a TUI waits for `fg`, and this pane has no shell to type it in. */
+function wakeAgain(): void {
+  setTimeout(() => process.kill(0, "SIGCONT"), 200);
 }
 
 function discardKeys(): void {

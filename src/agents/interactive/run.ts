@@ -1,4 +1,6 @@
-import { tail } from "../../kernel/text.js";
+import { join } from "node:path";
+import { printable, tail } from "../../kernel/text.js";
+import { writePrivateFile } from "../../system/files.js";
 import { runProcess } from "../../system/process.js";
 import { linkedAbort, Wakeup } from "../../system/wakeup.js";
 import type { AgentEnding, AgentRequest, AgentResult } from "../adapter.js";
@@ -24,9 +26,13 @@ export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: 
   const pane = new Pane(request.env);
   return pane.lend(async () => {
     const feed = new Feed(request, tui, hooks);
-    const usher = new Usher(request, feed, pane, presence);
+    const prompt = asText(request.prompt).replaceAll("\0", "");
+    const longPrompt = Buffer.byteLength(prompt) > ARGUMENT_BYTES ? join(hooks.folder, "prompt.md") : undefined;
+    // An escape sequence would end the paste, and a last word that starts with @ would open a menu.
+    if (longPrompt) writePrivateFile(longPrompt, `${printable(prompt)}\n`);
+    const usher = new Usher(request, feed, pane, presence, longPrompt);
     const { controller, unlink } = linkedAbort(request.signal);
-    const argv = [...tui.argv(request, hooks), ...firstPrompt(request)];
+    const argv = [...tui.argv(request, hooks), ...(prompt && !longPrompt ? [prompt] : [])];
     const env = { ...request.env, ...tui.env?.(request), PWD: request.cwd };
     const wakeup = new Wakeup();
     let isOver = false;
@@ -63,9 +69,4 @@ export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: 
     const unstarted: AgentEnding = { kind: "failed", reason: `${argv[0]} was closed before it took its todo.`, output };
     return { ...result, ending: ending.kind === "finished" ? unstarted : ending };
   });
-}
-
-function firstPrompt({ prompt, promptFile }: AgentRequest): string[] {
-  if (Buffer.byteLength(prompt) <= ARGUMENT_BYTES) return prompt ? [asText(prompt).replaceAll("\0", "")] : [];
-  return [`Your instructions are too long for a command line. Read all of ${promptFile} first, then follow it.`];
 }

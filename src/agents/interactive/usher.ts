@@ -26,14 +26,17 @@ export class Usher {
   private lookedAt = 0;
   private changedAt = this.began;
   private typedAt = 0;
+  private isPasted = false;
   private askingSince?: number;
   private reason?: string;
 
   constructor(
     private readonly request: Pick<AgentRequest, "lane" | "timeoutMs" | "onAttention">,
     private readonly feed: Pick<Feed, "phase" | "personSpokeAt">,
-    private readonly pane: Pick<Pane, "look">,
+    private readonly pane: Pane,
     private readonly presence: Presence,
+    /** A file with a prompt that is too long for the command line. */
+    private readonly longPrompt?: string,
   ) {}
 
   get draft(): string | undefined {
@@ -52,6 +55,7 @@ export class Usher {
     const isLate = this.isLate();
 
     if (phase.kind === "starting") {
+      if (this.longPrompt) await this.typePrompt(this.longPrompt);
       const isStill = Boolean(this.view?.text) && this.draft === undefined && now - this.changedAt >= DIALOG_MS;
       const reason = `${lane.agent} has not taken its todo. Answer the dialog in its pane${quoted(this.view?.text)}`;
       if (isLate) return { kind: "unusable", reason };
@@ -82,6 +86,15 @@ export class Usher {
     if (isTalking && ending.kind === "finished" && !this.presence.hasReported())
       return this.wait("It waits for your reply. Type it in its pane, or quit the TUI there to hand the turn back.");
     return ending;
+  }
+
+  /** The only keys that loopx ever presses, and only into an input box that it has just seen at rest. */
+  private async typePrompt(file: string): Promise<void> {
+    if (this.view?.isScrolled || this.changedAt === this.lookedAt) return;
+    if (this.isPasted && this.draft) await this.pane.submit();
+    if (this.isPasted || this.draft !== "") return;
+    this.isPasted = true;
+    await this.pane.paste(file);
   }
 
   private touchedAt(): number {
