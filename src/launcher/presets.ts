@@ -4,7 +4,6 @@ import { parse, stringify } from "smol-toml";
 import { type AgentName, type Lane, MODEL_AGENTS, TEAM_FILE, type Team } from "../config/team.js";
 import { parseTeam } from "../config/team-file.js";
 import { toolchainOf } from "../control/connect.js";
-import { setGoal } from "../control/goals.js";
 import { loadTeam, type Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { badInput } from "../kernel/errors.js";
@@ -12,8 +11,7 @@ import { findProgram } from "../system/files.js";
 import { packageRoot } from "../system/installation.js";
 import { suggest } from "../system/suggest.js";
 import { readTextFile } from "../system/text-file.js";
-
-const REVIEWER = "reviewer";
+import { startReviews } from "./reviewer.js";
 
 const presetPath = (name: string): string => join(packageRoot(), "lanes", `${name}.toml`);
 
@@ -61,14 +59,6 @@ export async function writePreset(
     writeFileSync(path, text);
   }
   return { path, kept, review };
-}
-
-/** Review is the goal's policy, which no file sets. A person who picks a preset with a reviewer has asked for it. */
-export async function startReviews(session: Session, { lanes }: Team): Promise<string | null> {
-  const isSet = await session.read(async (board) => board.goal.policy.review !== undefined);
-  if (isSet || !lanes.some(({ role }) => role === REVIEWER)) return null;
-  await setGoal(session, { review: REVIEWER });
-  return REVIEWER;
 }
 
 /** The lines that give a lane the wanted agent, or another that is installed, set up like the project's own lanes. */

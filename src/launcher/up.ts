@@ -17,6 +17,7 @@ import { Repository } from "../workspace/repository.js";
 import type { RunnerContract } from "./contract.js";
 import { type Launch, launchFolder, readLaunch, removeLaunch, teamKey, writeDashboardScript } from "./launch.js";
 import { contractFor, preflight, teamFrom } from "./plan.js";
+import { reviewNotes } from "./reviewer.js";
 import { exclusively, startRunners, stopRunners } from "./runners.js";
 import { createSession, ensureDashboard, findSession, paneOf, sessionName } from "./team-session.js";
 
@@ -59,8 +60,7 @@ export async function up(session: Session, input: UpInput = {}): Promise<Started
   const team = session.onThisHost(input.team ?? (await teamFrom(session, source)));
   const env = inheritable(process.env);
   const warnings = await preflight(session, team, env);
-  const reviewer = source.preset && (await (await import("./presets.js")).startReviews(session, team));
-  if (reviewer) warnings.push(`From now on work waits for a ${reviewer}. Undo that with loopx goal set --review ""`);
+  warnings.push(...(await reviewNotes(session, team, source.preset !== undefined)));
   const tmux = new Tmux(env);
 
   const report = async (

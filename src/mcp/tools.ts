@@ -4,13 +4,14 @@ import { shouldRunPacket } from "../capabilities/packet.js";
 import { addTodo } from "../control/add-todos.js";
 import { claimTodo, releaseClaim, renewClaim, targetTodo } from "../control/claims.js";
 import { addGate } from "../control/gates.js";
-import { showTodo } from "../control/list-todos.js";
+import { listTodos, showTodo } from "../control/list-todos.js";
 import { reviewTodo } from "../control/review.js";
 import type { Session } from "../control/session.js";
 import { acknowledgeHint } from "../control/should-run.js";
 import { writeBack } from "../control/write-back.js";
 import { badInput } from "../kernel/errors.js";
-import { PRIORITIES } from "../kernel/model.js";
+import { PRIORITIES, STATUSES } from "../kernel/model.js";
+import { clip } from "../kernel/text.js";
 
 export interface Tool {
   description: string;
@@ -48,6 +49,17 @@ export const TOOLS: Record<string, Tool> = {
     "Your packet: whether to work now, on which todo, the quota, and what waits for a person.",
     { capabilities },
     (session, input) => shouldRunPacket(session, input.capabilities),
+    { readOnly: true },
+  ),
+  todo_list: tool(
+    "The todos on the board, in brief.",
+    { status: z.enum(STATUSES).optional(), limit: z.int().min(1).max(1000).default(100) },
+    async (session, filter) => {
+      const { todos } = await listTodos(session, filter);
+      return {
+        todos: todos.map(({ todo_id, text, status, after }) => ({ todo_id, text: clip(text, 300), status, after })),
+      };
+    },
     { readOnly: true },
   ),
   todo_show: tool(

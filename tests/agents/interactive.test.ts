@@ -148,6 +148,17 @@ test("a trust dialog needs you, and neither a message nor an earlier key answers
   await pane.is({ queued_messages: 0 });
 });
 
+test("Codex's login screen needs you", async () => {
+  const { box, model, add, pane } = await interactive("codex");
+  const settings = join(box.home, ".codex", "config.toml");
+  box.write(settings, box.read(settings).replace(/^env_key = .*/m, "requires_openai_auth = true"));
+  await add("Work", ["write a.txt first", REPORT]);
+  await box.loopx("up");
+  await pane.is({ state: "needs_you", todo_id: "todo_1", reason: expect.stringContaining("dialog") });
+  await pane.sees("Sign in");
+  expect(model.requests).toEqual([]);
+});
+
 test("a money cap interrupts Claude Code's TUI", async () => {
   const { box, add, pane } = await interactive("claude");
   await box.loopx("quota", "set", "--max-usd", "0.004");

@@ -29,6 +29,7 @@ test("an agent outside a lane claims, is validated, hands on and asks", async ()
   expect(await call("todo_complete", report)).toMatchObject({ completed: true, successor_todo_ids: ["todo_2"] });
   expect(await call("gate_add", { question: "Which way?", blocks: [2] })).toMatchObject({ blocks: ["todo_2"] });
   expect(await call("todo_show", { id: 2 })).toMatchObject({ todo: { text: "Second", ready: false } });
+  expect((await call("todo_list", { status: "done" })).todos).toMatchObject([{ text: "First" }]);
   expect(await box.quota()).toMatchObject({ spent_slots: 1 });
 });
 

@@ -1,3 +1,4 @@
+import { realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { laneIn } from "../support/panes.js";
@@ -28,6 +29,30 @@ test("a gate shows in the status line, rings, and notifies once, whichever lane 
   await eventually(() => expect(lane.status()).toBe("my own"));
   expect(box.tmux("show-options", "-g")).toBe(globals);
   expect(box.tmux("show-options", "-t", "mine")).toBe("");
+});
+
+test("a notice goes to its provider once, and changes that need nobody start no tmux", async () => {
+  const box = await new Sandbox().connect({ team: '[[lane]]\nid = "s"\nagent = "shell"\ncount = 2\n' });
+  box.write(".loopx/extensions/pager/extension.toml", '[[provides]]\ncapability = "notice"\nprovider_id = "pager"\n');
+  box.write(".loopx/extensions/pager/provider.ts", "export default () => ({ delivered: true });\n");
+  const tmux = realpathSync(join(box.bin, "tmux"));
+  rmSync(join(box.bin, "tmux"));
+  box.script("tmux", `[ -z "$LOOPX_LANE_ID" ] || echo "$LOOPX_LANE_ID" >> "$HOME/calls"\nexec ${tmux} "$@"`);
+  const calls = () => box.read(join(box.home, "calls")).trimEnd().split("\n").length;
+  const notices = async () => (await box.loopx("events")).events.filter(({ type }) => type === "call_succeeded");
+  await box.loopx("up");
+  const lane = laneIn(box, "s-1");
+  await box.loopx("gate", "add", "May I?");
+  await eventually(async () => expect(await notices()).toHaveLength(1));
+  await eventually(() => expect(lane.status()).toContain("May I?"));
+
+  const before = calls();
+  await box.loopx("todo", "add", "Work", "--run", "touch made");
+  await lane.finishes(2);
+  await box.loopx("gate", "approve", "1");
+  await eventually(() => expect(lane.status()).not.toContain("May I?"));
+  expect(calls()).toBe(before + 1);
+  expect(await notices()).toHaveLength(1);
 });
 
 test("a silent agent needs you, in its border, until it speaks again", async () => {

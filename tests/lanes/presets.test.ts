@@ -41,6 +41,9 @@ test("every preset is a start for loopx.toml, with the project's settings, and t
   }
   expect(box.read(kept[0])).toBe(old);
   expect((await box.loopx("goal", "list")).goals[0].review).toBe("reviewer");
+  await box.loopx("preset", "planner", "--write");
+  await box.loopx("goal", "set", "--review", "");
+  expect((await box.loopx("up", "--dry-run")).warnings.join()).toContain("loopx goal set --review reviewer");
   expect(await box.json(["up", "--preset", "swam"])).toMatchObject({ code: 2, hint: expect.stringContaining("swarm") });
 });
 

@@ -31,6 +31,7 @@ export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: 
     // An escape sequence would end the paste, and a last word that starts with @ would open a menu.
     if (longPrompt) writePrivateFile(longPrompt, `${printable(prompt)}\n`);
     const usher = new Usher(request, feed, pane, presence, longPrompt);
+    await usher.noteScreen();
     const { controller, unlink } = linkedAbort(request.signal);
     const argv = [...tui.argv(request, hooks), ...(prompt && !longPrompt ? [prompt] : [])];
     const env = { ...request.env, ...tui.env?.(request), PWD: request.cwd };

@@ -3,10 +3,9 @@ import type { Feed } from "./feed.js";
 import type { Pane, PaneView } from "./pane.js";
 
 const LOOK_MS = 700;
-/** A TUI that shows the same thing for this long, and has not taken its prompt, is asking something. */
+/** A TUI that has drawn something other than its input box for this long, and has not taken its prompt, is asking something. */
 const DIALOG_MS = 2500;
-/** A login screen may move, and still wait. */
-const SLOWEST_START_MS = 20_000;
+const SLOWEST_START_MS = 30_000;
 const TYPING_PAUSE_MS = 5000;
 const IDLE_DRAFT_MS = 30_000;
 
@@ -25,6 +24,8 @@ export class Usher {
   private view?: PaneView;
   private lookedAt = 0;
   private changedAt = this.began;
+  private boxlessSince = this.began;
+  private before: string[] = [];
   private typedAt = 0;
   private isPasted = false;
   private askingSince?: number;
@@ -43,6 +44,12 @@ export class Usher {
     return this.view?.draft;
   }
 
+  /** Call it before the TUI starts, so that what the lane has printed is not taken for a dialog. */
+  async noteScreen(): Promise<void> {
+    await this.look();
+    this.before = this.view?.text.split("\n") ?? [];
+  }
+
   /** The run's ending, once the TUI should be closed. */
   async decide(): Promise<AgentEnding | undefined> {
     const { phase } = this.feed;
@@ -56,12 +63,11 @@ export class Usher {
 
     if (phase.kind === "starting") {
       if (this.longPrompt) await this.typePrompt(this.longPrompt);
-      const isStill = Boolean(this.view?.text) && this.draft === undefined && now - this.changedAt >= DIALOG_MS;
-      const reason = `${lane.agent} has not taken its todo. Answer the dialog in its pane${quoted(this.view?.text)}`;
+      if (this.draft !== undefined || this.drawn().length === 0) this.boxlessSince = now;
+      const reason = `${lane.agent} has not taken its todo. Answer the dialog in its pane${quoted(this.drawn())}`;
       if (isLate) return { kind: "unusable", reason };
-      return this.wait(
-        isStill || this.reason || now - this.began > SLOWEST_START_MS ? (this.reason ?? reason) : undefined,
-      );
+      const isStuck = now - this.boxlessSince >= DIALOG_MS || now - this.began > SLOWEST_START_MS;
+      return this.wait(this.reason ?? (isStuck ? reason : undefined));
     }
     if (phase.kind === "asking") {
       // No hook tells of a "yes" until the command has ended, but the input box comes back at once.
@@ -97,6 +103,10 @@ export class Usher {
     await this.pane.paste(file);
   }
 
+  private drawn(): string[] {
+    return (this.view?.text.split("\n") ?? []).filter((line) => line.trim() && !this.before.includes(line));
+  }
+
   private touchedAt(): number {
     return Math.max(this.typedAt, this.view?.touchedAt ?? 0);
   }
@@ -125,7 +135,7 @@ export class Usher {
   }
 }
 
-function quoted(screen = ""): string {
-  const line = screen.split("\n").findLast((each) => /trust|sign in|log ?in|api key|theme|review/i.test(each));
+function quoted(lines: string[]): string {
+  const line = lines.findLast((each) => /trust|sign in|log ?in|api key|theme|review/i.test(each));
   return line ? `: "${line.replace(/^\W+/, "").trim().slice(0, 120)}"` : ".";
 }
