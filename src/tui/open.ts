@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { addTodo } from "../control/add-todos.js";
 import { findProject } from "../control/project.js";
 import type { Session, SessionOptions } from "../control/session.js";
@@ -14,6 +15,8 @@ export async function openDashboard(
   stop: AbortSignal,
 ): Promise<void> {
   const connected = isConnected(options) ? await openSession() : undefined;
+  // Frames are short-lived garbage, for which V8 would let the heap grow to several times what is in use.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
   const screen = new Screen();
   try {
     if (connected) return await runDashboard(screen, connected, stop);

@@ -9,7 +9,7 @@ test("t takes over a real agent, whose own TUI then works inside the dashboard",
   await box.loopx("up");
   const terminal = inTerminal(box, [], { columns: 120, rows: 36 });
   await eventually(() => expect(model.requests.some(({ step }) => step.fail === "hang")).toBe(true));
-  await terminal.sees(/claude +claude +working +#1 Greet .* try 1 +(\$0\.\d+|\d+k? tok)/);
+  await terminal.sees(/claude +claude +working +#1 Greet .* try 1 +(\$0\.\d+|[\d.]+k? tok)/);
   terminal.press("t");
   await terminal.sees("Typing into claude", /accept edits on|for shortcuts/);
   terminal.paste("MOCK write b.txt from the person");

@@ -43,6 +43,7 @@ export function by(dashboard: Dashboard, steps: number): Promise<void> | void {
   if (state.focus === "lanes")
     return dashboard.set({ workerKey: stepped(overview.workers, selectedWorker(state), steps)?.key });
   const { cards } = overview.columns[state.column];
+  if (cards.length === 0) return steps === 0 ? undefined : sideways(dashboard, "Right");
   const current = cards.find(({ todo_id }) => todo_id === state.todoId);
   return selectTodo(dashboard, stepped(cards, current, steps)?.todo_id);
 }
