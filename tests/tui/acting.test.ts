@@ -112,6 +112,19 @@ test("a quota that is used up needs you, and is changed in place", async () => {
   });
 });
 
+test("lanes that are stuck are in the inbox, each in its own words and with its own remedy", async () => {
+  const { user } = await board();
+  await reportLane(user, "ada", { state: "needs_you", broken: true, reason: "claude is not logged in." });
+  await reportLane(user, "bob", { state: "needs_you", index: 1, reason: "Trust this folder?" });
+  const { press, sees } = await visit(user);
+  await press("a");
+  await sees("▲ 2 need you", "claude is not logged in.", "y restart the lane");
+  await press("j");
+  await sees("Trust this folder?", "y answer in its pane");
+  await press("ky");
+  await sees("Restart ada?");
+});
+
 test("m queues a message, and t says why a lane cannot be taken over", async () => {
   const { user } = await board();
   await reportLane(user, "ada");

@@ -30,8 +30,10 @@ test("a long column is walked without a gap, and only a stretch of it is held", 
   await press("k".repeat(99));
   await sees("›P2 #1901 ");
   expect(dashboard.state.overview.columns.ready.cards.length).toBeLessThan(100);
-  await press("g", KEY.pageDown, KEY.pageDown, KEY.pageUp);
-  await sees("›P2 #12 ");
+  await press("g", KEY.pageDown);
+  await sees(/›P2 #([5-9]|\d\d) /);
+  await press(KEY.pageDown.repeat(9), KEY.pageUp.repeat(10), "j");
+  await sees("›P2 #2 ");
 });
 
 test("a column of several kinds is walked from one kind into the next", async () => {

@@ -1,8 +1,10 @@
 // Visits to a real team: tmux, git and a pty.
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addTodos, lane, latch, project, shellLanes } from "../support/lanes.js";
-import { eventually, Sandbox } from "../support/sandbox.js";
-import { inTerminal, KEY } from "../support/terminal.js";
+import { eventually, ROOT, Sandbox } from "../support/sandbox.js";
+import { inTerminal, KEY, Terminal } from "../support/terminal.js";
 
 test("a todo from another process appears, c claims it, x stops a lane, and X stops everything", async () => {
   const box = await project({ team: shellLanes(2) });
@@ -24,6 +26,10 @@ test("a todo from another process appears, c claims it, x stops a lane, and X st
   terminal.press("2p");
   await terminal.sees(/sh-2 +shell +paused/);
 
+  terminal.press("i");
+  await terminal.sees("Typing into sh-2", "sh-2 (shell)");
+  terminal.press(KEY.ctrl("q"));
+  await terminal.sees("Lanes and claims");
   const { pane_id } = await lane(box, "sh-2");
   terminal.press(KEY.enter);
   await eventually(() => expect(box.tmux("list-clients", "-F", "#{pane_id}")).toBe(pane_id));
@@ -86,6 +92,26 @@ test("i types into a lane's pane, and leaves tmux as it was", async () => {
   process.kill(terminal.pid, "SIGTERM");
   await terminal.exited();
   expect(box.tmux("list-panes", "-a", "-F", format)).toBe(before);
+});
+
+test("without node-pty, i says so, and Enter attaches to the lane and comes back on detach", async () => {
+  const box = await project();
+  await box.loopx("up", "--detach");
+  const copy = join(box.folder, "install");
+  for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  mkdirSync(join(copy, "node_modules"));
+  symlinkSync(join(ROOT, "node_modules", "@photostructure"), join(copy, "node_modules", "@photostructure"));
+  const terminal = new Terminal(box, [process.execPath, join(copy, "dist", "loopx.js")]);
+  await terminal.sees(/sh +shell +idle/);
+  terminal.press("1i");
+  await terminal.sees("Typing here needs node-pty", "Lanes and claims");
+  terminal.press(KEY.enter);
+  await eventually(() => expect(box.tmux("list-clients", "-F", "#{@loopx_lane_id}")).toBe("sh"));
+  await terminal.stopsSeeing("Lanes and claims");
+  terminal.press(KEY.ctrl("b"), "d");
+  await terminal.sees("Lanes and claims", "q quit");
+  terminal.press("q");
+  expect(await terminal.exited()).toBe(0);
 });
 
 test("the first run asks four questions, writes nothing until the last, and ends with the team at work", async () => {
