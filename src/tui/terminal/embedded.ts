@@ -1,3 +1,5 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import xterm, { type IBufferCell, type IUnicodeVersionProvider } from "@xterm/headless";
 import type { IPty } from "node-pty";
 import { messageOf, refusal } from "../../kernel/errors.js";
@@ -14,7 +16,21 @@ const WIDTHS: IUnicodeVersionProvider = {
   charProperties: (codePoint, preceding) => WIDTHS.wcwidth(codePoint) << 1 || (preceding & 6 ? preceding | 1 : 0),
 };
 
+/** On macOS node-pty starts programs through a helper, which its package ships without the right to run. */
+function allowSpawnHelper(): void {
+  try {
+    const manifest = process
+      .getBuiltinModule("node:module")
+      .createRequire(import.meta.url)
+      .resolve("node-pty/package.json");
+    chmodSync(join(manifest, "..", "prebuilds", `darwin-${process.arch}`, "spawn-helper"), 0o755);
+  } catch {
+    // It was built here, or is not ours to change.
+  }
+}
+
 export function loadPty(): Promise<PtyModule> {
+  if (process.platform === "darwin") allowSpawnHelper();
   return import("node-pty").catch((error: unknown) => {
     const cause = messageOf(error).split("\n")[0];
     throw refusal(
