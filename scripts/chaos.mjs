@@ -102,6 +102,8 @@ over.abort();
 await writing;
 const stuck = await world.lanesNotBack();
 await world.must("down");
+// The tmux server takes a moment to leave after its last session.
+for (let waits = 0; waits < 50 && world.processes().length > 0; waits++) await delay(100);
 
 note(`${tally.faults} faults, ${writers.killed} of ${writers.started.length} writers killed, ${tally.retries} retries`);
 const verdict = { ...judge(world, keys, writers), "every lane is back": stuck };

@@ -4,8 +4,8 @@ import { PHASES } from "./world.mjs";
 
 export const FAULTS = {
   async "kill runner"(world, { lane, phase }) {
-    const killedAt = Date.now();
     if (!world.signal(lane.pid, "SIGKILL")) return;
+    const killedAt = Date.now();
     world.letGo();
     await requireReturned(world, lane, phase, killedAt);
   },
@@ -41,6 +41,8 @@ async function requireReturned(world, lane, phase, killedAt) {
   if (!PHASES.slice(0, PHASES.indexOf("landing")).includes(phase) || !lane.todo_id) return;
   for (;;) {
     const isLate = Date.now() > killedAt + world.leaseMs;
+    // A lease that has run out shows on the board at once, and in the events only after the next write.
+    if ((await world.must("todo", "show", lane.todo_id)).todo.claimed_by !== lane.lane_id) return;
     const { events } = await world.must("events", "--todo-id", lane.todo_id);
     const claim = events.findLast((event) => event.type === "todo_claimed" && event.claim.claimed_at <= killedAt);
     if (events.some((event) => event.type === "turn_ended" && event.turn.id === claim?.claim.token)) return;

@@ -1,6 +1,7 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { openSession } from "../../src/control/session.js";
 import { identify } from "../../src/system/process-table.js";
 import { send } from "../../src/system/process-tree.js";
 import { addTodos, landed, lane, latch, project, runOnce, shellLanes, untilDone } from "../support/lanes.js";
@@ -59,7 +60,9 @@ test("a runner that is frozen past its lease loses the todo, and on waking lands
   await held.reached();
   const first = (await box.todo(1)).claimed_by;
   const { pid } = await lane(box, first);
-  process.kill(pid, "SIGSTOP");
+  // Frozen inside a write of its own, it would hold up every other writer.
+  const session = await openSession({ project: box.project, env: box.env });
+  await session.write(async () => process.kill(pid, "SIGSTOP")).finally(() => session.close());
   held.open();
   await isDone(box).finally(() => process.kill(pid, "SIGCONT"));
 
