@@ -121,7 +121,8 @@ function statusOf({ status, role, claimed_by, ready }: ProjectedTodo): (typeof S
   if (status === "done") return "Done";
   if (status === "cancelled") return "Cancelled";
   if (status === "blocked" || role === "user") return "Needs you";
-  return claimed_by ? "Claimed" : ready ? "Ready" : "Waiting";
+  if (claimed_by) return "Claimed";
+  return ready ? "Ready" : "Waiting";
 }
 
 /** A search gives text as a list of pieces, and leaves an empty cell out. */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { runProcess } from "../system/process.js";
 import type { Adapter } from "./adapter.js";
-import { endingOf, evidenceOf } from "./exit-status.js";
+import { resultOfExit } from "./exit-status.js";
 
 /** Runs any program. It gets the prompt where its arguments ask for it, and else on stdin. */
 export const command: Adapter = {
@@ -27,10 +27,6 @@ export const command: Adapter = {
         },
       };
     }
-    const ending = endingOf(name, result);
-    return {
-      ending,
-      report: ending.kind === "finished" ? { kind: "done", evidence: evidenceOf(name, result) } : undefined,
-    };
+    return resultOfExit(name, result);
   },
 };

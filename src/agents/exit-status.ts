@@ -1,6 +1,6 @@
 import { printable, tail } from "../kernel/text.js";
 import type { ProcessResult } from "../system/process.js";
-import type { AgentEnding } from "./adapter.js";
+import type { AgentEnding, AgentResult } from "./adapter.js";
 
 /** How a run ended, going by its process alone. */
 export function endingOf(program: string, { exitCode, cutShort, output }: ProcessResult): AgentEnding {
@@ -12,8 +12,15 @@ export function endingOf(program: string, { exitCode, cutShort, output }: Proces
   return { kind: "failed", reason: `${program} ${how}.`, output: printable(output).trim() };
 }
 
-/** Evidence for a program whose exit is its report: its last line, which is short enough not to be a transcript. */
-export function evidenceOf(program: string, { output }: ProcessResult): string {
+/** The program's last line, which is short enough not to be a transcript. */
+function evidenceOf(program: string, { output }: ProcessResult): string {
   const lastLine = printable(output).trim().split("\n").at(-1) ?? "";
   return `${program} exited with code 0${lastLine ? `: ${tail(lastLine, 300)}` : "."}`;
+}
+
+/** The result of a program whose exit is its report. */
+export function resultOfExit(program: string, exit: ProcessResult): AgentResult {
+  const ending = endingOf(program, exit);
+  if (ending.kind !== "finished") return { ending };
+  return { ending, report: { kind: "done", evidence: evidenceOf(program, exit) } };
 }

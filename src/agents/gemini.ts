@@ -120,7 +120,8 @@ function writePolicy(request: AgentRequest): string {
     ...OPT_IN_TOOLS.map((toolName) => ({ toolName, decision: "deny", priority: 99 })),
     ...entries.map((entry) => ({
       ...(isTool(entry) ? { toolName: entry } : { toolName: SHELL, commandRegex: commandRegex(entry) }),
-      ...{ decision: "allow", priority: 100 },
+      decision: "allow",
+      priority: 100,
     })),
   ];
   const path = join(request.laneFolder, "gemini-policy.toml");

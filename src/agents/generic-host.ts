@@ -2,12 +2,14 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
 import { clip, LIMITS, tail } from "../kernel/text.js";
+import { parseJson } from "../system/json.js";
 import { runProcess } from "../system/process.js";
 import type { Adapter, AgentResult } from "./adapter.js";
 import { command } from "./command.js";
-import { endingOf, evidenceOf } from "./exit-status.js";
+import { endingOf, resultOfExit } from "./exit-status.js";
 
 const RESULT_SCHEMA = "loopx_turn_result_v0";
+const LOOKS_LIKE_RESULT = /loopx_turn_result|"result_kind"/;
 const KEPT_CHARACTERS = 1_000_000;
 const amount = z.optional(z.number().check(z.gte(0), z.lte(1e12)));
 
@@ -38,8 +40,12 @@ export const genericHost: Adapter = {
     };
     const argv = lane.command ?? [];
     let stdout = "";
-    const process = await runProcess({
-      ...{ argv, cwd, env, timeoutMs, signal },
+    const exit = await runProcess({
+      argv,
+      cwd,
+      env,
+      timeoutMs,
+      signal,
       input: `${JSON.stringify(request)}\n`,
       onStdout: (text) => {
         stdout = tail(stdout + text, KEPT_CHARACTERS);
@@ -49,26 +55,18 @@ export const genericHost: Adapter = {
     const name = basename(argv[0] ?? "");
     const printed = printedResult(stdout);
     const usage = usageIn(printed);
-    const ending = endingOf(name, process);
+    const ending = endingOf(name, exit);
     if (ending.kind !== "finished") return { ending, usage };
-    if (printed === undefined) return { ending, report: { kind: "done", evidence: evidenceOf(name, process) } };
+    if (printed === undefined) return resultOfExit(name, exit);
     return { ...interpret(printed, turnKey), usage };
   },
 };
 
 /** The whole output if it is the result, or else its last line that is. */
 function printedResult(stdout: string): unknown {
-  if (!/loopx_turn_result|"result_kind"/.test(stdout)) return undefined;
-  for (const candidate of [stdout, ...stdout.split("\n").reverse()].filter((text) =>
-    /loopx_turn_result|"result_kind"/.test(text),
-  )) {
-    try {
-      return JSON.parse(candidate);
-    } catch {
-      // Try the next.
-    }
-  }
-  return null;
+  if (!LOOKS_LIKE_RESULT.test(stdout)) return undefined;
+  const candidates = [stdout, ...stdout.split("\n").reverse()].filter((text) => LOOKS_LIKE_RESULT.test(text));
+  return candidates.map(parseJson).find((value) => value !== undefined) ?? null;
 }
 
 function usageIn(printed: unknown): Usage | undefined {

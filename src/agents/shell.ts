@@ -3,7 +3,7 @@ import { restoreHome } from "../kernel/privacy.js";
 import { runProcess } from "../system/process.js";
 import { shellArgv } from "../system/shell.js";
 import type { Adapter } from "./adapter.js";
-import { endingOf, evidenceOf } from "./exit-status.js";
+import { resultOfExit } from "./exit-status.js";
 
 /** Runs a todo's `--run` command. */
 export const shell: Adapter = {
@@ -23,10 +23,6 @@ export const shell: Adapter = {
       onStdout: show,
       onStderr: show,
     });
-    const ending = endingOf("The command", result);
-    return {
-      ending,
-      report: ending.kind === "finished" ? { kind: "done", evidence: evidenceOf("The command", result) } : undefined,
-    };
+    return resultOfExit("The command", result);
   },
 };

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type * as z from "zod/mini";
 import type { Team } from "../config/team.js";
 import type { Session } from "../control/session.js";
-import { invokeProvider, prepareProvider, withoutSecrets } from "../extensions/invoke.js";
+import { invokeProvider, prepareProvider, withoutOwnSecrets } from "../extensions/invoke.js";
 import { type Authority, BUILT_IN_PROVIDER } from "../extensions/manifest.js";
 import { declaredShape, type Shape, zodShape } from "../extensions/shapes.js";
 import { badInput, messageOf, refusal } from "../kernel/errors.js";
@@ -151,7 +151,7 @@ async function bind(
     providerId: provision.provider_id,
     seconds: extension.manifest.timeout_seconds,
     offer,
-    clean: (text) => withoutSecrets(text, extension),
+    clean: (text) => withoutOwnSecrets(text, extension),
     run: async (input, callId) =>
       invokeProvider(target, argv, { input, envelope: await envelopeFor(session, team, target, callId) }, signal),
   };

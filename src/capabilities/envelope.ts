@@ -33,12 +33,12 @@ export async function envelopeFor(
     data_dir: dataFolder(target),
     project_dir: permissions.read_project ? realpathSync(root) : null,
     remote_url: permissions.network ? await remoteUrl(root) : null,
-    projection: await session.read((board) => project(board, provision.projection === "board")),
+    projection: await session.read((board) => projectionOf(board, provision.projection === "board")),
     deadline: new Date(Date.now() + timeout_seconds * 1000).toISOString(),
   };
 }
 
-async function project(board: Board, whole: boolean): Promise<Projection> {
+async function projectionOf(board: Board, whole: boolean): Promise<Projection> {
   const todos = await board.todos(
     whole ? { order: "age" } : { columns: ["asking", "claimed", "ready", "waiting", "blocked"], limit: SUMMARY_TODOS },
   );

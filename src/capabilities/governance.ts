@@ -7,7 +7,7 @@ import { heldBy } from "../control/claims.js";
 import { type Extension, missingCapabilities } from "../extensions/discovery.js";
 import type { Authority } from "../extensions/manifest.js";
 import { isAgent, requirePerson } from "../kernel/authority.js";
-import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
+import type { ClaimedTodo } from "../kernel/claims.js";
 import { refusal } from "../kernel/errors.js";
 import type { Turn } from "../kernel/model.js";
 import { redact } from "../kernel/privacy.js";
@@ -48,7 +48,7 @@ export interface Admission {
 export async function admit(board: Board, team: Team, intent: Intent): Promise<Admission> {
   const { call, authority } = intent;
   if (authority === "person") requirePerson(board.actor, `call ${call.capability}`);
-  const turn = await callersTurn(board);
+  const turn = await coveringClaim(board);
   const holdsSlot = isAgent(board.actor) && !turn && !intent.nested;
   if (isAgent(board.actor)) {
     await requireActivated(board, team, intent);
@@ -96,9 +96,9 @@ export async function recordFailure(board: Board, { call, holdsSlot }: Admission
 }
 
 /** The claim whose slot covers this call. */
-async function callersTurn(board: Board): Promise<ClaimedTodo | undefined> {
+async function coveringClaim(board: Board): Promise<ClaimedTodo | undefined> {
   const { actor } = board;
-  if (actor.turn) return requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token);
+  if (actor.turn) return board.callersTurn();
   if (!isAgent(actor)) return undefined;
   return (await heldBy(board, actor.id)).find(({ claim }) => claim.reservation && !claim.supervised);
 }

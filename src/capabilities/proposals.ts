@@ -4,7 +4,6 @@ import type { Board } from "../control/board.js";
 import { openGate } from "../control/open-gate.js";
 import { specFrom } from "../control/todo-input.js";
 import { zodShape } from "../extensions/shapes.js";
-import { requireHolder } from "../kernel/claims.js";
 import { LoopxError } from "../kernel/errors.js";
 import { bounded, clip, LIMITS } from "../kernel/text.js";
 import { isFinished, label } from "../kernel/todo.js";
@@ -73,12 +72,13 @@ async function acceptTodo(board: Board, call: Call, { key, ...input }: z.output<
   if (earlier && (await board.findTodo(earlier.id))) return { status: "known", todo_id: earlier.id };
   const [added] = await addToBoard(board, [{ ...input, origin: originOf(call) }]);
   if (recordKey && added) await board.putRecord(PROPOSED_TODO, recordKey, { id: added.todo_id });
-  return { status: added?.staged ? "staged" : added?.added ? "added" : "known", todo_id: added?.todo_id };
+  if (added?.staged) return { status: "staged", todo_id: added.todo_id };
+  return { status: added?.added ? "added" : "known", todo_id: added?.todo_id };
 }
 
 async function acceptGate(board: Board, call: Call, input: z.output<typeof gateSchema>): Promise<Outcome> {
-  const { turn } = board.actor;
-  const blocks = new Set(turn ? [requireHolder(await board.todo(turn.todo_id), board.actor, turn.token).id] : []);
+  const turn = await board.callersTurn();
+  const blocks = new Set(turn ? [turn.id] : []);
   for (const name of input.blocks ?? []) {
     const todo = await board.todo(name);
     if (isFinished(todo)) return { status: "refused", reason: `${label(todo.id)} is ${todo.status}.` };

@@ -102,7 +102,7 @@ export function lineage(command: Command): Command[] {
 }
 
 /** Parses a flag that repeats. */
-export function each(value: string, earlier: string[] = []): string[] {
+export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

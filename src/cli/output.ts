@@ -8,9 +8,11 @@ export type Format = (typeof FORMATS)[number];
 
 /** The format that a command line asks for, even one that cannot be parsed. */
 export function formatIn(args: string[], env: Env): Format {
-  const flagged = args.flatMap((arg, index) =>
-    arg === "--json" ? "json" : arg === "--format" ? (args[index + 1] ?? []) : (/^--format=(.*)/.exec(arg)?.[1] ?? []),
-  );
+  const flagged = args.flatMap((arg, index) => {
+    if (arg === "--json") return "json";
+    if (arg === "--format") return args[index + 1] ?? [];
+    return /^--format=(.*)/.exec(arg)?.[1] ?? [];
+  });
   const wanted = flagged.at(-1) ?? (/^(1|true)$/.test(env.LOOPX_JSON ?? "") ? "json" : env.LOOPX_FORMAT);
   return FORMATS.find((format) => format === wanted) ?? "text";
 }
@@ -95,6 +97,10 @@ export function table(rows: (string | number | null | undefined)[][]): string {
 /** A heading with indented lines under it, or nothing if there are none. */
 export function section(title: string, body: string | null | undefined): string | undefined {
   return body ? `\n${title}\n${body.replace(/^/gm, "  ")}` : undefined;
+}
+
+export function notes(warnings: string[]): string {
+  return lines(...warnings.map((warning) => `Note: ${warning}`));
 }
 
 export function lines(...parts: (string | false | null | undefined)[]): string {

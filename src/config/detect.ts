@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { readIfPresent } from "../system/files.js";
+import { parseJson } from "../system/json.js";
 
 /** What a project's own files say about how to build and test it. */
 export interface Toolchain {
@@ -55,24 +56,23 @@ export function detectToolchain(root: string): Toolchain {
 
 function node({ has, read }: Files): Found | undefined {
   if (!has("package.json")) return undefined;
-  let manifest: z.infer<typeof packageSchema> = {};
-  try {
-    manifest = packageSchema.parse(JSON.parse(read("package.json")));
-  } catch {
-    // A broken package.json tells us nothing, and npm will explain it better.
-  }
+  // A broken package.json tells us nothing, and npm will explain it better.
+  const manifest = packageSchema.safeParse(parseJson(read("package.json"))).data ?? {};
   const hasDependencies = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
-  const [tool, setup] = has("pnpm-lock.yaml")
-    ? ["pnpm", "pnpm install --frozen-lockfile"]
-    : has("yarn.lock")
-      ? ["yarn", "yarn install --frozen-lockfile"]
-      : has("bun.lock") || has("bun.lockb")
-        ? ["bun", "bun install --frozen-lockfile"]
-        : ["npm", has("package-lock.json") ? "npm ci" : hasDependencies ? "npm install --no-package-lock" : undefined];
+  const [tool, setup] = packageManager(has, hasDependencies);
   const test = manifest.scripts?.test;
-  const validate =
-    test && !test.includes("no test specified") ? (tool === "bun" ? "bun run test" : `${tool} test`) : undefined;
+  // `bun test` is Bun's own runner, and not the script.
+  const runTest = tool === "bun" ? "bun run test" : `${tool} test`;
+  const validate = test && !test.includes("no test specified") ? runTest : undefined;
   return { validate, setup, allow: [`${tool} test *`, `${tool} run *`, `${tool} install *`, "node *"] };
+}
+
+function packageManager(has: Files["has"], hasDependencies: boolean): [tool: string, setup?: string] {
+  if (has("pnpm-lock.yaml")) return ["pnpm", "pnpm install --frozen-lockfile"];
+  if (has("yarn.lock")) return ["yarn", "yarn install --frozen-lockfile"];
+  if (has("bun.lock") || has("bun.lockb")) return ["bun", "bun install --frozen-lockfile"];
+  if (has("package-lock.json")) return ["npm", "npm ci"];
+  return ["npm", hasDependencies ? "npm install --no-package-lock" : undefined];
 }
 
 function python({ has, read }: Files): Found | undefined {

@@ -2,18 +2,14 @@ import { dirname, relative, resolve } from "node:path";
 import * as z from "zod/mini";
 import { messageOf } from "../kernel/errors.js";
 import { LAND_MODES, PERSON, SYSTEM } from "../kernel/model.js";
-import { isName, NAME_RULE } from "../kernel/text.js";
-import { withoutUndefined } from "../kernel/todo.js";
+import { withoutUndefined } from "../kernel/patch.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { readTextFile } from "../system/text-file.js";
 import { AGENTS, EMPTY_TEAM, hasTui, type Lane, newLane, type Team } from "./team.js";
+import { argv, flag, name, text } from "./toml-fields.js";
 import { parseToml, type TomlSource, tomlError } from "./toml-file.js";
 
-const name = z.string().check(z.refine(isName, NAME_RULE));
-const text = z.optional(z.string());
 const texts = z.optional(z.array(z.string()));
-const flag = z.optional(z.boolean());
-const argv = z.optional(z.array(z.string()).check(z.minLength(1)));
 const seconds = z.optional(z.number().check(z.gte(1)));
 const dollars = z.number().check(z.gte(0));
 

@@ -71,7 +71,6 @@ export function hasTui(agent: AgentName): boolean {
 }
 
 export function newLane(id: string, agent: AgentName, workspace: Lane["workspace"]): Lane {
-  const lists = { capabilities: [], allow: [], args: [], env: {} };
   return {
     id,
     agent,
@@ -82,7 +81,10 @@ export function newLane(id: string, agent: AgentName, workspace: Lane["workspace
     workspace,
     network: false,
     timeout_seconds: 1800,
-    ...lists,
+    capabilities: [],
+    allow: [],
+    args: [],
+    env: {},
   };
 }
 

@@ -18,12 +18,7 @@ export function parseToml<Schema extends z.core.$ZodType>(source: TomlSource, sc
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = (error.message.split("\n")[0] ?? "").replace(/^Invalid TOML document: /, "");
-    const line = source.text.split("\n")[error.line - 1] ?? "";
-    const hint = /[“”‘’]/.test(line)
-      ? 'Use straight quotes: "text".'
-      : line.includes("\u00a0")
-        ? "Replace the no-break space in this line with a plain one."
-        : `Mend this line, which is not valid TOML: ${line.trim().slice(0, 80)}`;
+    const hint = syntaxHint(source.text.split("\n")[error.line - 1] ?? "");
     throw problemError(source.errorCode, `${source.name}:${error.line}`, { cause, hint });
   }
   const result = z.safeParse(schema, value);
@@ -33,6 +28,12 @@ export function parseToml<Schema extends z.core.$ZodType>(source: TomlSource, sc
 
 export function tomlError(source: TomlSource, problem: Problem): LoopxError {
   return problemError(source.errorCode, `${source.name}:${lineOf(source.text, problem.path)}`, problem);
+}
+
+function syntaxHint(line: string): string {
+  if (/[“”‘’]/.test(line)) return 'Use straight quotes: "text".';
+  if (line.includes("\u00a0")) return "Replace the no-break space in this line with a plain one.";
+  return `Mend this line, which is not valid TOML: ${line.trim().slice(0, 80)}`;
 }
 
 /** The parser keeps no positions, so this finds the line that spells most of the path. */
@@ -48,7 +49,8 @@ function lineOf(text: string, path: KeyPath): number {
       seen.set(header, (seen.get(header) ?? -1) + 1);
       table = brackets === "[[" ? [...split(header), seen.get(header) ?? 0] : split(header);
     }
-    const here = header ? table : key ? [...table, ...split(key)] : [];
+    if (!header && !key) return;
+    const here = key ? [...table, ...split(key)] : table;
     const depth = Math.min(here.length, path.length);
     if (depth > best.depth && here.slice(0, depth).every((step, n) => step === path[n]))
       best = { line: index + 1, depth };

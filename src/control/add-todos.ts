@@ -1,12 +1,13 @@
 import { EMPTY_TEAM, type Team } from "../config/team.js";
 import { isAgent, requirePerson } from "../kernel/authority.js";
-import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
-import { badInput, LoopxError, refusal } from "../kernel/errors.js";
+import type { ClaimedTodo } from "../kernel/claims.js";
+import { atSource, refusal } from "../kernel/errors.js";
 import { requireNoCycle } from "../kernel/graph.js";
 import { type Status, SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
+import { withoutUndefined } from "../kernel/patch.js";
 import { redact, withoutSecrets } from "../kernel/privacy.js";
 import { LIMITS, requireBatchSize, secretInCommand } from "../kernel/text.js";
-import { identityOf, isFinished, label, parseTodoId, shortId, todoId, withoutUndefined } from "../kernel/todo.js";
+import { identityOf, isFinished, label, parseTodoId, shortId, todoId } from "../kernel/todo.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
 import { openGate } from "./open-gate.js";
@@ -43,32 +44,15 @@ export async function addTodos(session: Session, inputs: TodoInput[], options: A
 export async function addToBoard(board: Board, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
   requireBatchSize(inputs.length);
   const { actor } = board;
-  const turn =
-    actor.turn && !options.bySystem
-      ? requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token)
-      : undefined;
+  const turn = options.bySystem ? undefined : await board.callersTurn();
   const parent = options.parent ?? turn?.id;
   const rows = inputs.map((input) => {
-    const spec = located(input, () => specFrom(input));
+    const spec = located(input.source, () => specFrom(input));
     return { input, isNew: false, spec: { ...spec, text: redact(spec.text, board.paths), parent } };
   });
 
-  const known = new Map<string, TodoSpec>();
-  const candidates = await board.todos({ identities: rows.map(({ spec }) => identityOf(spec)), order: "age" });
-  for (const todo of candidates) {
-    // Successors are told apart by their parent.
-    const isSibling = !parent || !todo.parent || todo.parent === parent;
-    if (isSibling && (options.matchFinished || !isFinished(todo))) known.set(identityOf(todo), todo);
-  }
   const staged = turn?.claim.staged ?? [];
-  for (const spec of staged) known.set(identityOf(spec), spec);
-  let seq = board.goal.counters.todo;
-  for (const row of rows) {
-    const match = known.get(identityOf(row.spec));
-    row.isNew = !match;
-    row.spec.id = match?.id ?? todoId(++seq);
-    if (!match) known.set(identityOf(row.spec), row.spec);
-  }
+  await giveIds(board, rows, staged, { parent, matchFinished: options.matchFinished });
 
   const fresh = rows.filter(({ isNew }) => isNew);
   const keys = new Map(
@@ -95,11 +79,12 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
         await requireAssignable(board, options.team ?? EMPTY_TEAM, spec.assigned_to);
       if (spec.assigned_to) assignees.add(spec.assigned_to);
     } catch (error) {
-      throw withSource(error, input);
+      throw atSource(error, input.source);
     }
   }
   const names = new Map(fresh.map(({ input, spec }) => [spec.id, input.source ?? input.key ?? label(spec.id)]));
-  located(fresh[0]?.input.source ? { source: "" } : {}, () =>
+  const isFromFile = Boolean(fresh[0]?.input.source);
+  located(isFromFile ? "" : undefined, () =>
     requireNoCycle(new Map(fresh.map(({ spec }) => [spec.id, spec.after])), (id) => names.get(id) ?? id),
   );
 
@@ -111,6 +96,31 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
     added: isNew,
     staged: (turn && pending.has(spec.id)) || undefined,
   }));
+}
+
+/** A row that repeats a todo on the board, a staged one or an earlier row gets that one's id. The rest are new. */
+async function giveIds(
+  board: Board,
+  rows: { spec: TodoSpec; isNew: boolean }[],
+  staged: TodoSpec[],
+  { parent, matchFinished }: AddOptions,
+): Promise<void> {
+  const known = new Map<string, TodoSpec>();
+  const candidates = await board.todos({ identities: rows.map(({ spec }) => identityOf(spec)), order: "age" });
+  for (const todo of candidates) {
+    // Successors are told apart by their parent.
+    const isSibling = !parent || !todo.parent || todo.parent === parent;
+    if (isSibling && (matchFinished || !isFinished(todo))) known.set(identityOf(todo), todo);
+  }
+  for (const spec of staged) known.set(identityOf(spec), spec);
+
+  let seq = board.goal.counters.todo;
+  for (const row of rows) {
+    const match = known.get(identityOf(row.spec));
+    row.isNew = !match;
+    row.spec.id = match?.id ?? todoId(++seq);
+    if (!match) known.set(identityOf(row.spec), row.spec);
+  }
 }
 
 /** Puts checked todos on the board, each waiting for what is unfinished. */
@@ -146,19 +156,22 @@ export function stillHolds(board: Board, todo: Todo): boolean {
   return !isFinished(todo) || board.goal.awaited_commits.some(({ todo_id }) => todo_id === todo.id);
 }
 
+type Awaitable = Pick<Todo, "id" | "kind" | "status" | "answer" | "superseded_by">;
+
 /** Refuses a dependency that could never be met. */
-export function requireAwaitable(todo: Pick<Todo, "id" | "kind" | "status" | "answer" | "superseded_by">): void {
-  const never =
-    todo.status === "cancelled"
-      ? "was cancelled"
-      : todo.answer?.outcome === "rejected"
-        ? "was rejected"
-        : todo.kind === "monitor" && "is a monitor, which never finishes";
+export function requireAwaitable(todo: Awaitable): void {
+  const never = whyNeverMet(todo);
   if (!never) return;
   const hint = todo.superseded_by
     ? `Wait for its successor, ${label(todo.superseded_by)}.`
     : "Leave it out of --after.";
   throw refusal("bad_dependency", `${label(todo.id)} ${never}, so nothing can wait for it.`, hint);
+}
+
+function whyNeverMet({ status, answer, kind }: Awaitable): string | undefined {
+  if (status === "cancelled") return "was cancelled";
+  if (answer?.outcome === "rejected") return "was rejected";
+  return kind === "monitor" ? "is a monitor, which never finishes" : undefined;
 }
 
 async function stage(board: Board, turn: ClaimedTodo, specs: TodoSpec[]): Promise<void> {
@@ -183,16 +196,10 @@ function asProposal({ run, validate, expect_fail, repair: _, ...spec }: TodoSpec
   return Object.keys(proposed).length > 0 ? { ...spec, proposed } : spec;
 }
 
-function located<T>(input: Pick<TodoInput, "source">, check: () => T): T {
+function located<T>(source: string | undefined, check: () => T): T {
   try {
     return check();
   } catch (error) {
-    throw withSource(error, input);
+    throw atSource(error, source);
   }
-}
-
-/** A mistake in a file is bad input, and says where it is. */
-function withSource(error: unknown, { source }: Pick<TodoInput, "source">): unknown {
-  if (source === undefined || !(error instanceof LoopxError)) return error;
-  return badInput(error.code, source ? `${source}: ${error.message}` : error.message, error.hint);
 }

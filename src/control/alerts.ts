@@ -1,9 +1,10 @@
 import { clip, oneLine } from "../kernel/text.js";
-import { label, shortId } from "../kernel/todo.js";
+import { label } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { type InboxItem, inboxOf } from "./inbox.js";
 import { isUp, type LaneRow } from "./lanes.js";
 import { notices } from "./stepping-in.js";
+import { commandToSettle } from "./user-actions.js";
 
 const ANNOUNCED = "announced";
 const MESSAGE_BYTES = 600;
@@ -57,7 +58,7 @@ function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]
     const key = isOwn ? `${id} ${detail}` : `lanes ${detail?.replace(`loopx lane resume ${id}`, "")}`;
     return { ...alert(key, `${id} needs you: ${detail}`), lane_id: id };
   }
-  const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
+
   const message = kind === "blocked" ? `${label(id)} is blocked: ${clip(text, 200)}. ${cause}` : `${label(id)} ${text}`;
-  return { ...alert(`${kind} ${id}`, message), todo_id: id, command: `loopx ${verb} ${shortId(id)}` };
+  return { ...alert(`${kind} ${id}`, message), todo_id: id, command: commandToSettle(kind, id) };
 }

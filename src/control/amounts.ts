@@ -1,8 +1,9 @@
 import type { QuotaView } from "./budget.js";
 
 export function formatTokens(tokens: number): string {
-  const [size, unit] = tokens >= 999_500 ? [tokens / 1e6, "M"] : tokens >= 1000 ? [tokens / 1e3, "k"] : [tokens, ""];
-  return `${Number(size.toPrecision(3))}${unit}`;
+  const scaled = (unit: number): number => Number((tokens / unit).toPrecision(3));
+  if (tokens >= 999_500) return `${scaled(1e6)}M`;
+  return tokens >= 1000 ? `${scaled(1e3)}k` : String(scaled(1));
 }
 
 /** An unknown cost is never shown as nothing, and a small one never as zero. */

@@ -1,5 +1,5 @@
 import type { Actor } from "../kernel/authority.js";
-import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
+import { type ClaimedTodo, isClaimed, requireHolder } from "../kernel/claims.js";
 import { refusal } from "../kernel/errors.js";
 import type { Event, LoggedEvent } from "../kernel/events.js";
 import { evolve } from "../kernel/evolve.js";
@@ -66,6 +66,12 @@ export class Board {
     for (const todo of stored) this.loaded.set(todo.id, todo);
     const changed = [...this.changedTodos.values()].map(({ after }) => after);
     return selectTodos([...stored.filter(({ id }) => !this.changedTodos.has(id)), ...changed], query);
+  }
+
+  /** Inside a turn, that turn's todo. It is refused if the claim has ended. */
+  async callersTurn(): Promise<ClaimedTodo | undefined> {
+    const { turn } = this.actor;
+    return turn && requireHolder(await this.todo(turn.todo_id), this.actor, turn.token);
   }
 
   async claimed(): Promise<ClaimedTodo[]> {

@@ -1,11 +1,10 @@
 import { requirePerson } from "../kernel/authority.js";
 import type { ClaimedTodo, Funding } from "../kernel/claims.js";
-import { badInput, refusal } from "../kernel/errors.js";
+import { badInput } from "../kernel/errors.js";
 import type { Patch } from "../kernel/events.js";
 import { checkedAgentId, withoutHost } from "../kernel/hosts.js";
-import type { Limits, Reservation, Turn, Usage } from "../kernel/model.js";
+import type { Limits, Reservation, Usage } from "../kernel/model.js";
 import {
-  addTotals,
   type Budget,
   leavesWindowAt,
   maxTurns,
@@ -16,9 +15,9 @@ import {
   type Shortage,
   shareOf,
   shortage,
+  sumOf,
   windowStart,
 } from "../kernel/quota.js";
-import { parseTodoId } from "../kernel/todo.js";
 import { knownAgents } from "./agents.js";
 import type { Board } from "./board.js";
 import { callReservations } from "./calls.js";
@@ -48,9 +47,7 @@ export interface QuotaView {
 /** The goal's budget, or with `lane` that lane's own. */
 export async function budgetOf(board: Board, lane?: string, exceptTodo?: string): Promise<Budget> {
   const totals = await board.totals(windowStart(board.goal, board.now));
-  const used = lane
-    ? (totals.get(lane) ?? NO_TOTALS)
-    : [...totals.values()].reduce((a, b) => addTotals(a, b), NO_TOTALS);
+  const used = lane ? (totals.get(lane) ?? NO_TOTALS) : sumOf(totals.values());
   const held = reservationsIn(
     (await board.claimed()).filter(({ id }) => id !== exceptTodo),
     lane,
@@ -172,61 +169,6 @@ export function setQuota(
     ]);
     return quotaStatusOf(board);
   });
-}
-
-export interface Receipt {
-  appended: boolean;
-  quota_event: {
-    turn_id: string;
-    todo_id: string;
-    agent_id: string;
-    slots: 1;
-    after: { spent_slots: number; allowed_slots: number | null };
-  };
-}
-
-/** The receipt for the caller's last validated write-back. The slot was spent then, so this never charges. */
-export function spendSlot(session: Session): Promise<Receipt> {
-  return session.write(async (board) => {
-    const [turn] = await board.tx.turns({ agent: board.actor.id, spent: true, newestFirst: true, limit: 1 });
-    if (!turn)
-      throw refusal(
-        "nothing_to_spend",
-        `${board.actor.id} has no validated write-back.`,
-        "A slot is spent by loopx todo complete.",
-      );
-    if (!turn.receipted) await board.emit([{ type: "slot_receipted", turn_id: turn.id }]);
-    return receipt(board, turn, !turn.receipted);
-  });
-}
-
-/** Gives back the slot of a turn, or of a todo's latest spend. */
-export function voidSlot(session: Session, id: string): Promise<Receipt> {
-  return session.write(async (board) => {
-    requirePerson(board.actor, "give a slot back");
-    const turns = await board.tx.turns(
-      id.startsWith("turn_") ? { id } : { todoId: parseTodoId(id), newestFirst: true },
-    );
-    const turn = turns.find(({ spent, voided }) => spent && !voided) ?? turns.find(({ spent }) => spent);
-    if (!turn)
-      throw refusal("nothing_to_void", `No slot was spent on ${id}.`, "Name a todo or turn from loopx evidence-log");
-    if (!turn.voided) await board.emit([{ type: "slot_voided", turn_id: turn.id }]);
-    return receipt(board, turn, !turn.voided);
-  });
-}
-
-async function receipt(board: Board, turn: Turn, appended: boolean): Promise<Receipt> {
-  const { spent_slots, allowed_slots } = await quotaView(board);
-  return {
-    appended,
-    quota_event: {
-      turn_id: turn.id,
-      todo_id: turn.todo_id,
-      agent_id: turn.agent,
-      slots: 1,
-      after: { spent_slots, allowed_slots },
-    },
-  };
 }
 
 export async function quotaStatusOf(board: Board): Promise<QuotaStatus> {

@@ -48,12 +48,9 @@ export async function runChecks(checks: Check[], site: CheckSite): Promise<Valid
     });
     const failedProperly = exitCode !== null && exitCode !== 0 && !COULD_NOT_RUN.includes(exitCode);
     const passed = !cutShort && (mustFail ? failedProperly : exitCode === 0);
-    const remark =
-      cutShort === "timeout"
-        ? `\nIt timed out after ${site.timeoutSeconds} seconds.`
-        : mustFail && exitCode === 0
-          ? "\nThis check must fail, but it passed."
-          : "";
+    let remark = "";
+    if (cutShort === "timeout") remark = `\nIt timed out after ${site.timeoutSeconds} seconds.`;
+    else if (mustFail && exitCode === 0) remark = "\nThis check must fail, but it passed.";
     const output_tail = tail(redact(printable(output + remark), site.paths).trim(), passed ? 1000 : undefined);
     const commands = [...validation.commands, mustFail ? `! ${command}` : command];
     Object.assign(validation, { passed, exit_code: exitCode, output_tail, commands });

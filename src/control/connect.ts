@@ -4,6 +4,7 @@ import { detectToolchain, type Toolchain } from "../config/detect.js";
 import { starterTeam } from "../config/starter-team.js";
 import { type AgentName, MODEL_AGENTS, TEAM_FILE } from "../config/team.js";
 import { requirePerson } from "../kernel/authority.js";
+import { PERSON } from "../kernel/model.js";
 import { checkedName, LIMITS } from "../kernel/text.js";
 import { createSqliteFile } from "../store/sqlite-store.js";
 import type { Store } from "../store/store.js";
@@ -110,7 +111,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     const goals = await store.goalIds();
     const goalId = named ?? configured.goal ?? goals[0] ?? newId;
     const onBoard = options.dryRun ? project : await withHostName(project, store, input.host);
-    const session = new Session(onBoard, store, goalId, { id: "user" }, options.dryRun);
+    const session = new Session(onBoard, store, goalId, { id: PERSON }, options.dryRun);
     const created = await createGoal(session, fresh);
     const changes = { objective: input.objective, validate: input.validate };
     const asCaller =

@@ -1,4 +1,5 @@
 import type { LoggedEvent } from "../kernel/events.js";
+import { withoutUndefined } from "../kernel/patch.js";
 import { clip, oneLine } from "../kernel/text.js";
 import { label } from "../kernel/todo.js";
 
@@ -17,8 +18,10 @@ function words(event: LoggedEvent): string {
       return `created the goal: ${event.policy.objective}`;
     case "goal_changed":
       return `set ${fields(event.changes)}`;
-    case "quota_changed":
-      return `set the quota${event.lane ? ` of ${event.lane}` : ""}: ${fields({ ...event.changes, ...(event.window_hours !== undefined && { window_hours: event.window_hours }) })}`;
+    case "quota_changed": {
+      const { lane, changes, window_hours } = event;
+      return `set the quota${lane ? ` of ${lane}` : ""}: ${fields({ ...changes, ...withoutUndefined({ window_hours }) })}`;
+    }
     case "todo_added":
       return `${event.spec.kind === "gate" ? "asks" : "added"}: ${event.spec.text}`;
     case "todo_staged":
@@ -36,15 +39,14 @@ function words(event: LoggedEvent): string {
     case "validation_failed":
       return `failed validation: ${event.validation.commands.at(-1)}`;
     case "queue_changed":
-      return event.entry?.stack
-        ? `rebased onto ${event.entry.stack.onto.slice(0, 7)}`
-        : event.entry
-          ? "joined the landing queue"
-          : "left the landing queue";
+      if (!event.entry) return "left the landing queue";
+      return event.entry.stack ? `rebased onto ${event.entry.stack.onto.slice(0, 7)}` : "joined the landing queue";
     case "landing_recorded":
       return `is landing as ${event.landing.new.slice(0, 7)}`;
-    case "turn_ended":
-      return `turn ended: ${event.turn.ending.replace("_", " ")}${event.turn.spent ? ", slot spent" : ""}${event.turn.reason ? `. ${event.turn.reason}` : ""}`;
+    case "turn_ended": {
+      const { ending, spent, reason } = event.turn;
+      return `turn ended: ${ending.replace("_", " ")}${spent ? ", slot spent" : ""}${reason ? `. ${reason}` : ""}`;
+    }
     case "work_saved":
       return `work saved at ${event.saved.ref}`;
     case "work_accepted": {

@@ -4,8 +4,9 @@ import { badInput, refusal } from "../kernel/errors.js";
 import type { Event, TodoEdit } from "../kernel/events.js";
 import { decideCancel, liftHolds, requireNoCycle } from "../kernel/graph.js";
 import { SYSTEM, type Todo } from "../kernel/model.js";
+import { withoutUndefined } from "../kernel/patch.js";
 import { bounded, checkedName } from "../kernel/text.js";
-import { isFinished, isForPerson, label, shortId, withoutUndefined } from "../kernel/todo.js";
+import { isFinished, isForPerson, label, shortId } from "../kernel/todo.js";
 import { addToBoard, requireAwaitable, stillHolds } from "./add-todos.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
@@ -51,17 +52,8 @@ export async function editTodo(
     if (changes.run !== undefined || changes.validate !== undefined)
       requirePerson(actor, "set a command that the runner executes");
     if (team && changes.assign) await requireAssignable(board, team, changes.assign);
-    const clearable = (value: string | undefined, check: (value: string) => string): string | null | undefined =>
-      value === undefined ? undefined : value === "" ? null : check(value);
-    const edit: TodoEdit = withoutUndefined({
-      text: changes.text === undefined ? undefined : bounded("text", changes.text).trim(),
-      priority: changes.priority === undefined ? undefined : parsePriority(changes.priority),
-      detail: clearable(changes.detail, (value) => bounded("detail", value)),
-      assigned_to: clearable(changes.assign, (value) => value),
-      for_role: clearable(changes.for_role, (value) => checkedName("role", value)),
-      run: clearable(changes.run, (value) => bounded("command", value)),
-      validate: clearable(changes.validate, (value) => bounded("command", value)),
-    });
+
+    const edit = checkedEdit(changes);
     const differs = Object.entries(edit).some(([key, value]) => (todo[key as keyof Todo] ?? null) !== value);
     if (differs) await board.emit([{ type: "todo_edited", todo_id: todo.id, changes: edit }]);
     if (changes.after) await setDependencies(board, todo, changes.after);
@@ -69,6 +61,20 @@ export async function editTodo(
       await board.emit([{ type: "note_added", todo_id: todo.id, text: bounded("note", changes.note) }]);
     if (changes.status !== undefined && changes.status !== todo.status)
       await setStatus(board, await board.todo(todo.id), changes.status, changes);
+  });
+}
+
+function checkedEdit(changes: TodoChanges): TodoEdit {
+  const clearable = (value: string | undefined, check: (value: string) => string): string | null | undefined =>
+    value === "" ? null : value && check(value);
+  return withoutUndefined({
+    text: changes.text === undefined ? undefined : bounded("text", changes.text).trim(),
+    priority: changes.priority === undefined ? undefined : parsePriority(changes.priority),
+    detail: clearable(changes.detail, (value) => bounded("detail", value)),
+    assigned_to: clearable(changes.assign, (value) => value),
+    for_role: clearable(changes.for_role, (value) => checkedName("role", value)),
+    run: clearable(changes.run, (value) => bounded("command", value)),
+    validate: clearable(changes.validate, (value) => bounded("command", value)),
   });
 }
 

@@ -1,5 +1,5 @@
 import { isAgent } from "../kernel/authority.js";
-import { isClaimed, requireHolder } from "../kernel/claims.js";
+import { isClaimed } from "../kernel/claims.js";
 import { type Answer, decideAnswer } from "../kernel/gates.js";
 import { decideCancel } from "../kernel/graph.js";
 import { checkedAgentId } from "../kernel/hosts.js";
@@ -32,10 +32,8 @@ export interface GateAdded {
 export function addGate(session: Session, input: GateInput): Promise<GateAdded> {
   return session.write(async (board) => {
     const { actor } = board;
-    if (actor.turn) requireHolder(await board.todo(actor.turn.todo_id), actor, actor.turn.token);
-    const blocks = [
-      ...new Set([...(input.blocks ?? []), ...(actor.turn ? [actor.turn.todo_id] : [])].map(parseTodoId)),
-    ];
+    const turn = await board.callersTurn();
+    const blocks = [...new Set([...(input.blocks ?? []), ...(turn ? [turn.id] : [])].map(parseTodoId))];
     const scope = {
       blocks,
       blocks_agent: input.blocksAgent && checkedAgentId(input.blocksAgent),

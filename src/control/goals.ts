@@ -2,11 +2,10 @@ import { requirePerson } from "../kernel/authority.js";
 import { badInput } from "../kernel/errors.js";
 import type { Patch } from "../kernel/events.js";
 import { blankGoal, DEFAULT_POLICY } from "../kernel/evolve.js";
-import { patched } from "../kernel/evolve-todo.js";
 import type { Policy } from "../kernel/model.js";
+import { patched, withoutUndefined } from "../kernel/patch.js";
 import { restoreHome, scrub } from "../kernel/privacy.js";
 import { bounded, checkedName } from "../kernel/text.js";
-import { withoutUndefined } from "../kernel/todo.js";
 import { Board } from "./board.js";
 import { withdrawGates } from "./gates.js";
 import { indexProject } from "./registry.js";
@@ -88,7 +87,7 @@ export function goalView({ goal, paths }: Board): GoalView {
 
 export function checkedPolicy(input: PolicyInput): Patch<Policy> {
   const clearable = (value: string | undefined, check: (value: string) => string): string | null | undefined =>
-    value === undefined ? undefined : value.trim() === "" ? null : check(value);
+    value?.trim() === "" ? null : value && check(value);
   const whole = (name: string, value: number | undefined): number | undefined => {
     if (value === undefined || (Number.isSafeInteger(value) && value >= 1)) return value;
     throw badInput("bad_number", `${value} is not a valid ${name}.`, "Give a whole number, 1 or more.");

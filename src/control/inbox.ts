@@ -5,7 +5,7 @@ import { isForPerson } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { budgetOf } from "./budget.js";
 import type { LaneRow } from "./lanes.js";
-import { todosForPerson } from "./should-run.js";
+import { todosForPerson } from "./user-actions.js";
 
 const SHOWN = { todos: 50, held: 5 };
 
@@ -32,12 +32,7 @@ export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
   const { counts, holds } = board.goal;
   const todos: InboxItem[] = [];
   for (const todo of await todosForPerson(board, SHOWN.todos)) todos.push(await todoItem(board, todo));
-  const others = lanes
-    .filter(({ state }) => state === "needs_you" || state === "dead")
-    .map(({ lane_id, state, reason, broken }): InboxItem => {
-      const text = `${lane_id} ${state === "dead" ? "has died" : broken ? "cannot work" : "waits for an answer in its pane"}`;
-      return { kind: state === "dead" || broken ? "broken" : "prompt", id: lane_id, text, detail: reason, holds: [] };
-    });
+  const others = lanes.filter(({ state }) => state === "needs_you" || state === "dead").map(laneItem);
   // What running turns hold may come back, so only what is used up needs a person.
   const lacking = counts.ready > 0 && shortage({ ...(await budgetOf(board)), held: [] });
   if (lacking) {
@@ -46,6 +41,18 @@ export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
   }
   const count = counts.asking + counts.blocked + holds.filter((hold) => hold.rejected).length + others.length;
   return { count, items: [...todos, ...others] };
+}
+
+function laneItem({ lane_id: id, state, reason: detail, broken }: LaneRow): InboxItem {
+  const item = (kind: InboxItem["kind"], what: string): InboxItem => ({
+    kind,
+    id,
+    text: `${id} ${what}`,
+    detail,
+    holds: [],
+  });
+  if (state === "dead") return item("broken", "has died");
+  return broken ? item("broken", "cannot work") : item("prompt", "waits for an answer in its pane");
 }
 
 async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {

@@ -1,14 +1,11 @@
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
-import { LoopxError } from "../kernel/errors.js";
+import { hasCode, messageOf } from "../kernel/errors.js";
 import type { Lease } from "../kernel/lease.js";
 import type { Claim, Usage } from "../kernel/model.js";
 import { timerDelay } from "../system/duration.js";
 import { Wakeup } from "../system/wakeup.js";
 import type { Board } from "./board.js";
 import type { Session } from "./session.js";
-
-const UNLEASED_CHECK_MS = 60_000;
-const RETRY_MS = 1000;
 
 /** By claim token. */
 export function leases(board: Board): Promise<Map<string, Lease>> {
@@ -35,6 +32,10 @@ export async function renewLease(
   board.setLive("lease", claim.token, lease, changes.usage ? "lanes" : undefined);
   return lease;
 }
+
+const UNLEASED_CHECK_MS = 60_000;
+
+const RETRY_MS = 1000;
 
 /** Keeps a claim alive while an agent or a validator runs, and says at once when it is lost. */
 export class ClaimKeeper {
@@ -112,7 +113,7 @@ export class ClaimKeeper {
           if (this.usage === usage) this.usage = undefined;
         } else await session.read(held);
       } catch (error) {
-        if (error instanceof LoopxError && error.code === "stale_claim") this.lostController.abort(error.message);
+        if (hasCode(error, "stale_claim")) this.lostController.abort(messageOf(error));
         renewAt = performance.now() + Math.min(period, RETRY_MS);
       }
       if (this.stopped) break;

@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import { requirePerson } from "../kernel/authority.js";
 import { badInput, hasCode, refusal } from "../kernel/errors.js";
 import type { LoggedEvent } from "../kernel/events.js";
+import { PERSON } from "../kernel/model.js";
 import type { PostgresStore } from "../store/postgres/postgres-store.js";
 import { createSqliteFile, SqliteStore } from "../store/sqlite-store.js";
 import { type KernelAccess, NO_CHANGES, NO_GOAL, type Store, type Transaction } from "../store/store.js";
-import { projectionProblems, replay, writeProjections } from "./audit.js";
 import { Board } from "./board.js";
 import { hostOf } from "./hosts.js";
 import { hasTodos, publicName } from "./join-store.js";
@@ -15,9 +15,8 @@ import { isUp, listLanes } from "./lanes.js";
 import { openPostgres, openStore, SQLITE, storeName } from "./open-store.js";
 import { findProject, kernelFile } from "./project.js";
 import { writeRegistry } from "./registry.js";
+import { pagesOfLog, projectionProblems, replay, writeProjections } from "./replay.js";
 import { actorOf, type SessionOptions } from "./session.js";
-
-const PAGE = 5000;
 
 export interface Moved {
   from: string;
@@ -96,7 +95,7 @@ async function requireMovable(kernel: KernelAccess, host: string): Promise<boole
   for (const goalId of await kernel.goalIds()) {
     const tx = kernel.goal(goalId);
     const goal = await tx.goal();
-    const lanes = goal ? await listLanes(new Board(tx, goal, { id: "user" }, { home: "", project: "" }, host)) : [];
+    const lanes = goal ? await listLanes(new Board(tx, goal, { id: PERSON }, { home: "", project: "" }, host)) : [];
     const hosts = [...new Set(lanes.filter(isUp).map(({ host }) => host))];
     if (hosts.length > 0)
       throw refusal("lanes_running", `Lanes of ${goalId} are running on ${hosts.join(", ")}.`, "Run loopx down there.");
@@ -163,10 +162,9 @@ async function copyGoal(source: KernelAccess, target: KernelAccess, goalId: stri
 
 async function digestOfLog(tx: Transaction, onPage?: (events: LoggedEvent[]) => Promise<void>): Promise<string> {
   const hash = createHash("sha256");
-  for (let page = await tx.events({ limit: PAGE }); page.length > 0; ) {
+  for await (const page of pagesOfLog(tx)) {
     hash.update(JSON.stringify(page));
     await onPage?.(page);
-    page = await tx.events({ afterId: page.at(-1)?.event_id, limit: PAGE });
   }
   return hash.digest("hex");
 }

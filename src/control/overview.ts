@@ -3,13 +3,25 @@ import type { ClaimedTodo } from "../kernel/claims.js";
 import type { LoggedEvent } from "../kernel/events.js";
 import { expiryOf, type Lease } from "../kernel/lease.js";
 import { PERSON, type Usage } from "../kernel/model.js";
+import { queueOf } from "../kernel/queue.js";
 import { clip } from "../kernel/text.js";
 import type { Board } from "./board.js";
 import { type QuotaView, quotaView, reliefTime } from "./budget.js";
 import { type ColumnName, type ColumnsQuery, type ColumnView, columnViews } from "./columns.js";
 import { describeEvent } from "./describe-event.js";
 import { type Inbox, inboxOf } from "./inbox.js";
-import { attachCommand, isLocal, isUp, type LaneState, listLanes, orderOf, overlaps, teamWorkers } from "./lanes.js";
+import {
+  attachCommand,
+  isLocal,
+  isUp,
+  type LaneOrder,
+  type LaneRow,
+  type LaneState,
+  listLanes,
+  orderOf,
+  overlaps,
+  teamWorkers,
+} from "./lanes.js";
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
 import { lastHour, type Timeline } from "./spending.js";
@@ -104,10 +116,7 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       last_hour: await lastHour(board),
       workers: await workerViews(board, team, lanes, claimed),
       running: lanes.some(isUp),
-      queue: claimed
-        .filter(({ claim }) => claim.queue)
-        .sort((a, b) => (a.claim.queue?.position ?? 0) - (b.claim.queue?.position ?? 0))
-        .map(({ id, claim }) => ({ todo_id: id, agent: claim.agent })),
+      queue: queueOf(claimed).map(({ id, claim }) => ({ todo_id: id, agent: claim.agent })),
       overlaps: overlaps(lanes),
       columns: await columnViews(board, query, { workers: teamWorkers(lanes, team), claimed }),
       inbox: await inboxOf(board, lanes),
@@ -116,12 +125,7 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
   });
 }
 
-async function workerViews(
-  board: Board,
-  team: Team,
-  lanes: Awaited<ReturnType<typeof listLanes>>,
-  claimed: ClaimedTodo[],
-): Promise<WorkerView[]> {
+async function workerViews(board: Board, team: Team, lanes: LaneRow[], claimed: ClaimedTodo[]): Promise<WorkerView[]> {
   const renewals = await leases(board);
   const [queues, denials] = [await messageQueues(board), await notices(board)];
   const others = new Set(claimed);
@@ -132,9 +136,15 @@ async function workerViews(
     const order = held && (await orderOf(board, name));
     if (held) others.delete(held);
     views.push({
-      ...{ key: name, kind: "lane", name, agent, state, until, pane_id },
+      key: name,
+      kind: "lane",
+      name,
+      agent,
+      state,
+      until,
+      pane_id,
       reason: reason && clip(reason, 400),
-      next: order?.stop ? "stop" : order?.paused ? "pause" : undefined,
+      next: order && nextStep(order),
       messages: queues.get(name)?.length,
       denied: denials.get(name),
       claim: held && claimOf(held, renewals),
@@ -153,6 +163,11 @@ async function workerViews(
     views.push({ key: token, kind, name, state: "holding", until, claim: claimOf(todo, renewals) });
   }
   return views;
+}
+
+function nextStep({ stop, paused }: LaneOrder): WorkerView["next"] {
+  if (stop) return "stop";
+  return paused ? "pause" : undefined;
 }
 
 function claimOf({ id, text, claim, attempts }: ClaimedTodo, renewals: Map<string, Lease>): WorkerView["claim"] {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
 import { type Env, readIfPresent, userStateFolder, writePrivateFile } from "../system/files.js";
+import { parseJson } from "../system/json.js";
 
 export const REGISTRY_SCHEMA = "loopx_tui_registry_v1";
 
@@ -39,7 +40,7 @@ export function readRegistry(path: string): Registry | "python" | undefined {
 
 export function pythonGoalIds(path: string): string[] {
   const schema = z.object({ goals: z.array(z.object({ id: z.string() })) });
-  return schema.safeParse(parseJson(readIfPresent(path) ?? "")).data?.goals.map(({ id }) => id) ?? [];
+  return schema.safeParse(parseJson(readIfPresent(path))).data?.goals.map(({ id }) => id) ?? [];
 }
 
 export function newKernelId(): string {
@@ -71,7 +72,7 @@ export function indexProject(root: string, goals: string[], env: Env): void {
 
 export function indexedGoals(root: string, env: Env): string[] {
   const text = readIfPresent(join(userStateFolder(env), "projects", `${shortHash(root)}.json`));
-  return entrySchema.safeParse(parseJson(text ?? "")).data?.goals ?? [];
+  return entrySchema.safeParse(parseJson(text)).data?.goals ?? [];
 }
 
 export function backupsFolder(root: string, env: Env): string {
@@ -81,15 +82,7 @@ export function backupsFolder(root: string, env: Env): string {
 export function projectsWithGoal(goalId: string, env: Env): string[] {
   const folder = join(userStateFolder(env), "projects");
   return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
-    const entry = entrySchema.safeParse(parseJson(readIfPresent(join(folder, name)) ?? "")).data;
+    const entry = entrySchema.safeParse(parseJson(readIfPresent(join(folder, name)))).data;
     return entry?.goals.includes(goalId) && existsSync(join(entry.root, ".loopx", "registry.json")) ? [entry.root] : [];
   });
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -15,7 +15,7 @@ import {
   type RunState,
 } from "../kernel/schedule.js";
 import { clip } from "../kernel/text.js";
-import { needsNoAgent, shortId } from "../kernel/todo.js";
+import { needsNoAgent } from "../kernel/todo.js";
 import { findProgram } from "../system/files.js";
 import { loopxArgv } from "../system/installation.js";
 import { isPlainWord } from "../system/shell.js";
@@ -25,15 +25,9 @@ import { fundingFor, type QuotaView, quotaView, reliefTime } from "./budget.js";
 import { heldBy, nextTodo } from "./claims.js";
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
+import { type UserAction, userActions } from "./user-actions.js";
 
 const HINT_ACK = "hint_ack";
-
-export interface UserAction {
-  todo_id: string;
-  kind: "gate" | "reminder" | "blocked";
-  text: string;
-  command: string;
-}
 
 /** All that an agent needs to decide on one tick, in about 2 KB whatever the board holds. */
 export interface Packet {
@@ -137,16 +131,6 @@ export async function shouldRun(
   });
 }
 
-/** What waits for a person, each with the command that settles it. */
-export async function userActions(board: Board, limit: number, textBytes: number): Promise<UserAction[]> {
-  return (await todosForPerson(board, limit)).map((todo) => {
-    const kind = todo.kind === "gate" || todo.kind === "reminder" ? todo.kind : "blocked";
-    const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
-    const text = kind === "blocked" ? `${clip(todo.text, textBytes / 2)}: ${todo.blocked_reason}` : todo.text;
-    return { todo_id: todo.id, kind, text: clip(text, textBytes), command: `loopx ${verb} ${shortId(todo.id)}` };
-  });
-}
-
 /** Acknowledging a hint lengthens the next backoff. Doing so twice changes nothing. */
 export function acknowledgeHint(
   session: Session,
@@ -179,14 +163,4 @@ export function plainCommand({ project, goalId, actor }: Session, ...args: strin
   if (project.registry !== `${project.root}/.loopx/registry.json`) place.push("--registry", word(project.registry));
   if (project.runtimeRoot !== `${project.root}/.loopx/runtime`) place.push("--runtime-root", word(project.runtimeRoot));
   return [...program, ...args, ...place, "--goal-id", goalId, "--agent-id", actor.id].join(" ");
-}
-
-/** Open gates, rejected gates that still hold work, and blocked todos. */
-export async function todosForPerson(board: Board, limit: number): Promise<Todo[]> {
-  const rejected = board.goal.holds.filter((hold) => hold.rejected).map(({ gate_id }) => gate_id);
-  return [
-    ...(await board.todos({ columns: ["asking"], limit })),
-    ...(await board.todos({ ids: rejected })),
-    ...(await board.todos({ columns: ["blocked"], limit: 2 * limit })).filter((todo) => !todo.until_free),
-  ].slice(0, limit);
 }

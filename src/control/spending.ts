@@ -1,4 +1,4 @@
-import { addTotals, NO_TOTALS, type Totals, windowStart } from "../kernel/quota.js";
+import { addTotals, NO_TOTALS, sumOf, type Totals, windowStart } from "../kernel/quota.js";
 import type { Board } from "./board.js";
 import { type QuotaStatus, quotaStatusOf } from "./budget.js";
 import type { Session } from "./session.js";
@@ -27,10 +27,6 @@ async function wholeWindow(board: Board, count: number): Promise<Timeline> {
   const minutes = (board.now - (first?.ended_at ?? board.now)) / MINUTE_MS;
   const step = STEPS.find((each) => each * (count - 1) >= minutes) ?? Math.ceil(minutes / (count - 1));
   return timeline(board, step * MINUTE_MS, count, since);
-}
-
-export function sumOf(totals: Iterable<Totals>): Totals {
-  return [...totals].reduce((sum, each) => addTotals(sum, each), NO_TOTALS);
 }
 
 async function timeline(board: Board, step_ms: number, count: number, notBefore = 0): Promise<Timeline> {

@@ -12,7 +12,7 @@ import { type LaneState, listLanes, overlaps } from "./lanes.js";
 import { leases } from "./leases.js";
 import { surroundings, teamOrNone } from "./list-todos.js";
 import type { Session } from "./session.js";
-import { type UserAction, userActions } from "./should-run.js";
+import { type UserAction, userActions } from "./user-actions.js";
 import { isoTime, whyWaiting } from "./views.js";
 
 const SHOWN = { gates: 5, claims: 10, waiting: 8, lanes: 64, textBytes: 80 };

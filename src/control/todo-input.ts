@@ -32,14 +32,8 @@ export interface TodoInput
 }
 
 export function parsePriority(given: string): Priority {
-  const priority = PRIORITIES.find(
-    (name) =>
-      name ===
-      given
-        .trim()
-        .toUpperCase()
-        .replace(/^(?=\d)/, "P"),
-  );
+  const spelled = given.trim().toUpperCase();
+  const priority = PRIORITIES.find((name) => name === spelled || name === `P${spelled}`);
   if (!priority)
     throw badInput("bad_priority", `${JSON.stringify(given)} is not a priority.`, "Use P0 (first) to P4 (last).");
   return priority;

@@ -50,7 +50,11 @@ export function spendingStatus(session: Session): Promise<SpendingStatus> {
 
 function costliestFirst<Key>(entries: [Key, Usage][]): [Key, Spent][] {
   const groups = new Map<Key, Usage[]>();
-  for (const [key, usage] of entries) groups.get(key)?.push(usage) ?? groups.set(key, [usage]);
+  for (const [key, usage] of entries) {
+    const group = groups.get(key) ?? [];
+    group.push(usage);
+    groups.set(key, group);
+  }
   return [...groups]
     .map(([key, group]): [Key, Spent] => [key, spentIn(group)])
     .sort(([, a], [, b]) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.tokens - a.tokens);

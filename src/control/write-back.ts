@@ -64,21 +64,8 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
     return { todo, held, report, hasDependents, policy: board.goal.policy };
   });
   const { todo, held, report, policy } = plan;
-  const unchecked = { todo_id: todo.id, checked: false, validation: NOT_RUN };
-  if (isForPerson(todo)) {
-    if (todo.kind === "gate" && !input.outcome && !isAgent(session.actor)) {
-      throw badInput(
-        "answer_required",
-        `${label(todo.id)} is a gate.`,
-        `Answer it: loopx gate approve ${shortId(todo.id)}, or reject.`,
-      );
-    }
-    const { changed } = await answerGate(session, todo.id, {
-      outcome: input.outcome ?? "approved",
-      note: input.evidence,
-    });
-    return { ...unchecked, completed: true, changed, successor_todo_ids: [] };
-  }
+
+  if (isForPerson(todo)) return answerAsCompletion(session, todo, input);
   if (!held)
     return {
       ...outcomeOf(todo.id, todo.result?.validation),
@@ -92,7 +79,7 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
       await writableTodo(board, todo.id, held.claim.token);
       const successor_todo_ids = await addSuccessors(board, todo.id);
       await board.emit([{ type: "result_reported", todo_id: todo.id, report }]);
-      return { ...unchecked, completed: false, changed: true, reported: true, successor_todo_ids };
+      return { ...outcomeOf(todo.id), completed: false, changed: true, reported: true, successor_todo_ids };
     });
   }
 
@@ -131,8 +118,21 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
   });
 }
 
+/** Completing a reminder, or a gate with its outcome, answers it. */
+async function answerAsCompletion(session: Session, todo: Todo, input: WriteBackInput): Promise<WrittenBack> {
+  if (todo.kind === "gate" && !input.outcome && !isAgent(session.actor)) {
+    const hint = `Answer it: loopx gate approve ${shortId(todo.id)}, or reject.`;
+    throw badInput("answer_required", `${label(todo.id)} is a gate.`, hint);
+  }
+  const { changed } = await answerGate(session, todo.id, {
+    outcome: input.outcome ?? "approved",
+    note: input.evidence,
+  });
+  return { ...outcomeOf(todo.id), completed: true, changed, successor_todo_ids: [] };
+}
+
 /** The caller's claim, if nothing holds its todo. */
-export async function writableTodo(board: Board, id: string, token: string | undefined): Promise<ClaimedTodo> {
+async function writableTodo(board: Board, id: string, token: string | undefined): Promise<ClaimedTodo> {
   const todo = await ownTodo(board, id, token);
   if (todo.waiting_on.length === 0) return todo;
   const holds = todo.waiting_on.map(label).join(", ");
@@ -181,10 +181,7 @@ function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInpu
   };
 }
 
-function outcomeOf(
-  todo_id: string,
-  validation: Validation | undefined,
-): Pick<WrittenBack, "todo_id" | "checked" | "validation"> {
+function outcomeOf(todo_id: string, validation?: Validation): Pick<WrittenBack, "todo_id" | "checked" | "validation"> {
   return { todo_id, checked: validation !== undefined, validation: validation ?? NOT_RUN };
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { LoopxError, refusal } from "../kernel/errors.js";
-import { capabilityId } from "../kernel/routing.js";
+import { capabilityId, unmetNeeds } from "../kernel/routing.js";
 import { isName } from "../kernel/text.js";
 import { findProgram, readIfPresent } from "../system/files.js";
 import { suggest } from "../system/suggest.js";
@@ -131,8 +131,7 @@ export function unapproved({ manifest, state: { approved }, bundled }: Extension
 
 /** The capabilities that an agent must also have before this extension is active for it. */
 export function missingCapabilities({ manifest }: Extension, available: string[]): string[] {
-  const has = ["shell", ...available.map(capabilityId)];
-  return manifest.required_capabilities.filter((name) => !has.includes(name));
+  return unmetNeeds(manifest.required_capabilities, available);
 }
 
 /** This runs in should-run, for each extension, so it does little more than one read. */

@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { type LoopxError, refusal } from "../kernel/errors.js";
 import { clip, tail } from "../kernel/text.js";
-import { type Env, findProgram } from "../system/files.js";
+import { type Env, findProgram, isWithin } from "../system/files.js";
+import { parseJson } from "../system/json.js";
 import { runProcess } from "../system/process.js";
 import { compileProvider } from "./compile.js";
 import type { Extension } from "./discovery.js";
@@ -11,11 +12,10 @@ import { CHECK_FLAG, OFFLINE_FLAG } from "./host.js";
 import { type Provision, programsOf } from "./manifest.js";
 import type { ProviderRequest } from "./protocol.js";
 import { availableSandbox, confine } from "./sandbox.js";
-import { isWithin } from "./sandbox-profiles.js";
 import { type Place, privatePath } from "./state.js";
 
 /** Of stdout and stderr together. */
-export const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
 
 export interface Target {
   place: Place;
@@ -102,8 +102,8 @@ export async function invokeProvider(
   const failure = (code: string, what: string, hint: string): LoopxError =>
     refusal(
       code,
-      withoutSecrets(`The provider ${provision.provider_id} ${what}`, extension),
-      withoutSecrets(hint, extension),
+      withoutOwnSecrets(`The provider ${provision.provider_id} ${what}`, extension),
+      withoutOwnSecrets(hint, extension),
     );
   if (flood.signal.aborted) {
     const limit = `${MAX_OUTPUT_BYTES / 1024 / 1024} MB`;
@@ -118,14 +118,14 @@ export async function invokeProvider(
   if (exitCode !== 0) {
     const { error, hint } = Object(answer) as { error?: unknown; hint?: unknown };
     const ending = exitCode === null ? "it was killed" : `exit code ${exitCode}`;
-    const log = withoutSecrets(seen.stderr || output, extension).trim();
+    const log = withoutOwnSecrets(seen.stderr || output, extension).trim();
     const cause =
-      typeof error === "string" ? withoutSecrets(error, extension) : log && `${tail(log, 1000)} (${ending})`;
+      typeof error === "string" ? withoutOwnSecrets(error, extension) : log && `${tail(log, 1000)} (${ending})`;
     const next = typeof hint === "string" ? clip(hint, 500) : `Check it with loopx extension doctor ${extension.id}`;
     throw failure("provider_failed", `failed: ${clip(cause || ending, 2000)}`, next);
   }
   if (answer === undefined && request) {
-    const printed = clip(withoutSecrets(seen.stdout, extension).trim(), 200);
+    const printed = clip(withoutOwnSecrets(seen.stdout, extension).trim(), 200);
     const hint = isModule ? "Return an object." : "Print one JSON value on stdout, and all else on stderr.";
     throw failure("bad_output", printed ? `printed what is not JSON: ${printed}` : "returned nothing.", hint);
   }
@@ -133,19 +133,11 @@ export async function invokeProvider(
 }
 
 /** The kernel knows common tokens by their look; here their very values are known. */
-export function withoutSecrets(text: string, { manifest }: Extension): string {
+export function withoutOwnSecrets(text: string, { manifest }: Extension): string {
   return manifest.permissions.env
     .filter((name) => /TOKEN|SECRET|KEY|PASS|WEBHOOK|CREDENTIAL/i.test(name))
     .flatMap((name) => process.env[name] ?? [])
     .reduce((clean, value) => (value.length < 6 ? clean : clean.replaceAll(value, "[redacted]")), text);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** What a program needs to read: the folder above its `bin`, unless the user's own files are there too. */

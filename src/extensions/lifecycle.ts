@@ -11,7 +11,7 @@ import { fetchSource, resolveSource } from "./sources.js";
 import { changeState, type ExtensionState, privatePath, projectExtensionsFolder, readState } from "./state.js";
 import { type ExtensionView, extensionView } from "./views.js";
 
-type Caller = Pick<Session, "project" | "actor" | "dryRun">;
+export type Caller = Pick<Session, "project" | "actor" | "dryRun">;
 
 export interface Changed {
   extension: ExtensionView;

@@ -1,6 +1,7 @@
 import { basename, isAbsolute, join } from "node:path";
 import * as z from "zod/mini";
 import type { KeyPath } from "../config/schema-errors.js";
+import { argv, flag, name, text } from "../config/toml-fields.js";
 import { parseToml, type TomlSource, tomlError } from "../config/toml-file.js";
 import { messageOf } from "../kernel/errors.js";
 import { capabilityId } from "../kernel/routing.js";
@@ -56,12 +57,8 @@ export interface Manifest {
   permissions: Permissions;
 }
 
-const name = z.string().check(z.refine(isName, NAME_RULE));
 const names = z.optional(z.array(name));
 const word = z.string().check(z.minLength(1));
-const text = z.optional(z.string());
-const argv = z.optional(z.array(z.string()).check(z.minLength(1)));
-const flag = z.optional(z.boolean());
 const capability = name.check(
   z.refine((id) => !RESERVED_CAPABILITIES.includes(capabilityId(id)), "loopx uses that name itself. Choose another."),
 );

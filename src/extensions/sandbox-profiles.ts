@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { isWithin } from "../system/files.js";
 
 /** What one process may touch. Paths are real and absolute. */
 export interface Confinement {
@@ -24,11 +25,11 @@ const MAC_SYSTEM = [
   "/nix/store",
   "/private/etc",
   "/dev",
-].concat(["/private/var/db/timezone", "/private/var/db/dyld", "/private/var/select", "/Applications/Xcode.app"]);
-
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(folder === "/" ? folder : `${folder}/`);
-}
+  "/private/var/db/timezone",
+  "/private/var/db/dyld",
+  "/private/var/select",
+  "/Applications/Xcode.app",
+];
 
 export function bubblewrapArgs({ cwd, readable, writable, hidden, network }: Confinement): string[] {
   const system = LINUX_SYSTEM.filter((path) => existsSync(path));

@@ -2,11 +2,10 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, s
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { badInput, refusal } from "../kernel/errors.js";
 import { tail } from "../kernel/text.js";
-import { readIfPresent } from "../system/files.js";
+import { isWithin, readIfPresent } from "../system/files.js";
 import { runProcess } from "../system/process.js";
 import { suggest } from "../system/suggest.js";
 import { MANIFEST_FILE } from "./manifest.js";
-import { isWithin } from "./sandbox-profiles.js";
 import { bundledFolder } from "./state.js";
 
 const TIMEOUT_MS = 600_000;

@@ -1,5 +1,6 @@
 import { evaluate, parse, type ValueNode } from "@humanwhocodes/momoa";
 import { messageOf } from "../kernel/errors.js";
+import { parseJson } from "../system/json.js";
 import { badPlan, knownField, type PlanRow } from "./plan-row.js";
 
 const LIST_NAMES = /^(todos|tasks|items)$/i;
@@ -22,18 +23,10 @@ export function readJson(file: string, text: string): PlanRow[] {
   const filled = lines.flatMap((content, index) =>
     /^\s*($|#|\/\/)/.test(content) ? [] : [{ content, line: index + 1 }],
   );
-  const isJsonLines = filled.length > 1 && /^\s*[{"].*[}"],?\s*$/.test(filled[0]?.content ?? "") && isWhole(filled[0]);
+  const first = filled[0]?.content.replace(/,\s*$/, "") ?? "";
+  const isJsonLines = filled.length > 1 && /^\s*[{"].*[}"]\s*$/.test(first) && parseJson(first) !== undefined;
   if (isJsonLines) return filled.map(({ content, line }) => rowOf(file, line, valueOfLine(file, content, line)));
   return itemsOf(syntaxTree(file, text, 1)).map((node) => rowOf(file, node.loc.start.line, evaluate(node)));
-}
-
-function isWhole(first: { content: string } | undefined): boolean {
-  try {
-    JSON.parse(first?.content.replace(/,\s*$/, "") ?? "");
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function valueOfLine(file: string, content: string, line: number): unknown {

@@ -38,8 +38,8 @@ export function readMarkdown(file: string, text: string): PlanRow[] {
   const tasks = itemsOf(lines, outline, (content) => {
     const [, mark, symbol, rest] = TASK.exec(content) ?? [];
     if (rest === undefined) return undefined;
-    const status = /[xX✓✔☑☒✅]/.test(mark ?? symbol ?? "") ? "done" : mark === "-" ? "deferred" : "open";
-    return { text: rest, status };
+    if (/[xX✓✔☑☒✅]/.test(mark ?? symbol ?? "")) return { text: rest, status: "done" };
+    return { text: rest, status: mark === "-" ? "deferred" : "open" };
   });
   if (tasks.length > 0) return tasks;
   const tables = outline.tables.filter(([header]) => headerScore(header?.cells ?? []) > 0);

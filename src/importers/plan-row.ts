@@ -1,7 +1,8 @@
 import { distance } from "fastest-levenshtein";
 import type { TodoInput } from "../control/todo-input.js";
-import { badInput, LoopxError } from "../kernel/errors.js";
+import { atSource, badInput, type LoopxError } from "../kernel/errors.js";
 import { parseSeconds } from "../system/duration.js";
+import { hasSameLetters } from "../system/suggest.js";
 
 /** One todo as a file has it, before its fields are understood. */
 export interface PlanRow {
@@ -69,7 +70,7 @@ export class RowReader {
       const layout = this.layoutOf(Object.keys(values));
       return { ...inputFrom((field) => values[layout.get(field) ?? "\0"]), source };
     } catch (error) {
-      throw error instanceof LoopxError ? badInput(error.code, `${source}: ${error.message}`, error.hint) : error;
+      throw atSource(error, source);
     }
   }
 
@@ -102,10 +103,10 @@ export function badPlan(place: string, cause: string, hint: string): LoopxError 
 function refuseMisspelling(name: string, layout: Map<Field, string>): void {
   const given = squeeze(name);
   if (KNOWN.has(given) || given.length > 40) return;
-  const letters = (word: string): string => [...word].sort().join("");
+
   for (const [spelling, { field, name: meant, rank }] of KNOWN) {
     const slips = spelling.length >= 8 ? 2 : Number(spelling.length >= 5);
-    const isNear = distance(given, spelling) <= slips || letters(given) === letters(spelling);
+    const isNear = distance(given, spelling) <= slips || hasSameLetters(given, spelling);
     if (rank === 0 && isNear && !layout.has(field))
       throw badInput("bad_plan", `"${name}" is not a field of a todo.`, `Did you mean "${meant}"?`);
   }
@@ -129,8 +130,7 @@ function inputFrom(given: (field: Field) => unknown): TodoInput {
   if (text === undefined) throw badInput("bad_plan", "This todo has no text.", 'Say what to do under "text".');
   const role = word("role");
   const isRoleOfTodo = /^(agent|user)$/i.test(role ?? "");
-  const cadence = word("cadence");
-  const seconds = word("cadence_seconds");
+
   return {
     text,
     detail: word("detail"),
@@ -147,7 +147,7 @@ function inputFrom(given: (field: Field) => unknown): TodoInput {
     validate: word("validate"),
     run: word("run"),
     expect_fail: word("expect_fail"),
-    cadence_seconds: cadence ? parseSeconds(cadence) : seconds ? Number(seconds) : undefined,
+    cadence_seconds: secondsOf(word("cadence"), word("cadence_seconds")),
     base: word("base"),
     land: word("land"),
     ...stateFrom(word("status") ?? "open"),
@@ -159,4 +159,9 @@ function stateFrom(given: string): Pick<TodoInput, "status"> {
   if (state) return state;
   const message = `${JSON.stringify(given.slice(0, 80))} is not a status.`;
   throw badInput("bad_status", message, "Use open, done, deferred or cancelled.");
+}
+
+function secondsOf(duration: string | undefined, seconds: string | undefined): number | undefined {
+  if (duration) return parseSeconds(duration);
+  return seconds ? Number(seconds) : undefined;
 }

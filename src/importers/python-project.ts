@@ -12,6 +12,7 @@ import { REGISTRY_SCHEMA } from "../control/registry.js";
 import { actorOf, Session, type SessionOptions } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { badInput } from "../kernel/errors.js";
+import { PERSON } from "../kernel/model.js";
 import { checkedName } from "../kernel/text.js";
 import { createSqliteFile, SqliteStore } from "../store/sqlite-store.js";
 import type { Store } from "../store/store.js";
@@ -54,7 +55,7 @@ export async function importPythonProject(options: SessionOptions, folder?: stri
     const results: GoalImported[] = [];
     try {
       for (const goal of goals)
-        results.push(await importGoal(new Session(project, store, goal.id, { id: "user" }, dryRun), goal, base));
+        results.push(await importGoal(new Session(project, store, goal.id, { id: PERSON }, dryRun), goal, base));
       return results;
     } finally {
       await store.close();

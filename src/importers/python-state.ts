@@ -8,6 +8,7 @@ export interface PythonItem {
   fields: Map<string, string>;
 }
 
+const BOXES: Record<string, PythonItem["box"]> = { " ": "open", "-": "deferred" };
 const SECTIONS: [RegExp, PythonItem["section"]][] = [
   [/archive|completed work/i, "archive"],
   [/user todo|reading queue/i, "user"],
@@ -25,7 +26,7 @@ export function readPythonState(text: string): { objective?: string; items: Pyth
       section = line.startsWith("##") ? SECTIONS.find(([pattern]) => pattern.test(line))?.[1] : undefined;
       current = undefined;
     } else if (section && rest) {
-      const box = mark === " " ? "open" : mark === "-" ? "deferred" : "done";
+      const box = BOXES[mark ?? ""] ?? "done";
       current = { line: index + 1, section, box, text: rest.trim(), fields: new Map() };
       items.push(current);
     } else if (current && comment) {

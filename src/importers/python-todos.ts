@@ -1,10 +1,10 @@
 import { registerAgent } from "../control/agents.js";
 import type { Board } from "../control/board.js";
 import { specFrom } from "../control/todo-input.js";
-import { badInput, LoopxError } from "../kernel/errors.js";
+import { atSource, badInput } from "../kernel/errors.js";
 import type { Event } from "../kernel/events.js";
 import { requireNoCycle } from "../kernel/graph.js";
-import { STATUSES, type Status, type TodoSpec } from "../kernel/model.js";
+import { PERSON, STATUSES, type Status, type TodoSpec } from "../kernel/model.js";
 import { redact } from "../kernel/privacy.js";
 import { bounded, checkedName } from "../kernel/text.js";
 import { identityOf, isFinished, isForPerson, label, parseTodoId, todoId } from "../kernel/todo.js";
@@ -101,7 +101,7 @@ function entryOf(item: PythonItem, place: string): Entry {
     for (const key of ["note", "reason", "evidence"]) if (value(key)?.trim()) bounded("note", value(key) ?? "");
     return { spec, status, fields };
   } catch (error) {
-    throw error instanceof LoopxError ? badInput(error.code, `${place}: ${error.message}`, error.hint) : error;
+    throw atSource(error, place);
   }
 }
 
@@ -126,7 +126,7 @@ function eventsOf(entry: Entry & { seq: number }, holds: string[], isGated: bool
   if (status === "done") {
     const successors = fields.get("successor_todo_ids")?.split(",").filter(Boolean) ?? [];
     const at = Date.parse(fields.get("completed_at") ?? "") || now;
-    const result = { by: fields.get("claimed_by") || "user", at, successors };
+    const result = { by: fields.get("claimed_by") || PERSON, at, successors };
     const said = evidence || "Done in Python LoopX.";
     return [...events, { type: "work_accepted", todo_id, evidence: said, result, landed: false }];
   }

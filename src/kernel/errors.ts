@@ -32,3 +32,14 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A mistake in a file is bad input, and says where it is. An empty `source` is a message that says so itself. */
+export function atSource(error: unknown, source: string | undefined): unknown {
+  if (source === undefined || !(error instanceof LoopxError)) return error;
+  return badInput(error.code, source ? `${source}: ${error.message}` : error.message, error.hint);
+}
+
+/** The cause and the next step, for a place that shows one line. */
+export function messageWithHint(error: unknown): string {
+  return error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
+}

@@ -1,16 +1,8 @@
 import type { Patch, Stamped, TodoEvent } from "./events.js";
 import type { Claim, Status, Todo } from "./model.js";
+import { patched } from "./patch.js";
 
 const NOTES_KEPT = 20;
-
-export function patched<T extends object>(base: T, changes: Patch<T>): T {
-  const next = { ...base };
-  for (const key in changes) {
-    if (changes[key] === null) delete next[key];
-    else if (changes[key] !== undefined) next[key] = changes[key] as T[typeof key];
-  }
-  return next;
-}
 
 export function evolveTodo(todo: Todo | undefined, event: Stamped<TodoEvent>): Todo {
   if (event.type === "todo_added") {

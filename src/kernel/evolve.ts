@@ -1,6 +1,7 @@
 import type { GoalEvent, LedgerEvent, Patch, Stamped, TodoEvent } from "./events.js";
-import { evolveTodo, patched } from "./evolve-todo.js";
+import { evolveTodo } from "./evolve-todo.js";
 import type { Goal, Policy, StoredRecord, Todo, Turn } from "./model.js";
+import { patched } from "./patch.js";
 import { routeKey } from "./routing.js";
 import { columnOf, isFinished, isForPerson } from "./todo.js";
 
@@ -13,7 +14,7 @@ export interface Rows {
   record?: StoredRecord | null;
 }
 
-export const DEFAULT_SLOTS = 100;
+const DEFAULT_SLOTS = 100;
 export const DEFAULT_POLICY: Policy = { objective: "", validate_timeout_seconds: 1800, protect: [], max_attempts: 3 };
 
 /** A goal before its first event. */

@@ -71,7 +71,7 @@ export function reservationsIn(claimed: Todo[], agent?: string): Reservation[] {
 }
 
 /** What is neither used nor held. A key is absent where there is no cap. */
-export function unheld({ limits, used, held }: Budget): Reservation {
+function unheld({ limits, used, held }: Budget): Reservation {
   const sum = (key: keyof Reservation): number => held.reduce((total, share) => total + (share[key] ?? 0), 0);
   return {
     usd: limits.max_usd === undefined ? undefined : limits.max_usd - used.micro_usd / 1e6 - sum("usd"),
@@ -155,4 +155,8 @@ export function renewedShare(turn: Running, prospects: Prospect[], hasRivals: bo
     renewed[key] = key === "usd" ? Math.ceil(share * 1e6) / 1e6 : Math.floor(share);
   }
   return renewed;
+}
+
+export function sumOf(totals: Iterable<Totals>): Totals {
+  return [...totals].reduce((sum, each) => addTotals(sum, each), NO_TOTALS);
 }

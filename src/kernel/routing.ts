@@ -55,6 +55,12 @@ export function capabilityId(name: string): string {
   return name.replaceAll("-", "_");
 }
 
+/** Every agent has a shell. */
+export function unmetNeeds(needs: string[], capabilities: string[]): string[] {
+  const available = ["shell", ...capabilities.map(capabilityId)];
+  return needs.filter((need) => !available.includes(capabilityId(need)));
+}
+
 /** Why this worker may not take this route, or nothing if it may. */
 export function misfit(route: Route, worker: Worker): string | undefined {
   if (route.worktree && !worker.lands) return "it needs a lane with a worktree";
@@ -66,8 +72,7 @@ export function misfit(route: Route, worker: Worker): string | undefined {
     if (route.for_role && route.for_role !== worker.role) return `it is for the role ${route.for_role}`;
     if (!route.for_role && worker.only_role) return `${worker.id} takes only todos for the role ${worker.role}`;
   }
-  const available = ["shell", ...worker.capabilities.map(capabilityId)];
-  const missing = route.needs?.find((need) => !available.includes(capabilityId(need)));
+  const [missing] = unmetNeeds(route.needs ?? [], worker.capabilities);
   if (missing) return `it needs the capability ${missing}`;
   if (route.shell && worker.takes === "model") return "it has a command that only a shell lane runs";
   if (!route.shell && worker.takes === "shell") return "it has no --run command for a shell lane";

@@ -23,7 +23,7 @@ export interface Decision {
   todo?: Todo;
 }
 
-export function unfinishedCount(goal: Goal): number {
+function unfinishedCount(goal: Goal): number {
   const { ready, claimed, waiting, blocked, deferred } = goal.counts;
   return ready + claimed + waiting + blocked + deferred;
 }

@@ -56,11 +56,16 @@ export function clip(text: string, bytes: number): string {
   let kept = "";
   let size = 0;
   for (const character of text) {
-    size += character < " " ? 6 : character === '"' || character === "\\" ? 2 : Buffer.byteLength(character);
+    size += bytesInJson(character);
     if (size > bytes) return `${kept}…`;
     kept += character;
   }
   return text;
+}
+
+function bytesInJson(character: string): number {
+  if (character < " ") return 6;
+  return character === '"' || character === "\\" ? 2 : Buffer.byteLength(character);
 }
 
 export function tail(text: string, characters: number = LIMITS.output): string {

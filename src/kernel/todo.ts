@@ -1,5 +1,6 @@
 import { badInput } from "./errors.js";
 import type { Column, Todo, TodoKind, TodoSpec } from "./model.js";
+import { withoutUndefined } from "./patch.js";
 
 export const DEFAULT_PRIORITY = "P2";
 
@@ -35,12 +36,6 @@ export function newSpec(id: string, kind: TodoKind, text: string, rest: Partial<
   return { priority: DEFAULT_PRIORITY, ...lists, ...withoutUndefined(rest), id, kind, text };
 }
 
-export function withoutUndefined<T extends object>(fields: T): T {
-  const kept = {} as T;
-  for (const key in fields) if (fields[key] !== undefined) kept[key] = fields[key];
-  return kept;
-}
-
 export function isForPerson(todo: Pick<TodoSpec, "kind">): boolean {
   return todo.kind === "gate" || todo.kind === "reminder";
 }
@@ -63,7 +58,8 @@ export function columnOf(todo: Todo): Column {
 
 /** The order in which todos are handed out: priority, then age. */
 export function byUrgency(a: Todo, b: Todo): number {
-  return a.priority === b.priority ? a.seq - b.seq : a.priority < b.priority ? -1 : 1;
+  if (a.priority === b.priority) return a.seq - b.seq;
+  return a.priority < b.priority ? -1 : 1;
 }
 
 /** Two todos with one identity are the same request. */

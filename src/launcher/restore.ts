@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TEAM_FILE } from "../config/team.js";
-import { verifyState } from "../control/audit.js";
 import { type Backup, keptBeside, listBackups, notSqlite } from "../control/backups.js";
 import { initProject } from "../control/connect.js";
 import { isUp, listLanes } from "../control/lanes.js";
 import { SQLITE } from "../control/open-store.js";
 import { kernelFile, type ProjectPaths, readSettings } from "../control/project.js";
 import { indexProject, type Registry } from "../control/registry.js";
+import { verifyState } from "../control/replay.js";
 import { actorOf, openSession, Session, type SessionOptions } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { badInput, hasCode, messageOf, refusal } from "../kernel/errors.js";

@@ -1,12 +1,13 @@
 import { shouldRunPacket } from "../capabilities/packet.js";
 import { type Added, addTodo, addTodos } from "../control/add-todos.js";
 import { type EvidenceEntry, evidenceLog, listEvents, streamEvents } from "../control/audit.js";
-import { type QuotaStatus, quotaStatus, type Receipt, setQuota, spendSlot } from "../control/budget.js";
+import { type QuotaStatus, quotaStatus, setQuota } from "../control/budget.js";
 import { type ClaimView, claimTodo, releaseClaim, renewClaim } from "../control/claims.js";
 import { cancelTodo, editTodo, retryTodo, type TodoChanged, type TodoChanges } from "../control/edit-todos.js";
 import { addGate, answerGate, type GateAdded, type GateAnswered, type GateInput, listGates } from "../control/gates.js";
 import { type GoalView, type PolicyInput, setGoal, setPaused } from "../control/goals.js";
 import { listTodos, showTodo, type TodoDetail } from "../control/list-todos.js";
+import { type Receipt, spendSlot } from "../control/receipts.js";
 import { actorOf, openSession, type Session } from "../control/session.js";
 import { acknowledgeHint, type Packet } from "../control/should-run.js";
 import { type Status, status } from "../control/status.js";

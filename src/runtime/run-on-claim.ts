@@ -1,5 +1,4 @@
-import type { Lane } from "../config/team.js";
-import { workerOf } from "../config/team.js";
+import { type Lane, workerOf } from "../config/team.js";
 import { ownTodo, takeClaim } from "../control/claims.js";
 import { ClaimKeeper } from "../control/leases.js";
 import type { Session } from "../control/session.js";

@@ -37,6 +37,9 @@ export interface TurnQuery {
   limit?: number;
 }
 
+/** How many events to read at a time, where a whole log is read. */
+export const EVENT_PAGE = 5000;
+
 export interface EventQuery {
   afterId?: number;
   todoId?: string;

@@ -46,3 +46,7 @@ function isExecutable(path: string): boolean {
     return false;
   }
 }
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder === "/" ? folder : `${folder}/`);
+}

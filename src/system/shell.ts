@@ -1,4 +1,5 @@
 import { badInput } from "../kernel/errors.js";
+import { parseJson } from "./json.js";
 
 export function isPlainWord(word: string): boolean {
   return /^[\w@%+:,./-]+$/.test(word);
@@ -20,11 +21,7 @@ export function shellArgv(command: string): string[] {
 
 /** An argv that was given as JSON. `name` is the flag or key that held it. */
 export function parseArgvJson(name: string, json: string): string[] {
-  try {
-    const argv: unknown = JSON.parse(json);
-    if (Array.isArray(argv) && argv.length > 0 && argv.every((word) => typeof word === "string")) return argv;
-  } catch {
-    // The same message serves for JSON that does not parse.
-  }
+  const argv = parseJson(json);
+  if (Array.isArray(argv) && argv.length > 0 && argv.every((word) => typeof word === "string")) return argv;
   throw badInput("bad_usage", `${name} is not a JSON list of strings.`, `Write it like '["program", "argument"]'.`);
 }

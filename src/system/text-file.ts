@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { badInput, hasCode, messageOf } from "../kernel/errors.js";
 
-export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 /** Reads a file that a person wrote, whatever their editor did to it. */
 export function readTextFile(path: string, shownAs = path): string {
@@ -9,15 +9,15 @@ export function readTextFile(path: string, shownAs = path): string {
   try {
     bytes = readBounded(path);
   } catch (error) {
-    const cause = hasCode(error, "ENOENT")
-      ? "there is no such file"
-      : hasCode(error, "EISDIR")
-        ? "it is a folder"
-        : messageOf(error);
-    throw badInput("unreadable_file", `Cannot read ${shownAs}: ${cause}.`, "Check the path.");
+    throw badInput("unreadable_file", `Cannot read ${shownAs}: ${whyUnreadable(error)}.`, "Check the path.");
   }
   if (!bytes) throw fileTooLarge(shownAs);
   return decodeText(bytes, shownAs);
+}
+
+function whyUnreadable(error: unknown): string {
+  if (hasCode(error, "ENOENT")) return "there is no such file";
+  return hasCode(error, "EISDIR") ? "it is a folder" : messageOf(error);
 }
 
 export async function readTextStream(stream: AsyncIterable<Buffer>, name: string): Promise<string> {
@@ -50,7 +50,7 @@ function readBounded(path: string): Buffer | undefined {
   }
 }
 
-export function fileTooLarge(name: string): Error {
+function fileTooLarge(name: string): Error {
   return badInput(
     "too_long",
     `${name} is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.`,
@@ -60,10 +60,7 @@ export function fileTooLarge(name: string): Error {
 
 /** UTF-8 or UTF-16, with or without a byte order mark. Every line then ends in `\n`. */
 export function decodeText(bytes: Buffer, name: string): string {
-  const [first, second] = bytes;
-  const littleEndian = (first === 0xff && second === 0xfe) || (Boolean(first) && second === 0);
-  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && Boolean(second));
-  const encoding = littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8";
+  const encoding = encodingOf(bytes);
   const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
   const wellFormed = encoding === "utf-8" && Buffer.from(bytes.toString()).equals(bytes);
   const bad = text.search(wellFormed ? /\0/ : /\0|\ufffd/);
@@ -72,4 +69,11 @@ export function decodeText(bytes: Buffer, name: string): string {
     throw badInput("bad_encoding", `${name}:${line}: this is not UTF-8 or UTF-16 text.`, "Save the file as UTF-8.");
   }
   return text;
+}
+
+/** With no byte order mark, UTF-16 shows by the zero beside its first character. */
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
+  return "utf-8";
 }

@@ -1,11 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { addTodos } from "../../src/control/add-todos.js";
-import { listEvents, rebuildState } from "../../src/control/audit.js";
-import { setQuota, voidSlot } from "../../src/control/budget.js";
+import { listEvents } from "../../src/control/audit.js";
+import { setQuota } from "../../src/control/budget.js";
 import { claimTodo } from "../../src/control/claims.js";
 import { cancelTodo, editTodo, retryTodo, supersedeTodo } from "../../src/control/edit-todos.js";
 import { addGate, answerGate, listGates } from "../../src/control/gates.js";
 import { createGoal, setGoal, setPaused } from "../../src/control/goals.js";
+import { voidSlot } from "../../src/control/receipts.js";
+import { rebuildState } from "../../src/control/replay.js";
 import { actorOf } from "../../src/control/session.js";
 import { shouldRun } from "../../src/control/should-run.js";
 import { openKernel } from "../support/kernel.js";

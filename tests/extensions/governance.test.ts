@@ -6,11 +6,12 @@ import { callCapability, runCapability } from "../../src/capabilities/call.js";
 import { defineCapability } from "../../src/capabilities/contract.js";
 import { shouldRunPacket } from "../../src/capabilities/packet.js";
 import { addTodo } from "../../src/control/add-todos.js";
-import { evidenceLog, listEvents, verifyState } from "../../src/control/audit.js";
+import { evidenceLog, listEvents } from "../../src/control/audit.js";
 import { quotaStatus, setQuota } from "../../src/control/budget.js";
 import { claimTodo } from "../../src/control/claims.js";
 import { addGate, answerGate } from "../../src/control/gates.js";
 import { listTodos } from "../../src/control/list-todos.js";
+import { verifyState } from "../../src/control/replay.js";
 import { eventually } from "../support/sandbox.js";
 import { extensionFiles, openProject, writeFiles } from "./support.js";
 

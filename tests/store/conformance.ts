@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { addTodos } from "../../src/control/add-todos.js";
-import { rebuildState, verifyState } from "../../src/control/audit.js";
 import { quotaStatus, setQuota } from "../../src/control/budget.js";
 import { claimTodo } from "../../src/control/claims.js";
 import { addGate, answerGate } from "../../src/control/gates.js";
 import { createGoal } from "../../src/control/goals.js";
+import { rebuildState, verifyState } from "../../src/control/replay.js";
 import { Session } from "../../src/control/session.js";
 import { writeBack } from "../../src/control/write-back.js";
 import type { Store, TodoQuery } from "../../src/store/store.js";

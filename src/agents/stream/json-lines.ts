@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod/mini";
+import { parseJson } from "../../system/json.js";
 import { lineSplitter } from "../../system/process.js";
 
 const CHUNK_BYTES = 1 << 16;
@@ -14,18 +15,10 @@ export function jsonLines(
   onText?: (line: string) => void,
 ): ReturnType<typeof lineSplitter> {
   return lineSplitter((line) => {
-    const record = line.startsWith("{") ? parsed(line) : undefined;
+    const record = line.startsWith("{") ? parseJson(line) : undefined;
     if (record === undefined) onText?.(line);
     else onRecord(record);
   });
-}
-
-function parsed(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Follows a JSON Lines file that another program appends to, and that may not exist yet. */

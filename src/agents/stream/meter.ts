@@ -48,7 +48,7 @@ export class Meter {
   }
 }
 
-export function priceOf(model: string | undefined, prices: Record<string, Price>): Price | undefined {
+function priceOf(model: string | undefined, prices: Record<string, Price>): Price | undefined {
   return model !== undefined && Object.hasOwn(prices, model) ? prices[model] : undefined;
 }
 

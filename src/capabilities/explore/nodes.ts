@@ -3,8 +3,8 @@ import type { Board } from "../../control/board.js";
 import { checkedGlob } from "../../control/todo-input.js";
 import { type Actor, requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
+import { withoutUndefined } from "../../kernel/patch.js";
 import { bounded } from "../../kernel/text.js";
-import { withoutUndefined } from "../../kernel/todo.js";
 import type { Graph, MethodInput } from "./contract.js";
 
 export const EXPLORE = "explore";

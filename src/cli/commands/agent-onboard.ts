@@ -4,7 +4,7 @@ import { type Onboarded, onboardAgent } from "../../control/onboard.js";
 import { openSession, type Session, type SessionOptions } from "../../control/session.js";
 import { hasCode } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
-import { action, each, type Invocation } from "../action.js";
+import { action, type Invocation, repeated } from "../action.js";
 import { lines, section, table } from "../output.js";
 
 interface OnboardOptions {
@@ -17,11 +17,11 @@ interface OnboardOptions {
 
 export function agentOnboardCommand(command: Command): void {
   command
-    .option("--agent-id <id>", "the agent; repeats", each)
+    .option("--agent-id <id>", "the agent; repeats", repeated)
     .option("--agent-type <type>", "what it is, such as codex-cli, claude-code or other-agent")
     .option("--role <role>", "take todos for this role (its id)")
     .option("--task-text <text>", "a first todo")
-    .option("--available-capability <name>", "what it can use; repeats", each);
+    .option("--available-capability <name>", "what it can use; repeats", repeated);
   action(
     command,
     async ({ globals, options }: Invocation<OnboardOptions>) => {

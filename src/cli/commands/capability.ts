@@ -12,7 +12,7 @@ import { findProject } from "../../control/project.js";
 import { badInput, messageOf } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
 import { readTextFile } from "../../system/text-file.js";
-import { action, each, type Invocation } from "../action.js";
+import { action, type Invocation, repeated } from "../action.js";
 import { lines, printFailure, printResult, section, table } from "../output.js";
 
 interface RunOptions {
@@ -48,7 +48,7 @@ export function capabilityCommand(capability: Command): void {
       .argument("<id>")
       .option("--provider-id <id>", "which provider; needed where there are several")
       .option("--input <json>", "the input; @FILE reads a file, and - reads stdin", "{}")
-      .option("--available-capability <name>", "what this agent can use; repeats", each)
+      .option("--available-capability <name>", "what this agent can use; repeats", repeated)
       .option("--watch", "call again whenever the board changes, until interrupted"),
     async ({ session, args, options, format, interrupted }: Invocation<RunOptions>) => {
       const input = await readInput(options.input ?? "{}");
@@ -80,13 +80,18 @@ export function capabilityCommand(capability: Command): void {
 }
 
 async function readInput(given: string): Promise<unknown> {
-  const text = given === "-" ? await readAll(process.stdin) : given[0] === "@" ? readTextFile(given.slice(1)) : given;
+  const text = await textOfInput(given);
   const hint = `Write it like --input '{"message":"hello"}'`;
   try {
     return JSON.parse(text);
   } catch (error) {
     throw badInput("bad_input", `The input is not JSON: ${messageOf(error)}`, hint);
   }
+}
+
+async function textOfInput(given: string): Promise<string> {
+  if (given === "-") return readAll(process.stdin);
+  return given.startsWith("@") ? readTextFile(given.slice(1)) : given;
 }
 
 function providersText({ providers, inactive_providers }: CapabilityView): string {

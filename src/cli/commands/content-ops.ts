@@ -4,7 +4,7 @@ import { addItem } from "../../capabilities/content-ops/add.js";
 import { listItems } from "../../capabilities/content-ops/items.js";
 import { publishNow } from "../../capabilities/content-ops/publish.js";
 import { label } from "../../kernel/todo.js";
-import { action, each, type Invocation, wholeNumber } from "../action.js";
+import { action, type Invocation, repeated, wholeNumber } from "../action.js";
 import { table } from "../output.js";
 import { addedText } from "../workflow-parts.js";
 
@@ -26,20 +26,26 @@ export function contentOpsCommand(command: Command): void {
       .description("Have an item drafted and reviewed, and published once you approve it")
       .argument("<title>")
       .option("--brief <text>", "what to say, and to whom")
-      .option("--source <file|url>", "material that the draft must cite; repeats", each)
-      .option("--section <heading>", "a heading that the draft must have; repeats", each)
+      .option("--source <file|url>", "material that the draft must cite; repeats", repeated)
+      .option("--section <heading>", "a heading that the draft must have; repeats", repeated)
       .option("--min-words <n>", "the shortest draft", wholeNumber)
       .option("--max-words <n>", "the longest draft", wholeNumber)
-      .option("--private <word>", "what the draft must not say; repeats", each)
+      .option("--private <word>", "what the draft must not say; repeats", repeated)
       .option("--to <path>", "where it is published (default: content/ID.md)")
       .option("--provider-id <id>", "a provider of content_publish (default: write the file)"),
     async ({ session, args: [title = ""], options }: Invocation<AddOptions>) =>
       addItem(
         await session(),
         {
-          ...{ title, brief: options.brief, sources: options.source, sections: options.section },
-          ...{ min_words: options.minWords, max_words: options.maxWords, private: options.private },
-          ...{ to: options.to, provider_id: options.providerId },
+          title,
+          brief: options.brief,
+          sources: options.source,
+          sections: options.section,
+          min_words: options.minWords,
+          max_words: options.maxWords,
+          private: options.private,
+          to: options.to,
+          provider_id: options.providerId,
         },
         providersFor(await session()),
       ),

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { ExtensionCheck } from "../../extensions/doctor.js";
 import { doctor } from "../../launcher/doctor.js";
 import { action, type Invocation } from "../action.js";
 import { table } from "../output.js";
@@ -16,12 +17,12 @@ export function doctorCommand(command: Command): void {
       setExitCode(1);
       return { ...result, error_code: "check_failed", error: failed.detail, hint: failed.fix };
     },
-    ({ checks }) =>
-      table(
-        checks.flatMap(({ id, ok, required, detail, fix }) => [
-          [ok ? "ok" : required ? "FAIL" : "note", id, detail],
-          ...(fix ? [["", "", `→ ${fix}`]] : []),
-        ]),
-      ),
+    ({ checks }) => table(checks.flatMap(checkRows)),
   );
+}
+
+function checkRows({ id, ok, required, detail, fix }: ExtensionCheck): string[][] {
+  const markOfFailure = required ? "FAIL" : "note";
+  const row = [ok ? "ok" : markOfFailure, id, detail];
+  return fix ? [row, ["", "", `→ ${fix}`]] : [row];
 }

@@ -61,7 +61,7 @@ export function evidenceLogCommand(command: Command): void {
   );
 }
 
-export function eventLine(event: LoggedEvent): string {
+function eventLine(event: LoggedEvent): string {
   return `${new Date(event.at).toISOString().slice(0, 19)}Z  ${event.actor.padEnd(10)}  ${describeEvent(event)}`;
 }
 

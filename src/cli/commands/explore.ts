@@ -4,7 +4,7 @@ import { asMermaid, asTree } from "../../capabilities/explore/draw.js";
 import { addExperiment } from "../../capabilities/explore/experiment.js";
 import { summary } from "../../capabilities/explore/graph.js";
 import { addFinding, addIdea } from "../../capabilities/explore/ideas.js";
-import { action, each, type Invocation } from "../action.js";
+import { action, type Invocation, repeated } from "../action.js";
 import { say } from "../output.js";
 import { chainText } from "../workflow-parts.js";
 
@@ -40,7 +40,7 @@ export function exploreCommand(command: Command): void {
         .command("experiment")
         .description("Have lanes try variants side by side, and rank them by a measured number")
         .argument("<id>", "the hypothesis or question to test")
-        .option("--variant <text>", "a change to try; repeats (default: the hypothesis itself)", each)
+        .option("--variant <text>", "a change to try; repeats (default: the hypothesis itself)", repeated)
         .option("--no-baseline", "do not measure the code as it is"),
     ),
     async ({
@@ -62,8 +62,8 @@ export function exploreCommand(command: Command): void {
       .command("finding")
       .description("Record something that was learned")
       .argument("<text>")
-      .option("--supports <id>", "a hypothesis that it supports; repeats", each)
-      .option("--refutes <id>", "a hypothesis that it refutes; repeats", each),
+      .option("--supports <id>", "a hypothesis that it supports; repeats", repeated)
+      .option("--refutes <id>", "a hypothesis that it refutes; repeats", repeated),
     async ({
       session,
       args: [text = ""],
@@ -94,7 +94,7 @@ function withMethod(command: Command): Command {
     .option("--measure <command>", "prints one number on its last line; the runner runs it")
     .option("--higher-is-better", "rank the largest number first (default: the smallest)")
     .option("--run <command>", "a shell lane makes each variant with this, given its name as $VARIANT")
-    .option("--write-scope <glob>", "all that a variant may change; repeats", each);
+    .option("--write-scope <glob>", "all that a variant may change; repeats", repeated);
 }
 
 function methodOf({ measure, run, higherIsBetter, writeScope }: MethodOptions): MethodInput {

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { createExtension } from "../../capabilities/scaffold.js";
 import { findProject } from "../../control/project.js";
-import { actorOf, type Session } from "../../control/session.js";
-import { extensionChecks, sandboxCheck } from "../../extensions/doctor.js";
+import { actorOf } from "../../control/session.js";
+import { type ExtensionCheck, extensionChecks, sandboxCheck } from "../../extensions/doctor.js";
 import {
+  type Caller,
   type Changed,
   disableExtension,
   enableExtension,
@@ -15,8 +16,6 @@ import {
 import { type ExtensionView, listExtensions } from "../../extensions/views.js";
 import { action, type Invocation } from "../action.js";
 import { lines, section, table } from "../output.js";
-
-type Caller = Pick<Session, "project" | "actor" | "dryRun">;
 
 export function extensionCommand(extension: Command): void {
   action(
@@ -92,12 +91,7 @@ export function extensionCommand(extension: Command): void {
       setExitCode(1);
       return { error_code: "extension_not_ready", error: failed.detail, hint: failed.fix, checks };
     },
-    ({ checks }) =>
-      lines(
-        ...checks.map(({ ok, required, detail, fix }) =>
-          lines(`${ok ? "✓" : required ? "✗" : "!"} ${detail}`, fix && `  ${fix}`),
-        ),
-      ),
+    ({ checks }) => lines(...checks.map(checkText)),
   );
 }
 
@@ -117,4 +111,9 @@ function changedText(done: string, { id, version, status, permissions, provides,
     reason ? `${reason}\n${fix}` : `It provides ${provides.map(({ capability }) => capability).join(", ")}.`,
     !reason && permissions.length > 0 && `It may use ${permissions.join(", ")}.`,
   );
+}
+
+function checkText({ ok, required, detail, fix }: ExtensionCheck): string {
+  const markOfFailure = required ? "✗" : "!";
+  return lines(`${ok ? "✓" : markOfFailure} ${detail}`, fix && `  ${fix}`);
 }

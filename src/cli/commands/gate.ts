@@ -3,7 +3,7 @@ import { addGate, answerGate, listGates } from "../../control/gates.js";
 import type { TodoView } from "../../control/views.js";
 import { oneLine } from "../../kernel/text.js";
 import { label, shortId } from "../../kernel/todo.js";
-import { action, each, type Invocation, requiredTodoId, withTodoId } from "../action.js";
+import { action, type Invocation, repeated, requiredTodoId, withTodoId } from "../action.js";
 import { lines } from "../output.js";
 
 interface AddOptions {
@@ -20,7 +20,7 @@ export function gateCommand(gate: Command): void {
       .description("Ask a person. Inside a turn it holds that turn's todo")
       .argument("<question>")
       .option("--detail <text>", "what the person needs to know")
-      .option("--blocks <id>", "hold this todo; repeats", each)
+      .option("--blocks <id>", "hold this todo; repeats", repeated)
       .option("--blocks-agent <agent>", "hold this agent")
       .option("--global", "hold the whole goal"),
     async ({ session, args, options: { detail, blocks, blocksAgent, global } }: Invocation<AddOptions>) =>

@@ -10,7 +10,7 @@ import {
 } from "../../control/goals.js";
 import { openSession } from "../../control/session.js";
 import { badInput } from "../../kernel/errors.js";
-import { action, each, type Invocation, wholeNumber } from "../action.js";
+import { action, type Invocation, repeated, wholeNumber } from "../action.js";
 import { section, table } from "../output.js";
 
 interface PolicyOptions extends Pick<PolicyInput, "objective" | "validate" | "review" | "protect" | "base"> {
@@ -96,7 +96,7 @@ function withPolicy(command: Command): Command {
     .option("--validate-timeout-seconds <n>", "the deadline of a validator or setup (1800)", wholeNumber)
     .option("--final-check <command>", "the check that says when the whole goal is finished")
     .option("--review <role>", "work lands only once a lane of this role approves it")
-    .option("--protect <glob>", "paths that no lane may change; repeats", each)
+    .option("--protect <glob>", "paths that no lane may change; repeats", repeated)
     .option("--max-attempts <n>", "failed turns before a todo is blocked (3)", wholeNumber)
     .option("--base <branch>", "the branch that lanes follow");
 }

@@ -6,7 +6,7 @@ import { label } from "../../kernel/todo.js";
 import type { NewLane } from "../../launcher/add-lane.js";
 import type { Sent, TakenOver } from "../../launcher/stepping-in.js";
 import { action, type Invocation, number } from "../action.js";
-import { hasTerminal, lines } from "../output.js";
+import { hasTerminal, lines, notes } from "../output.js";
 
 interface SendOptions {
   all?: boolean;
@@ -30,7 +30,7 @@ export function addStepInCommands(lane: Command): void {
     async ({ session, args, options }: Invocation<NewLane>) =>
       (await import("../../launcher/add-lane.js")).addLane(await session(), args[0] as string, options),
     ({ lane_id, agent, role, warnings }) =>
-      lines(`Added ${lane_id}: ${agent}, with the role ${role}.`, ...warnings.map((warning) => `Note: ${warning}`)),
+      lines(`Added ${lane_id}: ${agent}, with the role ${role}.`, notes(warnings)),
   );
 
   action(

@@ -40,17 +40,24 @@ export function laneCommand(lane: Command): void {
     async ({ session }) => (await control()).laneList(await session()),
     ({ lanes }) => (lanes.length > 0 ? table(lanes.map(laneCells)) : "No lane has been started. Run loopx up"),
   );
-  change("stop", "Interrupt a lane's turn, save its work, and stop it", "is stopped", (c, ...args) =>
-    c.stopLane(...args),
+  change("stop", "Interrupt a lane's turn, save its work, and stop it", "is stopped", (lanes, session, id) =>
+    lanes.stopLane(session, id),
   );
-  change("start", "Start a lane that is not running", "is started", (c, ...args) => c.startLane(...args));
-  change("restart", "Stop a lane, and start it with its settings as they are now", "is restarted", (c, ...args) =>
-    c.restartLane(...args),
+  change("start", "Start a lane that is not running", "is started", (lanes, session, id) =>
+    lanes.startLane(session, id),
   );
-  change("pause", "Let a lane finish its turn and take no other", "takes no new turn", (c, ...args) =>
-    c.pauseLane(...args, true),
+  change(
+    "restart",
+    "Stop a lane, and start it with its settings as they are now",
+    "is restarted",
+    (lanes, session, id) => lanes.restartLane(session, id),
   );
-  change("resume", "Go on after a pause or a usage limit", "goes on", (c, ...args) => c.pauseLane(...args, false));
+  change("pause", "Let a lane finish its turn and take no other", "takes no new turn", (lanes, session, id) =>
+    lanes.pauseLane(session, id, true),
+  );
+  change("resume", "Go on after a pause or a usage limit", "goes on", (lanes, session, id) =>
+    lanes.pauseLane(session, id, false),
+  );
 
   addStepInCommands(lane);
 

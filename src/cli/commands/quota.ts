@@ -1,14 +1,15 @@
 import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
 import { describeQuota, formatTokens, formatUsd } from "../../control/amounts.js";
-import { type QuotaStatus, type Receipt, setQuota, spendSlot, voidSlot } from "../../control/budget.js";
+import { type QuotaStatus, setQuota } from "../../control/budget.js";
+import { type Receipt, spendSlot, voidSlot } from "../../control/receipts.js";
 import type { Session } from "../../control/session.js";
 import { acknowledgeHint, type Packet } from "../../control/should-run.js";
 import { type SpendingStatus, type Spent, spendingStatus } from "../../control/usage-report.js";
 import { clip, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
-import { action, each, type Invocation, number, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
-import { lines, section, table } from "../output.js";
+import { action, type Invocation, number, repeated, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
+import { lines, notes, section, table } from "../output.js";
 
 const SHOWN_TODOS = 10;
 
@@ -51,7 +52,7 @@ export function quotaCommand(quota: Command): void {
       });
       return { ...status, warnings: typeof maxUsd === "number" ? await warningsOnCap(await session()) : [] };
     },
-    (status) => lines(quotaText(status), ...status.warnings.map((warning) => `Note: ${warning}`)),
+    (status) => lines(quotaText(status), notes(status.warnings)),
   );
 
   action(
@@ -64,7 +65,7 @@ export function quotaCommand(quota: Command): void {
     quota
       .command("should-run")
       .description("Ask whether to run a turn now. Exits 0 for yes and no")
-      .option("--available-capability <name>", "what this agent can use; repeats", each),
+      .option("--available-capability <name>", "what this agent can use; repeats", repeated),
     async ({ session, options }: Invocation<{ availableCapability?: string[] }>) =>
       shouldRunPacket(await session(), options.availableCapability),
     packetText,
@@ -109,10 +110,11 @@ function quotaText({ quota, lanes }: QuotaStatus): string {
 }
 
 function spendingText(status: SpendingStatus): string {
-  const cells = ({ cost_usd, unpriced_turns, estimated, tokens, turns }: Spent): string[] => {
-    const hedge = cost_usd === null ? "" : unpriced_turns > 0 ? "at least " : estimated ? "about " : "";
-    return [`${hedge}${formatUsd(cost_usd)}`, `${formatTokens(tokens)} tokens`, plural(turns, "turn")];
-  };
+  const cells = (spent: Spent): string[] => [
+    costText(spent),
+    `${formatTokens(spent.tokens)} tokens`,
+    plural(spent.turns, "turn"),
+  ];
   const todos = status.todos.slice(0, SHOWN_TODOS);
   const hasUnpriced = status.models.some(({ unpriced_turns }) => unpriced_turns > 0);
   return lines(
@@ -124,6 +126,13 @@ function spendingText(status: SpendingStatus): string {
     ),
     hasUnpriced && "\n--max-usd cannot see a cost that is unknown. Give the model a price under prices in loopx.toml.",
   );
+}
+
+function costText({ cost_usd, unpriced_turns, estimated }: Spent): string {
+  const cost = formatUsd(cost_usd);
+  if (cost_usd === null) return cost;
+  if (unpriced_turns > 0) return `at least ${cost}`;
+  return estimated ? `about ${cost}` : cost;
 }
 
 function receiptText({ quota_event: { todo_id, after } }: Receipt, what: string): string {

@@ -31,12 +31,8 @@ export function selfRepairCommand(command: Command): void {
 }
 
 function watchText({ todo_id, check, every_seconds, state, commit, repairs }: Watches["watches"][number]): string {
-  const standing =
-    state === "blocked"
-      ? `blocked; see loopx todo show ${shortId(todo_id)}`
-      : commit
-        ? `${state} at ${commit.slice(0, 7)}`
-        : "not run yet";
+  const lastRun = commit ? `${state} at ${commit.slice(0, 7)}` : "not run yet";
+  const standing = state === "blocked" ? `blocked; see loopx todo show ${shortId(todo_id)}` : lastRun;
   return lines(
     `${label(todo_id)} ${oneLine(check)} · every ${formatDuration(every_seconds * 1000)} · ${standing}`,
     ...repairs.map(

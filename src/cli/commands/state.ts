@@ -1,7 +1,8 @@
 import type { Command } from "commander";
-import { rebuildState, streamEvents, verifyState } from "../../control/audit.js";
+import { streamEvents } from "../../control/audit.js";
 import { type Backup, backUp } from "../../control/backups.js";
 import { moveState } from "../../control/move-state.js";
+import { rebuildState, verifyState } from "../../control/replay.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { backupsOf, type Restored, restoreState } from "../../launcher/restore.js";

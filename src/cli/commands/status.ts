@@ -12,19 +12,12 @@ export function statusCommand(command: Command): void {
 
 export function statusText(status: Status): string {
   const { open, claimed, blocked, deferred, done } = status.counts;
-  const next = status.next_todo;
+
   const overview = [
     ["Todos", `${open} open (${claimed} claimed) · ${blocked} blocked · ${deferred} deferred · ${done} done`],
     ["Quota", describeQuota(status.quota)],
     ["Check", status.validate ?? "none, so work is unchecked"],
-    [
-      "Next",
-      next
-        ? `${label(next.todo_id)} ${next.priority} ${next.text}`
-        : open + blocked + deferred > 0
-          ? "nothing can start now"
-          : 'add a todo: loopx todo add "…"',
-    ],
+    ["Next", nextText(status)],
   ];
   return lines(
     `${status.goal_id}${status.paused ? " (paused)" : ""}${status.objective && ` · ${oneLine(status.objective)}`}`,
@@ -54,4 +47,9 @@ export function statusText(status: Status): string {
     status.waiting_count > status.waiting.length &&
       `  … and ${status.waiting_count - status.waiting.length} more; loopx todo list says why.`,
   );
+}
+
+function nextText({ next_todo: next, counts: { open, blocked, deferred } }: Status): string {
+  if (next) return `${label(next.todo_id)} ${next.priority} ${next.text}`;
+  return open + blocked + deferred > 0 ? "nothing can start now" : 'add a todo: loopx todo add "…"';
 }

@@ -5,7 +5,7 @@ import { parsePriority, type TodoInput } from "../../control/todo-input.js";
 import { badInput } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
-import { action, each, type Invocation } from "../action.js";
+import { action, type Invocation, repeated } from "../action.js";
 
 interface AddOptions
   extends Pick<
@@ -34,13 +34,13 @@ export function addTodoAddCommand(todo: Command): void {
       .argument("[text]", "what to do")
       .option("--detail <text>", "more for the agent to read")
       .option("--priority <P0..P4>", "P0 goes first (P2)")
-      .option("--after <id>", "wait for this todo; repeats", each)
+      .option("--after <id>", "wait for this todo; repeats", repeated)
       .option("--assign <lane>", "only this lane or agent takes it")
       .option("--for-role <role>", "only lanes of this role take it")
       .option("--for-person", "a reminder for a person, which holds nothing")
-      .option("--excluded-agent <agent>", "never this agent; repeats", each)
-      .option("--required-capability <name>", "only agents that have it; repeats", each)
-      .option("--write-scope <glob>", "the paths that it may change; repeats", each)
+      .option("--excluded-agent <agent>", "never this agent; repeats", repeated)
+      .option("--required-capability <name>", "only agents that have it; repeats", repeated)
+      .option("--write-scope <glob>", "the paths that it may change; repeats", repeated)
       .option("--validate <command>", "a check that runs as well as the goal's")
       .option("--expect-fail <command>", "a check that must fail, for a step that reproduces a bug")
       .option("--run <command>", "what a shell lane executes")
@@ -49,12 +49,7 @@ export function addTodoAddCommand(todo: Command): void {
       .option("--land <branch|pr|off>", "where its work goes")
       .option("--repair", "may run while the validator is red on the tip"),
     add,
-    ({ todo_id, added, staged }) =>
-      staged
-        ? `${label(todo_id)} will appear once this turn is validated.`
-        : added
-          ? `Added ${label(todo_id)}.`
-          : `${label(todo_id)} says that already.`,
+    addedText,
   );
 }
 
@@ -73,7 +68,16 @@ async function add({ session, args: [text], options }: Invocation<AddOptions>): 
     });
   }
   return addTodo(await session(), {
-    ...{ text, detail, priority, after, assign, validate, run, base, land, repair },
+    text,
+    detail,
+    priority,
+    after,
+    assign,
+    validate,
+    run,
+    base,
+    land,
+    repair,
     kind: options.forPerson ? "reminder" : undefined,
     for_role: options.forRole,
     excluded_agents: options.excludedAgent,
@@ -82,4 +86,9 @@ async function add({ session, args: [text], options }: Invocation<AddOptions>): 
     expect_fail: options.expectFail,
     cadence_seconds: options.cadence === undefined ? undefined : parseSeconds(options.cadence),
   });
+}
+
+function addedText({ todo_id, added, staged }: Added): string {
+  if (staged) return `${label(todo_id)} will appear once this turn is validated.`;
+  return added ? `Added ${label(todo_id)}.` : `${label(todo_id)} says that already.`;
 }

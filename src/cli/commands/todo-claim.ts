@@ -6,7 +6,7 @@ import { type WrittenBack, writeBack } from "../../control/write-back.js";
 import { badInput } from "../../kernel/errors.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
-import { action, each, type Invocation, number, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
+import { action, type Invocation, number, repeated, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
 import { lines } from "../output.js";
 
 export interface ClaimOptions {
@@ -36,7 +36,7 @@ export function addClaimCommands(todo: Command): void {
   action(
     withTodoId(todo.command("claim").description("Claim a todo, or the next one that is ready"))
       .option("--ttl-seconds <n>", "how long an agent's claim lasts without renewal (2700)", number)
-      .option("--available-capability <name>", "what this agent can use; repeats", each),
+      .option("--available-capability <name>", "what this agent can use; repeats", repeated),
     async (call: Invocation<ClaimOptions & { availableCapability?: string[] }>) =>
       claimTodo(await call.session(), {
         id: todoIdIn(call),
@@ -54,9 +54,13 @@ export function addClaimCommands(todo: Command): void {
     )
       .option("--evidence <text>", "what was done, and how you know")
       .option("--no-change <reason>", "why nothing had to change")
-      .option("--next-agent-todo <text>", "add a successor; repeats", each)
+      .option("--next-agent-todo <text>", "add a successor; repeats", repeated)
       .option("--next-for-role <role>", "the role that takes the successor")
-      .option("--next-excluded-agent <agent>", "never this agent for the successor, such as its author; repeats", each)
+      .option(
+        "--next-excluded-agent <agent>",
+        "never this agent for the successor, such as its author; repeats",
+        repeated,
+      )
       .option("--no-follow-up", "say that no successor is needed"),
     async (call: Invocation<CompleteOptions>) => {
       const { evidence, claimToken: token, change, outcome } = call.options;
@@ -116,11 +120,8 @@ export function addClaimCommands(todo: Command): void {
 export function writtenBackText(result: WrittenBack): string {
   const name = label(result.todo_id);
   if (result.reported) return `Reported ${name}. End your turn now; the runner validates it.`;
-  const state = !result.changed
-    ? "was done already"
-    : result.completed
-      ? "is done"
-      : "has made progress, and is open again";
+  const change = result.completed ? "is done" : "has made progress, and is open again";
+  const state = result.changed ? change : "was done already";
   return lines(
     `${name} ${state} (${result.checked ? "validated" : "unchecked"}).`,
     result.successor_todo_ids.length > 0 && `Next: ${result.successor_todo_ids.map(label).join(", ")}`,

@@ -12,13 +12,19 @@ import { type WrittenBack, writeBack } from "../../control/write-back.js";
 import { isAgent } from "../../kernel/authority.js";
 import { badInput } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
-import { action, each, type Invocation, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
+import { action, type Invocation, repeated, requiredTodoId, todoIdIn, withTodoId } from "../action.js";
 import { type ClaimOptions, withClaimToken, writtenBackText } from "./todo-claim.js";
 
 interface UpdateOptions extends ClaimOptions, Omit<TodoChanges, "for_role"> {
   evidence?: string;
   forRole?: string;
   release?: string;
+}
+
+interface SupersedeOptions {
+  todoId?: string;
+  by?: string;
+  text?: string;
 }
 
 export function addEditCommands(todo: Command): void {
@@ -35,7 +41,7 @@ export function addEditCommands(todo: Command): void {
       .option("--detail <text>", "new detail")
       .option("--note <text>", "add a note, which reaches the next attempt")
       .option("--priority <P0..P4>", "new priority")
-      .option("--after <id>", 'wait for these todos instead; repeats; "" for none', each)
+      .option("--after <id>", 'wait for these todos instead; repeats; "" for none', repeated)
       .option("--assign <lane>", 'hand it to this lane; "" for any')
       .option("--for-role <role>", 'hand it to this role; "" for any')
       .option("--run <command>", "what a shell lane executes")
@@ -70,12 +76,8 @@ export function addEditCommands(todo: Command): void {
       .argument("[successor]", "an existing todo's id, or the text of a new one")
       .option("--by <id>", "the successor, if it exists")
       .option("--text <text>", "the successor, if it is new"),
-    async (call: Invocation<{ todoId?: string; by?: string; text?: string }>) => {
-      const given = call.args[1];
-      const isId = given !== undefined && /^(#?\d+|todo_\w+)$/.test(given);
-      const [id, text] = [call.options.by ?? (isId ? given : undefined), call.options.text ?? given];
-      const successor = id !== undefined ? { id } : text !== undefined ? { text } : undefined;
-      if (!successor) throw badInput("bad_usage", "Name the successor.", 'Use --by ID, or --text "…" for a new todo.');
+    async (call: Invocation<SupersedeOptions>) => {
+      const successor = successorIn(call);
       const result = await supersedeTodo(await call.session(), requiredTodoId(call), successor);
       return { ...result, successor_todo_ids: [result.successor_todo_id] };
     },
@@ -83,24 +85,20 @@ export function addEditCommands(todo: Command): void {
   );
 }
 
+function successorIn({ args: [, given], options }: Invocation<SupersedeOptions>): { id: string } | { text: string } {
+  const isId = given !== undefined && /^(#?\d+|todo_\w+)$/.test(given);
+  const id = options.by ?? (isId ? given : undefined);
+  if (id !== undefined) return { id };
+  const text = options.text ?? given;
+  if (text !== undefined) return { text };
+  throw badInput("bad_usage", "Name the successor.", 'Use --by ID, or --text "…" for a new todo.');
+}
+
 async function update(
   call: Invocation<UpdateOptions>,
 ): Promise<WrittenBack | Pick<TodoChanged, "todo_id" | "changed">> {
-  const {
-    text,
-    detail,
-    note,
-    priority,
-    after,
-    assign,
-    forRole,
-    run,
-    validate,
-    status,
-    evidence,
-    claimToken: token,
-    release,
-  } = call.options;
+  const { text, detail, note, priority, after, assign, forRole, run, validate, status } = call.options;
+  const { evidence, claimToken: token, release } = call.options;
   const changes: TodoChanges = {
     text,
     detail,

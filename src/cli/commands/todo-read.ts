@@ -36,31 +36,37 @@ export function addReadCommands(todo: Command): void {
 
 function stateOf(todo: TodoView): string {
   if (todo.claimed_by) return "claimed";
-  if (todo.status === "open") return todo.role === "user" ? "for you" : todo.ready ? "ready" : "waiting";
-  return todo.answer?.outcome ?? todo.status;
+  if (todo.status !== "open") return todo.answer?.outcome ?? todo.status;
+  if (todo.role === "user") return "for you";
+  return todo.ready ? "ready" : "waiting";
 }
 
 function listText({ todos }: { todos: TodoView[] }): string {
   if (todos.length === 0) return 'No todos here. Add one with loopx todo add "…"';
   const unfinished = todos.filter(({ status }) => status !== "done" && status !== "cancelled");
   const shown = (todos.length > LISTED_AS_TEXT && unfinished.length > 0 ? unfinished : todos).slice(0, LISTED_AS_TEXT);
-  const remark = (todo: TodoView): string | null =>
-    todo.role === "user"
-      ? null
-      : todo.status === "done" && !todo.checked
-        ? "unchecked"
-        : (todo.claimed_by ?? todo.waiting_reason);
-  const row = (todo: TodoView): string[] => [
-    label(todo.todo_id),
-    todo.priority,
-    stateOf(todo),
-    `${clip(todo.text, 120)}${remark(todo) ? ` (${clip(remark(todo) ?? "", 100)})` : ""}`,
-  ];
+
   return lines(
-    table(shown.map(row)),
+    table(shown.map(listRow)),
     shown.length < todos.length &&
       `… and ${plural(todos.length - shown.length, "more todo")}. Use --status, or --json for all.`,
   );
+}
+
+function listRow(todo: TodoView): string[] {
+  const remark = remarkOn(todo);
+  const text = `${clip(todo.text, 120)}${remark ? ` (${clip(remark, 100)})` : ""}`;
+  return [label(todo.todo_id), todo.priority, stateOf(todo), text];
+}
+
+function remarkOn(todo: TodoView): string | null {
+  if (todo.role === "user") return null;
+  return todo.status === "done" && !todo.checked ? "unchecked" : (todo.claimed_by ?? todo.waiting_reason);
+}
+
+function checkText({ checked, role, validation }: TodoView): string | null {
+  if (checked === null || role === "user") return null;
+  return validation ? `passed: ${validation.commands.join(" and ")}` : "unchecked";
 }
 
 function detailText({ todo, turns, holds }: TodoDetail): string {
@@ -79,14 +85,7 @@ function detailText({ todo, turns, holds }: TodoDetail): string {
     ["review", todo.review],
     ["saved work", todo.saved_ref],
     ["done by", todo.completed_by],
-    [
-      "check",
-      todo.checked === null || todo.role === "user"
-        ? null
-        : todo.validation
-          ? `passed: ${todo.validation.commands.join(" and ")}`
-          : "unchecked",
-    ],
+    ["check", checkText(todo)],
     ["commit", todo.commit && `${todo.commit.slice(0, 12)}${todo.branch ? ` on ${todo.branch}` : ""}`],
     ["pull request", todo.pull_request],
     ["successors", todo.successor_todo_ids.map(label).join(", ")],

@@ -4,7 +4,7 @@ import { ADAPTER_AGENTS, type AdapterName } from "../../runtime/outside-lane.js"
 import { runOnClaim } from "../../runtime/run-on-claim.js";
 import { runOnce } from "../../runtime/run-once.js";
 import { parseArgvJson } from "../../system/shell.js";
-import { action, each, type Invocation, number, todoIdIn, withTodoId } from "../action.js";
+import { action, type Invocation, number, repeated, todoIdIn, withTodoId } from "../action.js";
 
 interface RunOnceOptions {
   adapter?: AdapterName;
@@ -22,7 +22,7 @@ export function turnCommand(turn: Command): void {
       .description("Decide, claim, run an agent, validate and commit, with no tmux. Exits 1 only if the turn fails")
       .addOption(new Option("--adapter <name>", "the agent, instead of that of a lane").choices(adapters))
       .option("--host-command-json <argv>", "for generic-cli: the program, as a JSON array")
-      .option("--available-capability <name>", "what this agent can use; repeats", each)
+      .option("--available-capability <name>", "what this agent can use; repeats", repeated)
       .option("--validate <command>", "a check for this turn, which runs as well as the others")
       .option("--timeout-seconds <n>", "the agent's deadline (1800)", number),
     async ({ session, options, format, interrupted, setExitCode }: Invocation<RunOnceOptions>) => {

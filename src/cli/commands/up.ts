@@ -13,7 +13,7 @@ import { teamFrom } from "../../launcher/plan.js";
 import { EXIT_CODES, type Finished, type Reason, untilDone } from "../../launcher/until-done.js";
 import { type Started, up } from "../../launcher/up.js";
 import { action, type Invocation, number } from "../action.js";
-import { hasTerminal, lines, say, section, table } from "../output.js";
+import { hasTerminal, lines, notes, say, section, table } from "../output.js";
 
 interface UpOptions {
   file?: string;
@@ -81,12 +81,19 @@ export function downCommand(command: Command): void {
     command
       .option("--drain", "let running turns finish first")
       .option("--all-hosts", "on a shared board, also tell the lanes of other hosts to stop"),
-    ({ session, options, globals, interrupted }: Invocation<{ drain?: boolean; allHosts?: boolean }>) =>
-      session()
-        .then((opened) => down(opened, { drain: options.drain, allHosts: options.allHosts, signal: interrupted() }))
-        .catch(async (error: unknown) => Promise.reject(await haltAfter(error, globals))),
-    (stopped) =>
-      lines(stoppedText(stopped), elsewhereText(stopped), ...stopped.warnings.map((warning) => `Note: ${warning}`)),
+    async ({
+      session,
+      options: { drain, allHosts },
+      globals,
+      interrupted,
+    }: Invocation<{ drain?: boolean; allHosts?: boolean }>) => {
+      try {
+        return await down(await session(), { drain, allHosts, signal: interrupted() });
+      } catch (error) {
+        throw await haltAfter(error, globals);
+      }
+    },
+    (stopped) => lines(stoppedText(stopped), elsewhereText(stopped), notes(stopped.warnings)),
   );
 }
 
@@ -123,7 +130,7 @@ export function startedText({ session_name, lanes, quota, warnings }: Started): 
     `Session ${session_name}: ${plural(lanes.length, "lane")}`,
     table(lanes.map(({ lane_id, agent, workspace }) => [lane_id, agent, workspace])).replace(/^/gm, "  "),
     `Limits: ${describeQuota(quota)}`,
-    ...warnings.map((warning) => `Note: ${warning}`),
+    notes(warnings),
     "Watch with loopx attach, and stop with loopx down",
   );
 }

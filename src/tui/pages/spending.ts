@@ -1,7 +1,7 @@
 import { formatTokens, formatUsd } from "../../control/amounts.js";
 import type { QuotaView } from "../../control/budget.js";
-import { type Spending, spending, sumOf, type Timeline } from "../../control/spending.js";
-import type { Totals } from "../../kernel/quota.js";
+import { type Spending, spending, type Timeline } from "../../control/spending.js";
+import { sumOf, type Totals } from "../../kernel/quota.js";
 import { plural } from "../../kernel/text.js";
 import { bars, type Measure, measuresOf, meter } from "../charts.js";
 import type { Dashboard } from "../dashboard.js";

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { describeSpend, formatTokens, formatUsd } from "../../control/amounts.js";
 import type { QuotaView } from "../../control/budget.js";
 import type { Overview } from "../../control/overview.js";
-import { sumOf } from "../../control/spending.js";
+import { sumOf } from "../../kernel/quota.js";
 import { plural } from "../../kernel/text.js";
 import { measuresOf, meter, sparkline } from "../charts.js";
 import { roughly } from "../format.js";
