@@ -145,6 +145,8 @@ export class Sandbox {
   write(path: string, content: string | Buffer, mode?: number): string {
     const target = path.startsWith("/") ? path : join(this.project, path);
     mkdirSync(dirname(target), { recursive: true });
+    // These are links to the system's own programs, which must not be written through.
+    if (dirname(target) === this.bin) rmSync(target, { force: true });
     writeFileSync(target, content, { mode });
     return target;
   }
@@ -155,8 +157,6 @@ export class Sandbox {
 
   /** Puts a shell script on PATH. */
   script(name: string, body: string): string {
-    // It may replace a link to one of the system's programs, which must not be written through.
-    rmSync(join(this.bin, name), { force: true });
     return this.write(join(this.bin, name), `#!/bin/sh\n${body}\n`, 0o755);
   }
 
