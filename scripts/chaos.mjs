@@ -10,8 +10,8 @@ import { Writers } from "./chaos/writers.mjs";
 
 const DEFAULTS = { seed: Date.now() % 1_000_000, todos: 300, lanes: 8, "lease-seconds": 8, minutes: 30 };
 const CATCH_MS = 20_000;
-/** Todos that land between two faults, at most. */
-const LULL = 3;
+/** The quota grows by this much with each fault, so that a fast machine cannot finish the board between two. */
+const SLOTS_PER_FAULT = 6;
 
 const options = Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: "string" }]));
 const given = Object.entries(parseArgs({ options }).values).map(([name, value]) => [name, Number(value)]);
@@ -33,6 +33,7 @@ function seeded(seed) {
 const began = performance.now();
 const note = (text) => console.log(`${((performance.now() - began) / 1000).toFixed(0).padStart(4)}s ${text}`);
 const random = seeded(settings.seed);
+const moments = seeded(settings.seed + 2);
 const world = new World({ lanes: settings.lanes, leaseSeconds: settings["lease-seconds"] });
 const tally = { faults: 0, retries: 0 };
 
@@ -59,12 +60,14 @@ async function attend() {
   return counts.done;
 }
 
-async function deal({ fault, phase }) {
-  const caught = phase === "any moment" ? {} : await world.catchAt(phase, CATCH_MS);
+async function deal({ fault, phase }, slots) {
+  const trapped = phase === "any moment" ? undefined : world.catchAt(phase, CATCH_MS);
+  await world.must("quota", "set", "--slots", String(slots));
+  const caught = await (trapped ?? delay(moments() * 500, {}));
   const lanes = (await world.must("lane", "list")).lanes.filter(({ pid }) => pid);
   const lane = caught?.laneId
     ? lanes.find(({ lane_id }) => lane_id === caught.laneId)
-    : lanes.at(random() * lanes.length);
+    : lanes.at(moments() * lanes.length);
   if (caught && lane) {
     // With no trap to name one, the victim is any child of a runner.
     const pid = caught.pid ?? world.processes().find(({ parent }) => lanes.some(({ pid }) => pid === parent))?.pid;
@@ -85,19 +88,19 @@ world.addTodos(
 );
 note(`seed ${settings.seed}: ${settings.lanes} lanes, ${settings.todos} todos`);
 const writers = new Writers(world, seeded(settings.seed + 1), `todo_${settings.todos}`);
+await world.must("quota", "set", "--slots", "0", "--max-turns", "1000000");
 await world.must("up", "--detach");
 const over = new AbortController();
 const writing = writers.runUntil(over.signal);
 
 const plan = schedule(random);
-for (let round = 0, due = 0, done = 0; done < settings.todos; done = await attend()) {
-  // The last few todos finish in peace, with no help: what is broken by then must mend itself.
-  if (done < due || done >= settings.todos - 2) await delay(300);
-  else {
-    await deal(plan[round++ % plan.length]);
-    due = done + Math.ceil(random() * LULL);
-  }
+for (let round = 0, slots = 0; slots < settings.todos; round++) {
+  slots = Math.min(slots + SLOTS_PER_FAULT, settings.todos);
+  await deal(plan[round % plan.length], slots);
+  while ((await attend()) < slots - SLOTS_PER_FAULT) await delay(300);
 }
+// No more help comes: what is broken by now must mend itself.
+while ((await attend()) < settings.todos) await delay(300);
 over.abort();
 await writing;
 const stuck = await world.lanesNotBack();
