@@ -1,6 +1,14 @@
 import type { Command } from "commander";
 
-export const GROUPS = ["Every day", "Lanes", "The board", "Your own runner", "Workflows", "Upkeep"] as const;
+export const GROUPS = [
+  "Every day",
+  "Lanes",
+  "The board",
+  "Your own runner",
+  "Workflows",
+  "Extensions",
+  "Upkeep",
+] as const;
 
 /** Fills in a top-level command. */
 export type LoadCommand = (command: Command) => Promise<void>;
@@ -164,12 +172,12 @@ export const CATALOG: Record<string, CatalogEntry> = {
     load: async () => (await import("./commands/report.js")).reportCommand,
   },
   capability: {
-    group: "Workflows",
+    group: "Extensions",
     summary: "List capabilities, and call one",
     load: async () => (await import("./commands/capability.js")).capabilityCommand,
   },
   extension: {
-    group: "Workflows",
+    group: "Extensions",
     summary: "Write, install and approve extensions",
     load: async () => (await import("./commands/extension.js")).extensionCommand,
   },

@@ -11,7 +11,7 @@ declare const LOOPX_VERSION: string;
 export function buildProgram(): Command {
   const program = new Command("loopx")
     .description("Run a team of coding agents on one board, within a budget, landing only checked work.")
-    .version(LOOPX_VERSION)
+    .version(LOOPX_VERSION, "-V, --version", "print the version")
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} })
@@ -83,7 +83,7 @@ function overview(): string {
   const [everyDay, ...others] = GROUPS;
   const inGroup = (group: string): string[] => Object.keys(CATALOG).filter((name) => CATALOG[name]?.group === group);
   return [
-    "loopx runs a team of coding agents on one board. With no command it opens the dashboard.",
+    "loopx runs a team of coding agents on one board. Alone, it opens the dashboard.",
     "",
     ...inGroup(everyDay).map((name) => `  ${name.padEnd(11)}${CATALOG[name]?.summary}`),
     "",
@@ -91,7 +91,7 @@ function overview(): string {
       .filter((group) => inGroup(group).length > 0)
       .map((group) => `${group.padEnd(17)}${inGroup(group).join("  ")}`),
     "",
-    "Every command takes --json, --dry-run, --project DIR, --goal-id G and --agent-id A.",
+    "Every command takes --json, --dry-run, --project DIR, --goal-id G, --agent-id A.",
     "Learn more with loopx COMMAND --help",
     "",
   ].join("\n");

@@ -45,7 +45,7 @@ export function addTodoAddCommand(todo: Command): void {
       .option("--expect-fail <command>", "a check that must fail, for a step that reproduces a bug")
       .option("--run <command>", "what a shell lane executes")
       .option("--cadence <time>", "make it a monitor that recurs, such as 30m")
-      .option("--base <ref>", "start from this commit, and leave the work on a branch of its own")
+      .option("--base <ref>", "start from this commit; add --land off to keep the work on top of it")
       .option("--land <branch|pr|off>", "where its work goes")
       .option("--repair", "may run while the validator is red on the tip"),
     add,
