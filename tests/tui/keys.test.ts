@@ -8,7 +8,7 @@ import { board, visit } from "./visit.js";
 
 const BINDINGS = KEYS.flatMap(({ bindings }) => bindings);
 
-test("docs/dashboard.md has the table of keys; renew it with: npx vitest run tests/tui/keys -u", async () => {
+test("docs/dashboard.md has the table of keys; `npm run docs` rewrites it", async () => {
   const path = join(ROOT, "docs", "dashboard.md");
   const keysOf = (binding) =>
     labelOf(binding)
