@@ -69,7 +69,8 @@ function mark(cell, x, y, color) {
       /([MQ]|(?<=\d) )([\d.]+) ([\d.]+)|H([\d.]+)|V([\d.]+)/g,
       (_, lead, a, b, h, v) => {
         const [across, down] = [x + (a ?? h) * CELL.width, y + (b ?? v) * CELL.height];
-        return lead ? `${lead}${across} ${down}` : h ? `H${across}` : `V${down}`;
+        if (lead) return `${lead}${across} ${down}`;
+        return h ? `H${across}` : `V${down}`;
       },
     );
     return `<path d="${placed}" fill="none" stroke="${color}" stroke-width="1.2" opacity="${opacity}"/>`;

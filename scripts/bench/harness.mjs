@@ -111,7 +111,9 @@ export class Bench {
   /** Adds a row. `most` or `least` is its budget, in the same unit. */
   report(measure, value, unit, { most, least } = {}) {
     const missed = value > most || value < least;
-    const budget = most === undefined ? (least === undefined ? "" : `≥ ${least} ${unit}`) : `≤ ${most} ${unit}`;
+    let budget = "";
+    if (most !== undefined) budget = `≤ ${most} ${unit}`;
+    else if (least !== undefined) budget = `≥ ${least} ${unit}`;
     this.rows.push({ measure, value, missed });
     console.log(`| ${measure} | ${Number(value.toPrecision(3))} ${unit}${missed ? " **missed**" : ""} | ${budget} |`);
   }

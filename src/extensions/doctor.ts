@@ -4,15 +4,16 @@ import { requireReady } from "./readiness.js";
 import { availableSandbox, notEnforced } from "./sandbox.js";
 import type { Place } from "./state.js";
 
-export interface ExtensionCheck {
+export interface DoctorCheck {
   id: string;
   ok: boolean;
+  /** A required check that fails makes `doctor` fail. */
   required: boolean;
   detail: string;
   fix: string | null;
 }
 
-export async function sandboxCheck(): Promise<ExtensionCheck & { not_enforced: string[] }> {
+export async function sandboxCheck(): Promise<DoctorCheck & { not_enforced: string[] }> {
   const sandbox = await availableSandbox();
   const check = { id: "sandbox", required: false, not_enforced: notEnforced(sandbox) };
   if (sandbox.kind !== "node") {
@@ -25,16 +26,16 @@ export async function sandboxCheck(): Promise<ExtensionCheck & { not_enforced: s
 }
 
 /** One check for each installed extension, or for the one that is named. */
-export async function extensionChecks(place: Place, id?: string): Promise<ExtensionCheck[]> {
+export async function extensionChecks(place: Place, id?: string): Promise<DoctorCheck[]> {
   const extensions = new Extensions(place);
   const installed = (found: Found): boolean => extensions.obstacle(found)?.status !== "not_installed";
-  const checks: ExtensionCheck[] = [];
+  const checks: DoctorCheck[] = [];
   for (const found of id === undefined ? extensions.all().filter(installed) : [extensions.named(id)])
     checks.push({ id: `extension:${found.id}`, ...(await examine(extensions, found)) });
   return checks;
 }
 
-async function examine(extensions: Extensions, found: Found): Promise<Omit<ExtensionCheck, "id">> {
+async function examine(extensions: Extensions, found: Found): Promise<Omit<DoctorCheck, "id">> {
   const obstacle = extensions.obstacle(found);
   if (obstacle || !found.manifest) {
     const required = obstacle?.status === "broken" || obstacle?.status === "not_ready";

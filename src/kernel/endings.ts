@@ -4,11 +4,11 @@ import type { Event } from "./events.js";
 import type { Ending, Failure, Goal, Todo, Turn, Usage, Validation } from "./model.js";
 import { label } from "./todo.js";
 
-export const MAX_SETBACKS = 3;
+const MAX_SETBACKS = 3;
 export const MAX_FAILURE_STREAK = 10;
 
 /** What each way of ending a turn costs. */
-export const ENDINGS: Record<Ending, { spends: boolean; counted: boolean; charged?: "attempt" | "setback" }> = {
+const ENDINGS: Record<Ending, { spends: boolean; counted: boolean; charged?: "attempt" | "setback" }> = {
   done: { spends: true, counted: true },
   progress: { spends: true, counted: true },
   in_review: { spends: true, counted: true },

@@ -49,6 +49,11 @@ export function needsNoAgent(todo: Todo): boolean {
   return todo.kind === "sync" || todo.review?.state === "approved" || todo.origin?.step === true;
 }
 
+/** The todos that this one builds on. */
+export function predecessorsOf({ parent, after }: Todo): string[] {
+  return parent === undefined ? after : [parent, ...after];
+}
+
 export function columnOf(todo: Todo): Column {
   if (isForPerson(todo)) return isFinished(todo) ? "answered" : "asking";
   if (todo.status !== "open") return todo.status;

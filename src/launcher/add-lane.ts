@@ -85,7 +85,14 @@ function settingsFrom(name: string, like: Lane | undefined, lanes: Lane[], input
   const lane: Lane = {
     ...(like ?? blank),
     ...(isOtherJob && { prompt: undefined, plans: false }),
-    ...{ agent, model: model ?? usual, args, env, command, mcp, network, mode: mode ?? shown },
+    agent,
+    model: model ?? usual,
+    args,
+    env,
+    command,
+    mcp,
+    network,
+    mode: mode ?? shown,
     allow: [...new Set([...(like?.allow ?? []), ...(same?.allow ?? [])])],
     role: checkedName("role", role ?? like?.role ?? name),
   };

@@ -55,9 +55,8 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
   const { LOOPX_STORE: _, ...env } = inheritable(process.env);
   await new Tmux(env).version();
   if (agent && !findProgram(agent)) {
-    const install = (await adapterFor(newLane(agent, agent, "shared"))).program(
-      newLane(agent, agent, "shared"),
-    )?.install;
+    const lane = newLane(agent, agent, "shared");
+    const install = (await adapterFor(lane)).program(lane)?.install;
     throw refusal("agent_missing", `${agent} is not on PATH.`, `${install} Or leave out --agent.`);
   }
   const demo = new Demo(await scratchRepository(input), env);

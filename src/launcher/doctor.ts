@@ -1,7 +1,7 @@
 import { adapterFor } from "../agents/adapters.js";
 import { type AgentName, type Lane, MODEL_AGENTS, newLane, TEAM_FILE } from "../config/team.js";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
-import { extensionChecks, sandboxCheck } from "../extensions/doctor.js";
+import { type DoctorCheck, extensionChecks, sandboxCheck } from "../extensions/doctor.js";
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
 import { plural } from "../kernel/text.js";
 import { ADAPTER_AGENTS } from "../runtime/outside-lane.js";
@@ -11,15 +11,6 @@ import { Tmux } from "../tmux/tmux.js";
 import { Repository } from "../workspace/repository.js";
 
 const OLDEST_TMUX = 3.2;
-
-export interface DoctorCheck {
-  id: string;
-  ok: boolean;
-  /** A required check that fails makes `doctor` fail. */
-  required: boolean;
-  detail: string;
-  fix: string | null;
-}
 
 /** Looks at this machine and project. With an agent type, it looks at what that agent needs to run without tmux. */
 export async function doctor(options: SessionOptions, agentType?: string): Promise<{ checks: DoctorCheck[] }> {
@@ -76,7 +67,8 @@ export async function doctor(options: SessionOptions, agentType?: string): Promi
   checks.push(await sandboxCheck());
 
   const named = agentOfType(agentType);
-  const wanted = runsLanes ? lanes : named ? [newLane(named, named, "shared")] : [];
+  const ofType = named ? [newLane(named, named, "shared")] : [];
+  const wanted = runsLanes ? lanes : ofType;
   const others = runsLanes && !wanted.some(({ agent }) => agent !== "shell") ? (["codex", "claude"] as const) : [];
   for (const lane of [...wanted, ...others.map((agent) => newLane(agent, agent, "shared"))]) {
     const program = (await adapterFor(lane)).program(lane);

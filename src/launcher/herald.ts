@@ -1,6 +1,6 @@
 import { type Alert, alertsOf, denialsOf, takeNews } from "../control/alerts.js";
 import type { Board } from "../control/board.js";
-import { HEARTBEAT_MS, isUp, type LaneRow, laneRows, listLanes } from "../control/lanes.js";
+import { HEARTBEAT_MS, isUp, type LaneRow, type LaneState, laneRows, listLanes } from "../control/lanes.js";
 import { messageQueues, notices, setNotice } from "../control/stepping-in.js";
 import { messageOf } from "../kernel/errors.js";
 import { plural, tail } from "../kernel/text.js";
@@ -95,7 +95,8 @@ export class Herald {
       const line = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" · ");
       if (state === "needs_you" || state === "dead") return { level: "alarm", text: line("needs you", queued, reason) };
       const denial = denials.find((each) => each.lane_id === lane_id)?.key;
-      const note = state === "working" ? reason : state === "paused" ? state : undefined;
+      const notes: Partial<Record<LaneState, string>> = { working: reason, paused: "paused" };
+      const note = notes[state];
       const text = line(queued, note ?? (denial && `denied. ${denial}`));
       return text ? { level: denial && !note ? "notice" : "plain", text } : undefined;
     };

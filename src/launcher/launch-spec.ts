@@ -64,8 +64,13 @@ export function teamOfSpec(path: string, root: string, own: Team): Team {
     const effort = role.reasoning_effort ? ["-c", `model_reasoning_effort="${role.reasoning_effort}"`] : [];
     return {
       ...newLane(id, "codex", isShared ? "shared" : "worktree"),
-      ...{ role: role.role_id ?? role.lane_id ?? id, prompt: promptOf(role), mode: "interactive" },
-      ...{ model, args: [...args, ...effort], env, network },
+      role: role.role_id ?? role.lane_id ?? id,
+      prompt: promptOf(role),
+      mode: "interactive",
+      model,
+      args: [...args, ...effort],
+      env,
+      network,
     };
   });
   return { ...own, goal: spec.goal_id ?? own.goal, session: spec.session_name || own.session, lanes };

@@ -35,20 +35,23 @@ export function contractFor(
   tmux: Tmux,
   sessionName: string,
   { lanes }: Team,
-  { file, preset, spec }: Launch["source"],
+  source: Launch["source"],
 ): RunnerContract {
-  const source = shellLine(
-    file ? ["-f", file] : preset ? ["--preset", preset] : spec ? ["--spec", spec, "--execute"] : [],
-  );
   const command = (name: string): string => plainCommand(session, name).replace(/ --agent-id \S+$/, "");
   return buildTuiMultiAgentRunnerContract({
     sessionName,
     laneCount: lanes.length,
     attachCommand: shellLine(tmux.argv("attach", "-t", sessionName)),
     stopCommand: command("down"),
-    retryCommand: `${command(spec ? "multi-agent launch" : "up")} ${source}`.trim(),
+    retryCommand: `${command(source.spec ? "multi-agent launch" : "up")} ${shellLine(flagsFor(source))}`.trim(),
     allLaneWorkspaceIsolation: lanes.every(({ workspace }) => workspace === "worktree"),
   });
+}
+
+function flagsFor({ file, preset, spec }: Launch["source"]): string[] {
+  if (file) return ["-f", file];
+  if (preset) return ["--preset", preset];
+  return spec ? ["--spec", spec, "--execute"] : [];
 }
 
 /** Refuses a team that could not work, before anything starts. Gives what a person should know about the rest. */

@@ -123,7 +123,12 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
   return {
     ...started,
     reason: reason ?? (input.signal.aborted ? "interrupted" : "timeout"),
-    ...{ counts, quota, gates, waiting: before.waiting, lane_problems, integration_commit },
+    counts,
+    quota,
+    gates,
+    waiting: before.waiting,
+    lane_problems,
+    integration_commit,
     integration_branch: integration_commit && (branch?.name ?? null),
     final_check: final_check ?? null,
   };

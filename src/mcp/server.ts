@@ -58,11 +58,8 @@ async function answer(
       await session.close();
     }
   } catch (error) {
-    const {
-      code = "internal_error",
-      hint,
-      details,
-    } = error instanceof LoopxError ? error : ({} as Partial<LoopxError>);
-    return reply({ ok: false, error_code: code, error: messageOf(error), hint, ...details });
+    if (!(error instanceof LoopxError))
+      return reply({ ok: false, error_code: "internal_error", error: messageOf(error) });
+    return reply({ ok: false, error_code: error.code, error: error.message, hint: error.hint, ...error.details });
   }
 }

@@ -100,7 +100,7 @@ async function queueSync(board: Board, commit: string, text: string): Promise<bo
   const spec = newSpec(`sync_${board.goal.revision}`, "sync", text, { priority: "P0", merge: commit });
   await board.emit([{ type: "todo_added", todo_id: spec.id, spec, seq: 0, waiting_on: [] }], SYSTEM);
   const todo_id = left && !isFinished(left) ? left.id : undefined;
-  await board.putRecord(BASE, BASE, { commit, check: check, todo_id });
+  await board.putRecord(BASE, BASE, { commit, check, todo_id });
   return true;
 }
 

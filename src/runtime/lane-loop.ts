@@ -1,6 +1,6 @@
 import { adapterFor } from "../agents/adapters.js";
 import { giveOrder, type LaneRow, orderOf } from "../control/lanes.js";
-import { hasCode, LoopxError, messageOf } from "../kernel/errors.js";
+import { hasCode, messageWithHint } from "../kernel/errors.js";
 import { QUEUE_GRACE_MS } from "../kernel/queue.js";
 import { tail } from "../kernel/text.js";
 import { linkedAbort, Wakeup } from "../system/wakeup.js";
@@ -167,7 +167,7 @@ export class LaneLoop {
   private async stumble(error: unknown): Promise<number> {
     if (hasCode(error, ...KERNEL_GONE)) throw error;
     if (this.stop.signal.aborted) return 0;
-    const reason = error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
+    const reason = messageWithHint(error);
     await this.reporter.show({ state: "needs_you", reason }).catch(() => {});
     return RETRY_MS;
   }

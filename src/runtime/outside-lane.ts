@@ -90,7 +90,11 @@ export async function laneFor(session: Session, team: Team, input: RunOnceInput)
   return {
     ...settings,
     ...host,
-    ...{ id, role, only_role, capabilities, mode: "stream" },
+    id,
+    role,
+    only_role,
+    capabilities,
+    mode: "stream",
     plans: own?.plans ?? false,
     prompt: own?.prompt,
     timeout_seconds: input.timeoutSeconds ?? settings.timeout_seconds,

@@ -5,7 +5,7 @@ import { checksFor } from "../control/checks.js";
 import type { Todo } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { clip, fenced } from "../kernel/text.js";
-import { label, shortId } from "../kernel/todo.js";
+import { label, predecessorsOf, shortId } from "../kernel/todo.js";
 
 const EARLIER_TODOS = 10;
 const DIFF_BYTES = 60_000;
@@ -34,7 +34,7 @@ export async function buildPrompt(board: Board, lane: Lane, todo: Todo, scene: S
   const { policy, id: goalId } = board.goal;
   const reviewed = todo.reviews ? await board.todo(todo.reviews) : undefined;
   const earlier = await board.todos({
-    ids: [...new Set([todo.parent ?? [], todo.after].flat())].slice(-EARLIER_TODOS),
+    ids: [...new Set(predecessorsOf(todo))].slice(-EARLIER_TODOS),
   });
   const checks = checksFor(policy, todo).map(
     ({ command, mustFail }) => `- ${restoreHome(command, board.paths.home)}${mustFail ? "  (this must FAIL)" : ""}`,

@@ -1,7 +1,8 @@
 import type { Session } from "../control/session.js";
-import { LoopxError } from "../kernel/errors.js";
+import { LoopxError, messageWithHint } from "../kernel/errors.js";
 import type { Report, Todo } from "../kernel/model.js";
 import { clip, oneLine, printable } from "../kernel/text.js";
+import { predecessorsOf } from "../kernel/todo.js";
 import { git, isAncestor } from "../system/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { show, type Turn } from "./turn-state.js";
@@ -38,7 +39,7 @@ export async function publishBranch(
     station.log.say("step", `The pull request is ${url}`);
     return url;
   } catch (error) {
-    throw error instanceof LoopxError ? new Error(`${error.message} ${error.hint}`) : error;
+    throw error instanceof LoopxError ? new Error(messageWithHint(error)) : error;
   }
 }
 
@@ -48,9 +49,7 @@ async function baseOf(
   { top }: Repository,
   remote: string,
 ): Promise<{ name: string; commit?: string; pullRequest?: string }> {
-  const earlier = await station.session.read((board) =>
-    board.todos({ ids: [todo.parent ?? [], todo.after].flat(), order: "age" }),
-  );
+  const earlier = await station.session.read((board) => board.todos({ ids: predecessorsOf(todo), order: "age" }));
   const previous = earlier.findLast(({ result }) => result?.branch)?.result;
   const given = (todo.base ?? previous?.branch)?.replace(/^refs\/(heads|remotes)\//, "");
   const start = given?.startsWith(`${remote}/`) ? given.slice(remote.length + 1) : given;

@@ -78,7 +78,8 @@ export class QueuePlace {
     const base = baseBehind(ahead, await branch.ensure(turn.policy.base));
 
     const [front] = ahead;
-    const stalled = front?.claim.landing ? front : "waitFor" in base ? base.waitFor : undefined;
+    const yetToRebase = "waitFor" in base ? base.waitFor : undefined;
+    const stalled = front?.claim.landing ? front : yetToRebase;
     if (stalled?.claim.token !== this.stalled?.token)
       this.stalled = stalled && { token: stalled.claim.token, since: now };
     const deadline = front && hungAt(front.claim.queue, this.checkMs ?? usual);

@@ -8,6 +8,7 @@ import type { Board } from "../control/board.js";
 import type { Session } from "../control/session.js";
 import type { Usage } from "../kernel/model.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
+import { parseJson } from "../system/json.js";
 import { laneFolder } from "./lane-files.js";
 import type { Turn } from "./turn-state.js";
 
@@ -52,7 +53,7 @@ export interface LastRun {
 
 /** Call it once the agent has ended, so that its log is complete. */
 export async function lastRunOf(session: Session, agent: string): Promise<LastRun | undefined> {
-  const trace = readTrace(tracePath(session, agent));
+  const trace = traceSchema.safeParse(parseJson(readIfPresent(tracePath(session, agent)))).data;
   if (!trace) return undefined;
   const { turn, usage, running, env, prices, model } = trace;
   if (!running) return { turn, usage: usage ?? NOTHING };
@@ -77,12 +78,4 @@ export async function correctCharges(board: Board, justEnded: string[], last: La
 
 function tracePath({ project, goalId }: Session, agent: string): string {
   return join(laneFolder(project, goalId, agent), "run.json");
-}
-
-function readTrace(path: string): Trace | undefined {
-  try {
-    return traceSchema.parse(JSON.parse(readIfPresent(path) ?? ""));
-  } catch {
-    return undefined;
-  }
 }

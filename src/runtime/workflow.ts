@@ -2,7 +2,7 @@ import { type Runner, type StepDone, workflowOf } from "../capabilities/workflow
 import { acceptWork } from "../control/accept.js";
 import { endTurn } from "../control/turn-end.js";
 import { requireHolder } from "../kernel/claims.js";
-import { LoopxError, messageOf, refusal } from "../kernel/errors.js";
+import { messageWithHint, refusal } from "../kernel/errors.js";
 import { type Report, SYSTEM } from "../kernel/model.js";
 import { clip } from "../kernel/text.js";
 import { checkOut } from "./prepare.js";
@@ -57,7 +57,7 @@ export async function performStep(turn: Turn, land: Land): Promise<Outcome> {
 
 /** Trying again at once would fail in the same way, so a step waits for a person, or for a while if it recurs. */
 async function failStep({ station, todo }: Turn, error: unknown): Promise<Outcome> {
-  const reason = clip(error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error), 1500);
+  const reason = clip(messageWithHint(error), 1500);
   const todo_id = todo.id;
   await station.session.write(async (board) => {
     await endTurn(board, requireHolder(await board.todo(todo_id), board.actor, todo.claim.token), {

@@ -119,10 +119,8 @@ export class Tmux {
 function failure(error: Error, stderr: string): LoopxError {
   if (hasCode(error, "ENOENT"))
     return refusal("tmux_missing", "tmux is not installed.", "Install it: apt install tmux, or brew install tmux");
-  const code = NO_SERVER.test(stderr)
-    ? "tmux_no_server"
-    : stderr.startsWith("duplicate session")
-      ? "tmux_name_taken"
-      : "tmux_failed";
+  let code = "tmux_failed";
+  if (NO_SERVER.test(stderr)) code = "tmux_no_server";
+  else if (stderr.startsWith("duplicate session")) code = "tmux_name_taken";
   return refusal(code, `tmux failed: ${stderr || "it gave no answer"}`, "Check it with loopx doctor");
 }

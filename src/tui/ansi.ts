@@ -25,7 +25,8 @@ export function paint(spans: Line, look: Look): string {
   for (const { text, style } of spans) {
     const wanted = style ? codesOf(style, look) : "";
     if (wanted !== open) painted += `${open && RESET}${wanted}`;
-    painted += !look.unicode ? ascii(text) : UNUSUAL.test(text) ? pinned(text, column) : text;
+    if (!look.unicode) painted += ascii(text);
+    else painted += UNUSUAL.test(text) ? pinned(text, column) : text;
     [open, column] = [wanted, column + cells(text)];
   }
   return open ? painted + RESET : painted;

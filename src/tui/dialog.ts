@@ -102,8 +102,9 @@ export function editForm(form: Form, input: Input): Form {
 }
 
 function choose(choices: string[], value: string, key: string): string {
-  const step = key === "Left" ? -1 : key === "Right" || key === " " ? 1 : 0;
-  if (step === 0) return choices.find((choice) => key.length === 1 && choice.endsWith(key)) ?? value;
+  const step = key === "Left" ? -1 : 1;
+  if (!["Left", "Right", " "].includes(key))
+    return choices.find((choice) => key.length === 1 && choice.endsWith(key)) ?? value;
   return choices.at((choices.indexOf(value) + step) % choices.length) ?? value;
 }
 

@@ -23,12 +23,10 @@ const needsStuckTodo = (state: State): string | undefined =>
   isAt(state, "blocked", "deferred", "cancelled") || (isAt(state, "ready") && selectedCard(state)?.attempts)
     ? undefined
     : "Select a todo that has failed, or is blocked, deferred or cancelled.";
-const needsOpenTodo = (state: State): string | undefined =>
-  isAt(state, "asking")
-    ? "This one is a question for you. Answer it with a."
-    : isAt(state, "done", "cancelled")
-      ? "This todo is finished."
-      : needsTodo(state);
+const needsOpenTodo = (state: State): string | undefined => {
+  if (isAt(state, "asking")) return "This one is a question for you. Answer it with a.";
+  return isAt(state, "done", "cancelled") ? "This todo is finished." : needsTodo(state);
+};
 const needsClaim = (state: State): string | undefined =>
   todos.claimedTodoId(state) ? undefined : "Nobody holds what is selected.";
 const onLanes = (word: string) => (state: State) => state.focus === "lanes" && word;

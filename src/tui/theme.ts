@@ -54,7 +54,8 @@ export const TODO_MARKS: Record<Exclude<Card["place"], "answered"> | "unchecked"
 };
 
 export function markOf({ place, checked }: Pick<Card, "place" | "checked">): Mark {
-  return TODO_MARKS[place === "answered" ? "done" : place === "done" && !checked ? "unchecked" : place];
+  if (place === "answered") return TODO_MARKS.done;
+  return TODO_MARKS[place === "done" && !checked ? "unchecked" : place];
 }
 
 export function badge({ glyph, word, tone }: Mark): Line {

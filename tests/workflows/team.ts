@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Sandbox } from "../support/sandbox.js";
 
 /** A project whose `sum` drops its second argument, with a suite that does not notice. */
-export const BUGGY = {
+const BUGGY = {
   "sum.sh": "echo $(($1))\n",
   "test.sh": 'for t in tests/*.sh; do sh "$t" || { echo "FAIL $t"; bad=1; }; done; test -z "$bad"\n',
   "tests/zero.sh": 'test "$(sh sum.sh 2 0)" = 2\n',

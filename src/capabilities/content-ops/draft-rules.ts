@@ -61,9 +61,7 @@ function readMarkdown(draft: string): { prose: string; headings: string[]; visib
   for (const [index, { type, content, children }] of tokens.entries()) {
     if (type === "fence" || type === "code_block") others.push(content);
     if (!children) continue;
-    const text = children.map((child) =>
-      child.type === "html_inline" ? "" : child.type.endsWith("break") ? " " : child.content,
-    );
+    const text = children.map(visibleText);
     prose.push(text.join(""));
     if (tokens[index - 1]?.type === "heading_open") headings.push(headingKey(text.join("")));
     for (const href of children.map((child) => String(child.attrGet("href") ?? "")))
@@ -78,4 +76,9 @@ function headingKey(heading: string): string {
 
 function folded(text: string): string {
   return text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+}
+
+function visibleText({ type, content }: { type: string; content: string }): string {
+  if (type === "html_inline") return "";
+  return type.endsWith("break") ? " " : content;
 }

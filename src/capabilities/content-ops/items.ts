@@ -85,8 +85,12 @@ export async function viewOf(session: Session, item: Item): Promise<ItemView> {
   const { step, draft, gate } = await standingOf(session, item);
   const writing = (await session.read((board) => board.todos({ ids: step.after }))).find((todo) => !isFinished(todo));
   const at = (stage: ItemView["stage"], todo: Todo): ItemView => ({
-    ...{ id, title, stage, todo_id: todo.id },
-    ...{ revision: draft?.revision ?? null, location: null },
+    id,
+    title,
+    stage,
+    todo_id: todo.id,
+    revision: draft?.revision ?? null,
+    location: null,
   });
   if (isFinished(step)) return at(gate?.answer?.outcome === "rejected" ? "rejected" : "cancelled", step);
   const current = writing ?? step;

@@ -58,10 +58,9 @@ export async function publishNow(session: Session, id: string, providers: Provid
 
 function notApproved({ id, stage, revision, todo_id }: ItemView, isAsked: boolean): Error {
   const message = revision ? `Nobody has approved revision ${revision} of ${id}.` : `${id} has no reviewed draft yet.`;
-  const hint = isAsked
-    ? `Read it with loopx gate list, then run loopx gate approve ${shortId(todo_id)}`
-    : stage === "approval"
-      ? "A lane will ask about this revision at a gate. Start the team with loopx up"
-      : `Its stage is ${stage}: see ${label(todo_id)} with loopx todo show ${shortId(todo_id)}`;
-  return refusal("not_approved", message, hint);
+  const refuse = (hint: string): Error => refusal("not_approved", message, hint);
+  if (isAsked) return refuse(`Read it with loopx gate list, then run loopx gate approve ${shortId(todo_id)}`);
+  if (stage === "approval")
+    return refuse("A lane will ask about this revision at a gate. Start the team with loopx up");
+  return refuse(`Its stage is ${stage}: see ${label(todo_id)} with loopx todo show ${shortId(todo_id)}`);
 }

@@ -47,8 +47,8 @@ export async function graphOf(board: Board, stored: Node[]): Promise<Graph> {
         graph.edges.some((edge) => edge.from === id && edge.to === node.id && edge.kind === kind),
       );
     const [pro, contra] = [from("supports"), from("refutes")];
-    node.state =
-      pro.length > 0 ? (contra.length > 0 ? "contested" : "supported") : contra.length > 0 ? "refuted" : "open";
+    if (pro.length > 0) node.state = contra.length > 0 ? "contested" : "supported";
+    else node.state = contra.length > 0 ? "refuted" : "open";
     if (node.state !== "refuted") continue;
     const why = contra.map(({ id, kind, text }) => (kind === "finding" ? text : `nothing in ${id} beat the baseline`));
     graph.dead_ends.push({ id: node.id, text: `${node.text}: refuted, as ${why.join("; ")}` });
@@ -60,8 +60,8 @@ async function outcomeOf(board: Board, { variants = [], baseline, method }: Node
   const higher_is_better = method?.higher_is_better ?? false;
   const results: VariantResult[] = [];
   for (const { todo_id, name } of variants) results.push(await resultOf(board, todo_id, name));
-  const rank = ({ value }: VariantResult): number =>
-    value === null ? Number.MAX_VALUE : higher_is_better ? -value : value;
+  const direction = higher_is_better ? -1 : 1;
+  const rank = ({ value }: VariantResult): number => (value === null ? Number.MAX_VALUE : direction * value);
   const base = baseline === undefined ? undefined : await resultOf(board, baseline, "baseline");
   const isRunning = [...results, base].some((result) => result?.state === "pending");
   return {

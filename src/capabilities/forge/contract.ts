@@ -55,7 +55,6 @@ const pullRequest = z.object({
   failing_checks: z.array(z.object({ id: z.string(), name: z.string(), url: z.string(), summary: z.string() })),
 });
 
-export type Issue = z.output<typeof issue>;
 export type IssueSummary = z.output<typeof issueSummary>;
 export type PullRequest = z.output<typeof pullRequest>;
 

@@ -57,7 +57,13 @@ export async function applyFeedback(session: Session, given: string, providers: 
     const todos = await addChain(board, [
       ...fresh.map(({ key, text, detail }, index) => ({
         text: `PR ${pull.number}, item ${seen.length + index + 1}: ${text}`,
-        ...{ key, detail, base, validate, origin, land: "off", after: before(index) },
+        key,
+        detail,
+        base,
+        validate,
+        origin,
+        land: "off",
+        after: before(index),
       })),
       proposalStep(
         ISSUE_FIX,

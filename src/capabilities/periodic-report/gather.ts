@@ -79,7 +79,11 @@ export async function gather(board: Board, since: number, until: number): Promis
     ended_at,
     usage,
   }: Omit<Span, "text" | "outcome">): Omit<Span, "outcome"> => ({
-    ...{ todo_id, agent, ended_at, usage, text: short(todos.get(todo_id)?.text ?? todo_id, 100) },
+    todo_id,
+    agent,
+    ended_at,
+    usage,
+    text: short(todos.get(todo_id)?.text ?? todo_id, 100),
     started_at: Math.max(started_at, since),
   });
 

@@ -81,7 +81,8 @@ function landedRow({ todo_id, text, by, where, checked, evidence }: Work): Marku
 }
 
 function failedRow({ todo_id, text, times, reason, output, status }: Report["failed"][number]): Markup {
-  const tone = status === "done" ? "good" : status === "blocked" ? "bad" : "";
+  const tones: Record<string, string> = { done: "good", blocked: "bad" };
+  const tone = tones[status] ?? "";
   const shown =
     output &&
     html`<details${status === "blocked" && html` open`}><summary>Output</summary><pre>${output}</pre></details>`;

@@ -16,7 +16,9 @@ export function asMessage(report: Report, key = `${report.goal_id}-${report.unti
   const spend = (spent: Report["total"]): string =>
     `${plural(spent.turns, "turn")}, ${plural(spent.slots, "slot")}, ${formatTokens(spent.tokens)} tokens, ${costOf(spent)}`;
   return {
-    ...{ key, since, until },
+    key,
+    since,
+    until,
     title: `${goal_id}: ${periodOf(report)}`,
     summary: `${counts.landed} landed, ${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
     sections: [

@@ -5,6 +5,7 @@ import type { Session } from "../../control/session.js";
 import { whyWaiting } from "../../control/views.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { badInput } from "../../kernel/errors.js";
+import type { Todo } from "../../kernel/model.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { bounded } from "../../kernel/text.js";
 import { isFinished, label } from "../../kernel/todo.js";
@@ -84,7 +85,7 @@ export function listWatches(session: Session): Promise<Watches> {
         todo_id: todo.id,
         check: restoreHome(dataOf<Monitor>(todo).validate, board.paths.home),
         every_seconds: todo.cadence_seconds ?? 0,
-        state: todo.status === "blocked" ? "blocked" : !last ? "not_run" : last.passed ? "passing" : "failing",
+        state: watchState(todo, last),
         commit: last?.commit ?? null,
         repairs: shown,
       });
@@ -101,5 +102,13 @@ async function stateOf(board: Board, repair: Repair): Promise<string> {
   if (gate) return `proposed at gate ${label(gate)}`;
   if (proposal.status !== "done") return whyWaiting(board, proposal) ?? "patched";
   const { pull_request, branch, commit } = proposal.result ?? {};
-  return pull_request ?? (branch ? `on ${branch}` : commit ? "landed" : "nothing to change");
+  if (pull_request) return pull_request;
+  if (branch) return `on ${branch}`;
+  return commit ? "landed" : "nothing to change";
+}
+
+function watchState({ status }: Todo, last: { passed: boolean } | undefined): Watches["watches"][number]["state"] {
+  if (status === "blocked") return "blocked";
+  if (!last) return "not_run";
+  return last.passed ? "passing" : "failing";
 }

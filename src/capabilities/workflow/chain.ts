@@ -94,7 +94,8 @@ function lacksReviewer(todo: Todo, workers: Worker[]): boolean {
 function laneWanted(todos: Todo[]): string {
   const needsModel = todos.some(({ origin, run }) => !origin?.step && run === undefined);
   const [id, agent] = needsModel ? ["builder", "claude"] : ["runner", "shell"];
-  const kind = needsModel ? "a model lane" : todos.some(({ run }) => run) ? "a shell lane" : "a lane";
+  const withoutModel = todos.some(({ run }) => run) ? "a shell lane" : "a lane";
+  const kind = needsModel ? "a model lane" : withoutModel;
   const where = todos.some(({ origin }) => origin?.worktree) ? " with a worktree" : "";
   const names = todos.map((todo) => label(todo.id)).join(", ");
   return `No lane can take ${names}: that needs ${kind}${where}. Add one to ${TEAM_FILE}, then run loopx up

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ExtensionCheck } from "../../extensions/doctor.js";
+import type { DoctorCheck } from "../../extensions/doctor.js";
 import { doctor } from "../../launcher/doctor.js";
 import { action, type Invocation } from "../action.js";
 import { table } from "../output.js";
@@ -21,7 +21,7 @@ export function doctorCommand(command: Command): void {
   );
 }
 
-function checkRows({ id, ok, required, detail, fix }: ExtensionCheck): string[][] {
+function checkRows({ id, ok, required, detail, fix }: DoctorCheck): string[][] {
   const markOfFailure = required ? "FAIL" : "note";
   const row = [ok ? "ok" : markOfFailure, id, detail];
   return fix ? [row, ["", "", `→ ${fix}`]] : [row];

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { createExtension } from "../../capabilities/scaffold.js";
 import { findProject } from "../../control/project.js";
 import { actorOf } from "../../control/session.js";
-import { type ExtensionCheck, extensionChecks, sandboxCheck } from "../../extensions/doctor.js";
+import { type DoctorCheck, extensionChecks, sandboxCheck } from "../../extensions/doctor.js";
 import {
   type Caller,
   type Changed,
@@ -113,7 +113,7 @@ function changedText(done: string, { id, version, status, permissions, provides,
   );
 }
 
-function checkText({ ok, required, detail, fix }: ExtensionCheck): string {
+function checkText({ ok, required, detail, fix }: DoctorCheck): string {
   const markOfFailure = required ? "✗" : "!";
   return lines(`${ok ? "✓" : markOfFailure} ${detail}`, fix && `  ${fix}`);
 }

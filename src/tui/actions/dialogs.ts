@@ -82,7 +82,9 @@ export function typeInDialog(dashboard: Dashboard, dialog: Dialog, input: Input)
         );
   }
   const text = input.type === "paste" ? oneLine(input.text).slice(0, 80) : (typed(input) ?? "");
-  const query = key === "Backspace" ? dialog.query.slice(0, -1) : key === "Ctrl-u" ? "" : dialog.query + text;
+  let query = dialog.query + text;
+  if (key === "Backspace") query = dialog.query.slice(0, -1);
+  if (key === "Ctrl-u") query = "";
   dashboard.set({ dialog: { ...dialog, query, index: 0 } });
 }
 

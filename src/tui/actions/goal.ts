@@ -99,5 +99,6 @@ function amount(what: string, text: string): number | undefined {
       `${what}: ${JSON.stringify(text.slice(0, 40))} is not a number.`,
       "Write it like 25, 2.50 or 1.5M, or leave it empty.",
     );
-  return Number(`${digits}e${unit ? (unit.toLowerCase() === "k" ? 3 : 6) : 0}`);
+  const exponents: Record<string, number> = { k: 3, m: 6 };
+  return Number(`${digits}e${exponents[unit.toLowerCase()] ?? 0}`);
 }

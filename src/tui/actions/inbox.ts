@@ -47,12 +47,9 @@ export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
   if (item?.kind === "blocked") return askToRetry(dashboard, item.id, item.text, () => moveOn(dashboard));
   if (item?.kind !== "prompt" && item?.kind !== "broken") return item && answer(dashboard, item, "approved");
   dashboard.set({ inbox: undefined, focus: "lanes", workerKey: item.id });
+  if (item.kind === "broken") return restart(dashboard);
   const noPane = needsPane(dashboard.state);
-  return item.kind === "broken"
-    ? restart(dashboard)
-    : noPane
-      ? dashboard.say("refused", noPane)
-      : typeIntoLane(dashboard);
+  return noPane ? dashboard.say("refused", noPane) : typeIntoLane(dashboard);
 }
 
 export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {

@@ -63,7 +63,8 @@ export async function togglePause({ session, state }: Dashboard): Promise<string
   const { name = "", claim } = selectedLane(state) ?? {};
   const paused = !isPausing(state);
   await (await launcher()).pauseLane(session, name, paused);
-  return !paused ? `Resumed ${name}.` : claim ? `${name} will pause after this turn.` : `Paused ${name}.`;
+  if (!paused) return `Resumed ${name}.`;
+  return claim ? `${name} will pause after this turn.` : `Paused ${name}.`;
 }
 
 function interruption(todoId: string): string {

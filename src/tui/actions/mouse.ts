@@ -21,7 +21,7 @@ export function useMouse(dashboard: Dashboard, mouse: Mouse): Outcome | Promise<
   const { state } = dashboard;
   const layout = layoutOf(state);
   const y = mouse.y - 1 - layout.quota;
-  const wheel = mouse.action === "click" ? 0 : mouse.action === "up" ? -1 : 1;
+  const wheel = { click: 0, up: -1, down: 1, other: 1 }[mouse.action];
   if (state.dialog) return inDialog(dashboard, state.dialog, y - layout.body, wheel);
   if (state.page) return by(dashboard, wheel * WHEEL_LINES);
   if (y < 0) return;

@@ -112,7 +112,8 @@ export function back(dashboard: Dashboard): Promise<void> | void {
     dashboard.set({ page: page.back });
     return dashboard.reloadPage();
   }
-  dashboard.set(inbox ? { inbox: undefined } : filter ? { filter: "" } : { focus: "todos" });
+  if (inbox) dashboard.set({ inbox: undefined });
+  else dashboard.set(filter ? { filter: "" } : { focus: "todos" });
   return dashboard.refresh();
 }
 

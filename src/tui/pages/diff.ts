@@ -68,7 +68,7 @@ function parse(rows: string[]): FileDiff[] {
       if (!/^(index |--- |\+\+\+ |similarity |rename to )/.test(row))
         file?.lines.push(dim(row.replace(/(?<=file) mode 100644$/, "")));
     } else if (file) {
-      const tone = row.startsWith("+") ? good : row.startsWith("-") ? bad : row.startsWith("\\") ? dim : line;
+      const tone = { "+": good, "-": bad, "\\": dim }[row.charAt(0)] ?? line;
       if (tone === good) file.added++;
       if (tone === bad) file.removed++;
       file.lines.push(line(dim((tone === bad || tone === dim ? "" : String(number++)).padStart(5)), " ", tone(row)));

@@ -29,7 +29,7 @@ async function show(dashboard: Dashboard, variant: number): Promise<void> {
   dashboard.set({ page: { kind: "spending", title: "Spending", reload, content: await reload(), top: 0, variant } });
 }
 
-export function spendingContent({ quota, lanes, timeline }: Spending, variant: number): Content {
+function spendingContent({ quota, lanes, timeline }: Spending, variant: number): Content {
   const total = sumOf(timeline.steps);
   const measures = measuresOf(total);
   const measure = measures[variant % measures.length] ?? measures[0];

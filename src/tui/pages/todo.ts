@@ -30,7 +30,7 @@ export async function openTodo(dashboard: Dashboard): Promise<void> {
   dashboard.set({ page: { kind: "todo", title: `Todo ${label(id)}`, reload, content: await reload(), top: 0 } });
 }
 
-export function todoContent({ todo, turns, holds, links }: TodoStory): Content {
+function todoContent({ todo, turns, holds, links }: TodoStory): Content {
   return (width) => {
     const room = width - LABEL_WIDTH;
     const labelled = (name: string, lines: Line[]): Line[] =>

@@ -45,11 +45,8 @@ export class InputDecoder {
         this.timer = setTimeout(() => this.push("", true), isPaste ? PASTE_MS : ESCAPE_MS).unref();
         return;
       }
-      const length = !isPaste
-        ? (TOKEN.exec(this.pending)?.[0].length ?? 1)
-        : end < 0
-          ? Infinity
-          : end + PASTE_END.length;
+      const pasteLength = end < 0 ? Infinity : end + PASTE_END.length;
+      const length = isPaste ? pasteLength : (TOKEN.exec(this.pending)?.[0].length ?? 1);
       const raw = this.pending.slice(0, length);
       this.pending = this.pending.slice(length);
       this.emit(isPaste ? pasteOf(raw) : inputOf(raw));

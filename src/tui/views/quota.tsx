@@ -71,5 +71,6 @@ function slotCounts({ spent_slots, reserved_slots, allowed_slots }: QuotaView): 
 }
 
 function toneFor(used: number, limit: number, usual: Tone): Tone {
-  return used >= limit ? bad : used >= limit * 0.8 ? warn : usual;
+  if (used >= limit) return bad;
+  return used >= limit * 0.8 ? warn : usual;
 }

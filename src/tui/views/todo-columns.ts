@@ -73,20 +73,22 @@ function columnRows(state: State, name: ColumnName, area: Area): Pick<ShownColum
 function cardLines(state: State, card: Card, width: number, most: number): Line[] {
   const { place, priority } = card;
   const mark = markOf(card);
-  const lead =
-    place === "ready" ? (priority === "P0" ? bad : priority === "P1" ? warn : dim)(priority) : mark.tone(mark.glyph);
+  const priorityTone = { P0: bad, P1: warn, P2: dim, P3: dim, P4: dim }[priority];
+  const lead = place === "ready" ? priorityTone(priority) : mark.tone(mark.glyph);
   const indent = plain(lead).length + 1;
   const room = width - indent - (width < ROOMY ? 1 : 2);
   const whole = noteOf(card, state.now);
   // A narrow column leaves it to the lanes above to say who holds what.
   const note = width >= ROOMY ? whole : place !== "claimed" && whole?.replace(/^waiting for (?=#)/, "after ");
-  const noteTone =
-    place === "asking" || place === "blocked" ? mark.tone : place === "ready" && card.reason ? warn : dim;
+  const isStuck = place === "ready" && card.reason;
+  const calmTone = isStuck ? warn : dim;
+  const noteTone = place === "asking" || place === "blocked" ? mark.tone : calmTone;
   const text = line(dim(label(card.todo_id)), " ", place === "cancelled" ? dim(card.text) : card.text);
   const isSelected = card.todo_id === state.todoId;
   return [...atMost(most, text, room), ...(note ? atMost(most, noteTone(note), room) : [])].map((body, index) => {
     const row = line(index === 0 ? line(isSelected ? accent("›") : " ", lead, " ") : " ".repeat(indent + 1), body);
-    return !isSelected ? row : state.focus === "todos" ? selected(fit(row, width)) : bold(row);
+    if (!isSelected) return row;
+    return state.focus === "todos" ? selected(fit(row, width)) : bold(row);
   });
 }
 

@@ -8,7 +8,7 @@ import { type Area, Lines } from "./lines.js";
 import { rule } from "./panel.js";
 import { noteOf, type ShownColumn, shownColumns } from "./todo-columns.js";
 
-export const COLUMN_TITLES: Record<ColumnName, string> = {
+const COLUMN_TITLES: Record<ColumnName, string> = {
   ready: "Ready",
   claimed: "Claimed",
   waiting: "Waiting",
