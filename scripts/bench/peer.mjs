@@ -8,7 +8,8 @@ const FOLDER = join(import.meta.dirname, "peer");
 const BACKLOG = join(FOLDER, "node_modules", ".bin", "backlog");
 const BOARDS = [
   { todos: 10, runs: 9 },
-  { todos: 10_000, runs: 3 },
+  // Here each of its commands takes seconds.
+  { todos: 10_000, runs: 1 },
 ];
 
 /** backlog.md has no leases, quota or validators, so its side of each pair does less. */
