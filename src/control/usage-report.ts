@@ -1,6 +1,7 @@
 import type { Usage } from "../kernel/model.js";
 import { windowStart } from "../kernel/quota.js";
 import { clip } from "../kernel/text.js";
+import { groupBy } from "../system/group-by.js";
 import { type QuotaStatus, quotaStatusOf } from "./budget.js";
 import { leases } from "./leases.js";
 import type { Session } from "./session.js";
@@ -49,14 +50,8 @@ export function spendingStatus(session: Session): Promise<SpendingStatus> {
 }
 
 function costliestFirst<Key>(entries: [Key, Usage][]): [Key, Spent][] {
-  const groups = new Map<Key, Usage[]>();
-  for (const [key, usage] of entries) {
-    const group = groups.get(key) ?? [];
-    group.push(usage);
-    groups.set(key, group);
-  }
-  return [...groups]
-    .map(([key, group]): [Key, Spent] => [key, spentIn(group)])
+  return [...groupBy(entries, ([key]) => key)]
+    .map(([key, group]): [Key, Spent] => [key, spentIn(group.map(([, usage]) => usage))])
     .sort(([, a], [, b]) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.tokens - a.tokens);
 }
 

@@ -1,6 +1,6 @@
 import type { Goal, Limits, Reservation, Todo, Turn, Usage } from "./model.js";
 
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 /** A share below this buys no useful turn, so the cap counts as reached. */
 const LEAST_USD = 0.000_1;
 

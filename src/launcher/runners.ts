@@ -8,7 +8,7 @@ import { worktreeOf } from "../runtime/lane-files.js";
 import { laneRow } from "../runtime/lane-reporter.js";
 import { recoverLane } from "../runtime/ownership.js";
 import { identify, isRunning, type ProcessId } from "../system/process-table.js";
-import { send } from "../system/process-tree.js";
+import { sendSignal } from "../system/process-tree.js";
 import type { Tmux, TmuxPane, TmuxSession } from "../tmux/tmux.js";
 import { type Launch, launchFolder, writeLaneScript, writeLaunch } from "./launch.js";
 import { contractFor } from "./plan.js";
@@ -80,7 +80,7 @@ export async function stopRunners(session: Session, tmux: Tmux, laneIds: string[
     const panes = runners.length === 0 || isLate ? await livePanes(session, tmux, laneIds) : [];
     if (runners.length + panes.length === 0) break;
     if (isLate) await tmux.run(...panes.map(({ id }) => ["kill-pane", "-t", id]));
-    for (const { pid } of runners) send(pid, isLate ? "SIGKILL" : "SIGCONT");
+    for (const { pid } of runners) sendSignal(pid, isLate ? "SIGKILL" : "SIGCONT");
   }
   for (const id of laneIds) await recoverLane(session, id, "stopped");
   await session.write(async (board) => {

@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Todo, Turn } from "../kernel/model.js";
-import { addTotals, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
+import { addTotals, HOUR_MS, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
 import { routeKey } from "../kernel/routing.js";
 import { columnOf, identityOf } from "../kernel/todo.js";
 import type { SqlRow } from "./sql.js";
 import type { Changes } from "./store.js";
 
-export const HOUR_MS = 3_600_000;
 export const TOTAL_COLUMNS = Object.keys(NO_TOTALS) as (keyof Totals)[];
 
 /** A text can be too long to index, so its FNV-1a hash stands in. Readers compare the text itself afterwards. */

@@ -1,8 +1,7 @@
 import { type FSWatcher, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Topic } from "./store.js";
+import { FALLBACK_POLL_MS, type Topic } from "./store.js";
 
-const FALLBACK_POLL_MS = 15_000;
 const UNWATCHED_POLL_MS = 500;
 
 // Watching the database itself would wake on every lease renewal, and before a commit is visible.

@@ -112,6 +112,9 @@ export interface KernelAccess {
 /** `board` is what can give a lane something to do; `lanes` is what only a viewer cares about. */
 export type Topic = "board" | "lanes";
 
+/** How often a watcher looks even though nothing was announced. */
+export const FALLBACK_POLL_MS = 15_000;
+
 /** Hears that the store cannot be reached, and with `undefined` that it is back. */
 export type OutageListener = (outage: LoopxError | undefined) => void;
 

@@ -42,14 +42,14 @@ export class ProcessTree {
       for (const deadline = performance.now() + GRACE_MS; performance.now() < deadline; await delay(POLL_MS)) {
         const members = this.members();
         if (members.length === 0) return;
-        for (const { pid } of members) if (!told.has(pid)) send(pid, signal);
+        for (const { pid } of members) if (!told.has(pid)) sendSignal(pid, signal);
         for (const { pid } of members) told.add(pid);
       }
     }
   }
 }
 
-export function send(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

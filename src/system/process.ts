@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { tail } from "../kernel/text.js";
 import { timerDelay } from "./duration.js";
 import type { Env } from "./files.js";
-import { markNamed, ProcessTree, send } from "./process-tree.js";
+import { markNamed, ProcessTree, sendSignal } from "./process-tree.js";
 
 const INTERRUPT_GRACE_MS = 3000;
 const DRAIN_MS = 1000;
@@ -80,7 +80,7 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
     result.cutShort = why;
     tree.members();
     if (spec.interruptFirst) {
-      send(pid, "SIGINT");
+      sendSignal(pid, "SIGINT");
       await within(exited, INTERRUPT_GRACE_MS);
     }
     await tree.end();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openSession } from "../../src/control/session.js";
 import { identify } from "../../src/system/process-table.js";
-import { send } from "../../src/system/process-tree.js";
+import { sendSignal } from "../../src/system/process-tree.js";
 import { addTodos, landed, lane, latch, project, runOnce, shellLanes, untilDone } from "../support/lanes.js";
 import { eventually, type Sandbox } from "../support/sandbox.js";
 import { lanePanes } from "../tmux/panes.js";
@@ -79,7 +79,7 @@ test("after a reboot up carries on, past the locks that a killed git has left", 
   await held.reached();
   await eventually(() => {
     const all = box.processes();
-    for (const signal of ["SIGSTOP", "SIGKILL"] as const) for (const pid of all) send(pid, signal);
+    for (const signal of ["SIGSTOP", "SIGKILL"] as const) for (const pid of all) sendSignal(pid, signal);
     expect(all).toEqual([]);
   });
   for (const lock of ["refs/heads/loopx/g.lock", "worktrees/sh/index.lock"])

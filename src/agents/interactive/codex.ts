@@ -1,9 +1,9 @@
+import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { codexFlags, Rollout, rolloutPath, sandboxNotices } from "../codex.js";
 import { LogTail, text } from "../stream/json-lines.js";
 import { endingOfError } from "../stream/trouble.js";
 import type { Tui } from "./conversation.js";
-import { codexHookFlags } from "./hooks.js";
 
 const EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse"];
 
@@ -62,3 +62,15 @@ export const codexTui: Tui = {
     };
   },
 };
+
+/** Codex runs only hooks that it trusts. These flags trust ours, for this run, and leave any others as they are. */
+function codexHookFlags(events: string[], command: string): string[] {
+  const trusted = events.map((event) => {
+    const event_name = event.replace(/(?<=.)[A-Z]/g, "_$&").toLowerCase();
+    const identity = JSON.stringify({ event_name, hooks: [{ async: false, command, timeout: 600, type: "command" }] });
+    const hash = createHash("sha256").update(identity).digest("hex");
+    return `"/<session-flags>/config.toml:${event_name}:0:0"={trusted_hash="sha256:${hash}"}`;
+  });
+  const hooks = events.map((event) => `hooks.${event}=[{hooks=[{type="command",command=${JSON.stringify(command)}}]}]`);
+  return [...hooks, `hooks.state={${trusted.join(",")}}`].flatMap((setting) => ["-c", setting]);
+}

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -52,7 +51,10 @@ export class Hooks {
     this.mailCommand = shellLine(["/bin/sh", script]);
     this.tail = new LogTail(
       () => join(folder, "events.jsonl"),
-      (record) => this.unread.push(...[eventSchema.safeParse(record).data ?? []].flat()),
+      (record) => {
+        const event = eventSchema.safeParse(record).data;
+        if (event) this.unread.push(event);
+      },
     );
   }
 
@@ -89,16 +91,4 @@ export class Hooks {
   close(): void {
     rmSync(this.folder, { recursive: true, force: true });
   }
-}
-
-/** Codex runs only hooks that it trusts. These flags trust ours, for this run, and leave any others as they are. */
-export function codexHookFlags(events: string[], command: string): string[] {
-  const trusted = events.map((event) => {
-    const event_name = event.replace(/(?<=.)[A-Z]/g, "_$&").toLowerCase();
-    const identity = JSON.stringify({ event_name, hooks: [{ async: false, command, timeout: 600, type: "command" }] });
-    const hash = createHash("sha256").update(identity).digest("hex");
-    return `"/<session-flags>/config.toml:${event_name}:0:0"={trusted_hash="sha256:${hash}"}`;
-  });
-  const hooks = events.map((event) => `hooks.${event}=[{hooks=[{type="command",command=${JSON.stringify(command)}}]}]`);
-  return [...hooks, `hooks.state={${trusted.join(",")}}`].flatMap((setting) => ["-c", setting]);
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { isAbsolute, relative } from "node:path";
 import type { Lane } from "../../config/team.js";
+import { shortHash } from "../../control/registry.js";
 import type { Usage } from "../../kernel/model.js";
 import { printable, tail } from "../../kernel/text.js";
 import type { Env } from "../../system/files.js";
@@ -123,5 +123,5 @@ export function providerOf(name: string, lane: Lane): string {
     .filter(([key]) => /(API_KEY|(AUTH|OAUTH)_TOKEN|BASE_URL|HOME|CONFIG_DIR)$|^CLAUDE_CODE_USE_/.test(key))
     .sort();
   if (account.length === 0) return name;
-  return `${name}-${createHash("sha256").update(JSON.stringify(account)).digest("hex").slice(0, 6)}`;
+  return `${name}-${shortHash(JSON.stringify(account)).slice(0, 6)}`;
 }

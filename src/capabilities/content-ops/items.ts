@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Board } from "../../control/board.js";
+import { shortHash } from "../../control/registry.js";
 import type { Session } from "../../control/session.js";
 import type { TodoInput } from "../../control/todo-input.js";
 import { refusal } from "../../kernel/errors.js";
@@ -57,9 +57,7 @@ export async function draftAt({ project }: Session, id: string, ref: string): Pr
   const name = `${ref}:${posix.join(subfolder, draftPath(id))}`;
   const { ok, stdout } = await tryGit(top, ["cat-file", "blob", name]);
   const markdown = `${stdout}\n`;
-  return ok
-    ? { markdown, name, revision: createHash("sha256").update(markdown).digest("hex").slice(0, 12) }
-    : undefined;
+  return ok ? { markdown, name, revision: shortHash(markdown) } : undefined;
 }
 
 /** The latest reviewed draft as its branch has it now, and the gate that asked about exactly that text. */

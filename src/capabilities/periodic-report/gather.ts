@@ -4,11 +4,13 @@ import { type InboxItem, inboxOf } from "../../control/inbox.js";
 import { listLanes } from "../../control/lanes.js";
 import type { Session } from "../../control/session.js";
 import { type Spent, spentIn } from "../../control/usage-report.js";
+import { commandToSettle } from "../../control/user-actions.js";
 import { whyWaiting } from "../../control/views.js";
 import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/model.js";
 import { clip, oneLine, printable, tail } from "../../kernel/text.js";
-import { isFinished, shortId } from "../../kernel/todo.js";
+import { isFinished } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
+import { groupBy } from "../../system/group-by.js";
 
 const SHOWN = { landed: 100, failed: 50, column: 6, textBytes: 240, output: 800 };
 const COLUMNS: [title: string, columns: Column[]][] = [
@@ -70,8 +72,7 @@ export async function gather(board: Board, since: number, until: number): Promis
   const [landed, unlanded] = [finished.filter(hasLanded), finished.filter((todo) => !hasLanded(todo))];
   const failures = await failuresIn(board, turns, since, until);
   const inbox = await inboxOf(board, await listLanes(board));
-  const byLane = new Map<string, Turn[]>();
-  for (const turn of notable) byLane.get(turn.agent)?.push(turn) ?? byLane.set(turn.agent, [turn]);
+  const byLane = groupBy(notable, ({ agent }) => agent);
   const span = ({
     todo_id,
     agent,
@@ -103,7 +104,7 @@ export async function gather(board: Board, since: number, until: number): Promis
         kind === "gate" || kind === "reminder"
           ? null
           : short((cause ?? detail ?? "").replace(/ Retry it .*\?$/, "")) || null,
-      command: `loopx ${commandFor(kind, shortId(id))}`,
+      command: commandFor(kind, id),
     })),
     lanes: [...byLane]
       .map(([lane_id, own]) => ({
@@ -212,14 +213,9 @@ function outcomeOf(ending: Ending): Span["outcome"] {
 }
 
 function commandFor(kind: InboxItem["kind"], id: string): string {
-  const commands = {
-    gate: "gate approve",
-    reminder: "todo complete",
-    blocked: "todo retry",
-    prompt: "lane logs",
-    broken: "lane restart",
-  };
-  return kind === "quota" ? "quota status" : `${commands[kind]} ${id}`;
+  if (kind === "quota") return "loopx quota status";
+  if (kind === "prompt") return `loopx lane logs ${id}`;
+  return kind === "broken" ? `loopx lane restart ${id}` : commandToSettle(kind, id);
 }
 
 function named({ id, text }: Todo): Named {

@@ -5,7 +5,7 @@ import type { Env } from "../../system/files.js";
 import type { SqlRow, SqlValue } from "../sql.js";
 import type { Address } from "./address.js";
 import { findPassword, isTlsOptional, tlsOptions } from "./credentials.js";
-import { explain, unreachable } from "./errors.js";
+import { explain, UNREACHABLE, unreachable } from "./errors.js";
 
 /** A network that drops packets reports nothing, so this long without an answer counts as a cut. */
 export const SILENCE_MS = 15_000;
@@ -100,7 +100,7 @@ export class Connection {
       return await sent;
     } catch (error) {
       const failure = this.loss ?? explain(error, this.address);
-      if (hasCode(failure, "store_unreachable")) this.drop(failure);
+      if (hasCode(failure, UNREACHABLE)) this.drop(failure);
       throw failure;
     } finally {
       this.unanswered--;

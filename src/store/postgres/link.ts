@@ -1,9 +1,8 @@
 import type { Env } from "../../system/files.js";
-import type { Topic } from "../store.js";
+import { FALLBACK_POLL_MS, type Topic } from "../store.js";
 import type { Address } from "./address.js";
 import { Connection } from "./connection.js";
 
-const FALLBACK_POLL_MS = 15_000;
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
