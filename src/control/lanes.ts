@@ -43,6 +43,8 @@ export interface LaneRow {
   reason?: string;
   /** It cannot start its agent or set up its workspace, and waits for a person to mend that. */
   broken?: boolean;
+  /** It needs you only because its agent says nothing, so its turn may yet end by itself. */
+  silent?: boolean;
   /** When a cooldown ends. */
   until?: number;
   todo_id?: string;

@@ -16,7 +16,8 @@ export async function whyOver(
   waitForQuota: boolean,
 ): Promise<StopReason | undefined> {
   const { goal } = board;
-  const able = lanes.filter((lane) => isUp(lane) && lane.state !== "needs_you" && lane.state !== "paused");
+  const waits = ({ state, silent }: LaneRow): boolean => state === "paused" || (state === "needs_you" && !silent);
+  const able = lanes.filter((lane) => isUp(lane) && !waits(lane));
   const isStuck = (agent: string): boolean => lanes.some((lane) => lane.lane_id === agent && !able.includes(lane));
   const drained = isDrained(goal);
   // A monitor never finishes, so it is waited for only until it has looked once.

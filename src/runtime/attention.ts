@@ -54,7 +54,8 @@ export class Attention {
     const need = this.asked ?? (this.isStalled ? stall : undefined);
     if ((need ?? held) === this.shown) return;
     this.shown = need ?? held;
-    void show(this.turn, need ? "needs_you" : "working", { reason: this.shown }).catch(() => {});
+    const silent = need === stall || undefined;
+    void show(this.turn, need ? "needs_you" : "working", { reason: this.shown, silent }).catch(() => {});
   };
 
   close(): void {

@@ -25,7 +25,8 @@ export interface Picked {
 export async function claimNext(station: Station): Promise<Picked> {
   const { session, lane, team } = station;
   const preview = await session.read((board) => decide(board, station));
-  if (!preview.decision.should_run || preview.decision.todo?.claim) return preview;
+  // A planning todo goes on the board even if it must wait, so that all can see what it waits for.
+  if (!preview.plans && (!preview.decision.should_run || preview.decision.todo?.claim)) return preview;
   return session.write(async (board) => {
     const pick = await decide(board, station);
     const { should_run, todo } = pick.decision;
@@ -38,8 +39,9 @@ export async function claimNext(station: Station): Promise<Picked> {
   });
 }
 
-async function decide(board: Board, { lane, git }: Station): Promise<Picked> {
-  if (lane.plans && needsPlanning(board.goal) && board.goal.policy.objective) {
+async function decide(board: Board, { lane, git }: Station): Promise<Picked & { plans: boolean }> {
+  const plans = Boolean(lane.plans && needsPlanning(board.goal) && board.goal.policy.objective);
+  if (plans) {
     const { rounds } = board.goal.planning;
     const text =
       rounds === 0 ? "Plan the objective as todos" : `Plan what the objective still needs (round ${rounds + 1})`;
@@ -61,5 +63,5 @@ async function decide(board: Board, { lane, git }: Station): Promise<Picked> {
   };
   const decision = await assess(board, workerOf(lane), accept);
   const untilRecheck = decision.recheckAt === undefined ? undefined : Math.max(250, decision.recheckAt - board.now);
-  return { decision, recheckMs: leftForOwner ? 500 : untilRecheck };
+  return { decision, plans, recheckMs: leftForOwner ? 500 : untilRecheck };
 }

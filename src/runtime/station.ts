@@ -8,7 +8,10 @@ import type { Worktree } from "../workspace/worktree.js";
 import { laneLogPath, worktreeOf } from "./lane-files.js";
 import { LaneLog } from "./lane-log.js";
 
-export type LaneStatus = Pick<LaneRow, "state" | "reason" | "broken" | "until" | "todo_id" | "changed_paths">;
+export type LaneStatus = Pick<
+  LaneRow,
+  "state" | "reason" | "broken" | "silent" | "until" | "todo_id" | "changed_paths"
+>;
 
 export interface LaneGit {
   worktree: Worktree;

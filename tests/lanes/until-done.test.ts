@@ -29,6 +29,18 @@ test("--wait-for-quota waits for the window", async () => {
   expect(await untilDone(box, "--wait-for-quota")).toMatchObject({ reason: "done", counts: { done: 2 } });
 });
 
+test("a planner that has no slot ends the run", async () => {
+  const box = await project({ team: scriptLane("bot", "plans = true"), scripts: { bot: "true" } });
+  await box.loopx("quota", "set", "--slots", "0");
+  expect(await box.json(["up", "--until-done", "--timeout-seconds", "40"])).toMatchObject({ reason: "quota" });
+});
+
+test("an agent that works in silence is waited for", async () => {
+  const box = await project({ team: scriptLane("bot", "stall_seconds = 1"), scripts: { bot: "sleep 5; touch built" } });
+  await box.loopx("todo", "add", "Build");
+  expect(await untilDone(box)).toMatchObject({ reason: "done", counts: { done: 1 } });
+});
+
 test("lanes that cannot start their agent fail the run, with their own words, and use up no todo", async () => {
   const box = await project({ team: scriptLane(), scripts: { bot: "echo not logged in; exit 7" } });
   await box.loopx("todo", "add", "Work");
