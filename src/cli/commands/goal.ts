@@ -19,6 +19,9 @@ interface PolicyOptions extends Pick<PolicyInput, "objective" | "validate" | "re
   maxAttempts?: number;
 }
 
+const unchecked = (goalId: string): string =>
+  `It has no validator, so its work is unchecked. Set one: loopx goal set --goal-id ${goalId} --validate CMD`;
+
 export function goalCommand(goal: Command): void {
   action(
     withPolicy(
@@ -34,14 +37,14 @@ export function goalCommand(goal: Command): void {
       try {
         const { base } = await first.read(async (board) => board.goal.policy);
         const added = await createGoal(first.with({ goalId }), { ...policyFrom(options), base: options.base ?? base });
-        return { added, goal_id: goalId };
+        return { added, goal_id: goalId, validate: (added && options.validate) || null };
       } finally {
         await first.close();
       }
     },
-    ({ added, goal_id }) =>
+    ({ added, goal_id, validate }) =>
       added
-        ? `Added the goal ${goal_id}. Commands now need --goal-id.`
+        ? `Added the goal ${goal_id}. Commands now need --goal-id.${validate ? "" : `\n${unchecked(goal_id)}`}`
         : `The goal ${goal_id} exists. Change it with loopx goal set.`,
   );
 

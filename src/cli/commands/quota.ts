@@ -1,11 +1,14 @@
 import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
+import { EMPTY_TEAM } from "../../config/team.js";
+import { requireAssignable } from "../../control/agents.js";
 import { describeQuota, formatTokens, formatUsd } from "../../control/amounts.js";
 import { type QuotaStatus, setQuota } from "../../control/budget.js";
 import { type Receipt, spendSlot, voidSlot } from "../../control/receipts.js";
 import type { Session } from "../../control/session.js";
 import { acknowledgeHint, type Packet } from "../../control/should-run.js";
 import { type SpendingStatus, type Spent, spendingStatus } from "../../control/usage-report.js";
+import { LoopxError } from "../../kernel/errors.js";
 import { clip, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { action, type Invocation, number, repeated, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
@@ -50,7 +53,11 @@ export function quotaCommand(quota: Command): void {
         window_hours: windowHours,
         lane,
       });
-      return { ...status, warnings: typeof maxUsd === "number" ? await warningsOnCap(await session()) : [] };
+      const warnings = [
+        ...(lane === undefined ? [] : await warningsOnLane(await session(), lane)),
+        ...(typeof maxUsd === "number" ? await warningsOnCap(await session()) : []),
+      ];
+      return { ...status, warnings };
     },
     (status) => lines(quotaText(status), notes(status.warnings)),
   );
@@ -93,6 +100,18 @@ export function quotaCommand(quota: Command): void {
     async (call: Invocation<{ todoId?: string }>) => voidSlot(await call.session(), requiredTodoId(call)),
     (receipt) => receiptText(receipt, "The slot is back from"),
   );
+}
+
+/** An agent may be limited before its first use, but a mistyped name would limit nobody. */
+async function warningsOnLane(session: Session, lane: string): Promise<string[]> {
+  const team = await session.team().catch(() => EMPTY_TEAM);
+  try {
+    await session.read((board) => requireAssignable(board, team, lane));
+    return [];
+  } catch (error) {
+    if (!(error instanceof LoopxError) || error.code !== "unknown_agent") throw error;
+    return [`${error.message} Until there is, this limits nobody. ${error.hint}`];
+  }
 }
 
 async function warningsOnCap(session: Session): Promise<string[]> {
