@@ -63,7 +63,17 @@ export async function landOnBranch(turn: Turn, git: LaneGit, commit: string, rep
   const { repository } = git.worktree;
   const fork = await runGit(repository.top, ["merge-base", await git.branch.ensure(turn.policy.base), commit]);
   const { tree, message } = await repository.describe(commit);
-  return landThroughQueue(turn, git, await repository.commit(tree, [fork], message), report);
+  const whole = await repository.commit(tree, [fork], message);
+  try {
+    return await landThroughQueue(turn, git, whole, report);
+  } catch (error) {
+    // A clash with the branch does not show on the base, so the retry needs all of the work, to put on the tip.
+    if (turn.work && error instanceof TurnOver && error.outcome.ending === "setback") {
+      await repository.setRef(turn.work.ref, whole);
+      turn.work.commit = whole;
+    }
+    throw error;
+  }
 }
 
 async function leaveOnOwnBranch(

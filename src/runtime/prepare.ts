@@ -1,3 +1,5 @@
+import { isAncestor } from "../system/git.js";
+import type { IntegrationBranch } from "../workspace/integration.js";
 import { savedRef } from "../workspace/repository.js";
 import type { Scene } from "./prompt.js";
 import { requirePublishable } from "./publish.js";
@@ -12,6 +14,7 @@ export async function checkOut(turn: Turn, git: LaneGit, at?: string): Promise<s
   const { worktree } = git;
   const { session, lane, log } = turn.station;
   if (turn.land === "pr" && !turn.todo.reviews) await requirePublishable(session);
+  if (!(await git.branch.tip())) await keepDeletedBranch(turn, git);
   const start = at ?? (await startingPoint(turn, git));
   if (turn.todo.merge) await git.branch.find(turn.todo.merge);
   await worktree.ensure(async () => start);
@@ -47,7 +50,29 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
   return { resumed: saved !== undefined, conflicts };
 }
 
-async function startingPoint({ todo, policy, land, station }: Turn, { branch }: LaneGit): Promise<string> {
+/** A deleted integration branch starts again from the base, so what it alone held would be on no ref. */
+async function keepDeletedBranch({ station, policy }: Turn, { branch, worktree }: LaneGit): Promise<void> {
+  const { session, log } = station;
+  const { repository } = worktree;
+  const tip = await session.read(async (board) => board.goal.tip);
+  if (!tip || branch.remote || !(await branch.find(tip))) return;
+  if (await isAncestor(repository.top, tip, await branch.baseCommit(policy.base))) return;
+  const ref = savedRef(session.goalId, "branch", tip.slice(0, 7));
+  await repository.setRef(ref, tip);
+  log.say("notice", `${branch.name} was deleted before it was merged, and starts again. Its work is kept at ${ref}`);
+}
+
+/** Whether a todo with its own base has gone over to the integration branch: in part, or to settle a conflict there. */
+async function hasLeftBase({ todo, land }: Turn, branch: IntegrationBranch): Promise<boolean> {
+  if (land !== "branch" || todo.base === undefined) return false;
+  if (todo.result?.commit && todo.kind !== "monitor") return true;
+  const saved = todo.saved && todo.setbacks > 0 && todo.run === undefined && (await branch.find(todo.saved.ref));
+  return saved ? branch.contains(`${saved}^`) : false;
+}
+
+async function startingPoint(turn: Turn, { branch }: LaneGit): Promise<string> {
+  const { todo, policy, land, station } = turn;
+  if (await hasLeftBase(turn, branch)) return branch.ensure(policy.base);
   const { named, branches } = await station.session.read(async (board) => {
     const earlier = await board.todos({ ids: [todo.parent ?? [], todo.after].flat(), order: "age" });
     return {

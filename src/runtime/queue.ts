@@ -10,7 +10,7 @@ import { settleLanding } from "./landing.js";
 import { QueuePlace } from "./queue-place.js";
 import type { LaneGit } from "./station.js";
 import { failedCheck, type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
-import { blame, noteCheckTime, validateCommit } from "./validate.js";
+import { blame, noteCheckTime, noteGreen, validateCommit } from "./validate.js";
 
 /** A failure on the merged result is believed the second time, so that a flaky test costs no model turn. */
 const CLASHES_BELIEVED = 2;
@@ -153,6 +153,7 @@ async function land(
     const landing = { old: onto, new: head, report, validation, usage: turn.usage };
     await board.emit([{ type: "landing_recorded", todo_id, landing }]);
     if (place.checkMs !== undefined) noteCheckTime(board, place.checkMs);
+    noteGreen(board, { commit: head, command: turn.policy.validate });
     return (await board.todo(todo_id)) as ClaimedTodo;
   });
   if (!recorded) return undefined;

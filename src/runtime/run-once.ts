@@ -73,7 +73,7 @@ export async function runOnce(session: Session, input: RunOnceInput & { validate
       const todo = withCheck(claimed.todo, check);
       const { ending, reason, commit, validation, output, trouble } = await runTurn(station, todo, policy, signal);
       // Merging the base is housekeeping, and not the turn that was asked for.
-      if (todo.kind === "sync" && !trouble && !signal.aborted) continue;
+      if (todo.kind === "sync" && ending !== "stopped" && !trouble && !signal.aborted) continue;
       const isFailure = ending === "failed" || ending === "setback" || trouble?.kind === "cannot_start";
       const usage = (await session.read((board) => board.turn(todo.claim.token)))?.usage;
       return {

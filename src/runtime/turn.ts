@@ -26,7 +26,9 @@ export async function runTurn(
   const keeper = new ClaimKeeper(station.session, todo);
   const { controller, unlink } = linkedAbort(stop, keeper.lost);
   const land = todo.merge ? "branch" : (todo.land ?? station.team.land);
-  const turn: Turn = { station, todo, policy, land, keeper, signal: controller.signal };
+  // Which checks apply depends on where the work lands, even if that is the team's choice.
+  const judged = station.git ? { ...todo, land } : todo;
+  const turn: Turn = { station, todo: judged, policy, land, keeper, signal: controller.signal };
   const tries = todo.attempts + todo.setbacks;
   const name = todo.kind === "sync" ? "" : `${label(todo.id)} `;
   station.log.say("start", `${name}${clip(oneLine(todo.text), 300)}${tries > 0 ? ` (try ${tries + 1})` : ""}`);
@@ -139,7 +141,7 @@ async function chargeLate(board: Board, { todo, usage }: Turn): Promise<void> {
 /** Leaves the worktree clean at a known commit, so that any edit found there later is somebody's work. */
 async function tidyWorktree({ station, todo, start, work }: Turn, isDelivered: boolean): Promise<void> {
   const worktree = station.git?.worktree;
-  if (!worktree || !start) return;
+  if (!worktree?.exists || !start) return;
   const left = (isDelivered ? await worktree.head() : work?.commit) ?? (await worktree.head()) ?? start;
   await worktree.resetTo(left);
   worktree.note({ turn: undefined, left });

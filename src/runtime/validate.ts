@@ -5,12 +5,19 @@ import { openGate } from "../control/open-gate.js";
 import { shortHash } from "../control/registry.js";
 import { SYSTEM, type Validation } from "../kernel/model.js";
 import { inScope } from "../kernel/routing.js";
+import { isAncestor } from "../system/git.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { runSetup } from "./setup.js";
 import { check, failedCheck, type Turn, TurnOver } from "./turn-state.js";
 
 const RED_TIP = "red_tip";
 const MOST_ARTIFACTS = 2000;
+
+/** The latest commit that is known to pass the goal's validator. Those that led to it are taken to pass too. */
+interface Green {
+  commit: string;
+  command?: string;
+}
 
 /** Validates exactly one commit, which the worktree must hold already. */
 export async function validateCommit(
@@ -28,8 +35,6 @@ export async function validateCommit(
 
 /** Fails a change that strays outside its todo's write scope, or into the goal's protected paths. */
 export function requireInScope({ todo, policy, station }: Turn, changed: string[]): void {
-  // What a merge brings is the user's own work.
-  if (todo.merge) return;
   const paths = changed.map((path) => relative(station.git?.worktree.repository.subfolder ?? "", path));
   const fail = (what: string, offending: string[]): void => {
     if (offending.length === 0) return;
@@ -55,7 +60,10 @@ export async function requireGreenStart(turn: Turn, worktree: Worktree, start: s
   await worktree.resetTo(start);
   if (validation && !validation.passed) throw await redTip(turn, start, validation);
   worktree.note({ baseline: validate });
-  await turn.station.session.write(async (board) => noteCheckTime(board, performance.now() - began));
+  await turn.station.session.write(async (board) => {
+    noteCheckTime(board, performance.now() - began);
+    noteGreen(board, { commit: start, command: validate });
+  });
 }
 
 /** The ending for work that fails its checks on its own. It is not at fault if its start fails the same check. */
@@ -64,9 +72,8 @@ export async function blame(turn: Turn, worktree: Worktree, validation: Validati
   const command = policy.validate;
   const isGoals = command !== undefined && validation.commands.at(-1) === command;
   if (!isGoals || !start || (await mayStartRed(turn, start))) return failedCheck(validation);
-  const hasPassed =
-    (worktree.notes.baseline === command && turn.todo.run === undefined) ||
-    (await station.session.read(async (board) => board.goal.tip === start));
+  const green = await station.session.read(async (board) => (await board.live<Green>("check")).get("green"));
+  const hasPassed = green?.command === command && (await isAncestor(worktree.path, start, green.commit));
   if (turn.work && hasPassed) return failedCheck(validation);
   station.log.say("step", "Checking whether it failed before this change too");
   await worktree.resetTo(start);
@@ -119,4 +126,8 @@ export async function usualCheckTime(board: Board): Promise<number | undefined> 
 
 export function noteCheckTime(board: Board, ms: number): void {
   board.setLive("check", "usual", { ms: Math.round(ms) });
+}
+
+export function noteGreen(board: Board, green: Green): void {
+  board.setLive("check", "green", green);
 }

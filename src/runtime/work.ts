@@ -28,7 +28,7 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const diff = await diffToReview(turn);
   scene.capabilities = [...(await offeredTo(session, lane.capabilities)).keys()];
   const prompt = await session.read(async (board) =>
-    buildPrompt(board, lane, await stillHeld(board, turn), { ...scene, diff }),
+    buildPrompt(board, lane, { ...(await stillHeld(board, turn)), land: todo.land }, { ...scene, diff }),
   );
 
   let result = await whileShowingEdits(turn, () => runAgent(turn, prompt));
@@ -47,6 +47,9 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
     );
   stopIfAborted(turn);
   await session.read((board) => stillHeld(board, turn));
+  // The answer may have come before the agent left, but only its next prompt will hold it.
+  if (held.claim.asked && !held.claim.report && ending.kind === "finished")
+    throw new TurnOver("asked", "It asked a question, which has been answered.");
   const changed = paths.length > 0 || turn.work !== undefined;
   // Checking what it has reported costs no money, so a cap or a limit that came afterwards does not waste it.
   const isCutAfterReport = held.claim.report && (ending.kind === "capped" || ending.kind === "provider");
@@ -73,6 +76,7 @@ async function collect(
   const report = held.claim.report ?? result.report;
   const worktree = station.git?.worktree;
   const place = worktree?.notes.turn;
+  if (worktree && !place) throw new TurnOver("setback", `Its worktree, ${worktree.path}, was deleted during the turn.`);
   if (worktree && place && start)
     turn.work = await saveWork(worktree, { ...place, start, message: commitMessage(station, todo, report) });
   return { held, report, paths: turn.work?.paths ?? (await changesInFolder?.()) ?? [] };
@@ -89,9 +93,11 @@ function requireReport(todo: ClaimedTodo, result: AgentResult, report: Report | 
 }
 
 async function requireLandable(turn: Turn, paths: string[]): Promise<void> {
-  const { station, work, start } = turn;
-  requireInScope(turn, paths);
+  const { station, todo, work, start } = turn;
   const worktree = station.git?.worktree;
+  // What a merge brings is the user's own work.
+  const own = todo.merge && start && work && (await worktree?.repository.editsInMerge(start, todo.merge, work.commit));
+  requireInScope(turn, own || paths);
   if (!worktree || !start) return;
   const fail = (reason: string, offending: string[]): void => {
     if (offending.length > 0) throw new TurnOver("failed", reason, { output: offending.join("\n") });

@@ -118,6 +118,18 @@ export class Repository {
     return splitPaths(await this.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
   }
 
+  /** What a merge changes that neither side asked for. A path that both sides changed is the merge's to settle. */
+  async editsInMerge(ours: string, theirs: string, merged: string): Promise<string[]> {
+    const { stdout: fork } = await tryGit(this.top, ["merge-base", ours, theirs]);
+    const changed = async (from: string, to: string): Promise<Set<string>> =>
+      new Set(await this.changedPaths(from, to));
+    const [byUs, byThem] = [await changed(fork || ours, ours), await changed(fork || ours, theirs)];
+    return [
+      ...[...(await changed(theirs, merged))].filter((path) => byThem.has(path) && !byUs.has(path)),
+      ...[...(await changed(ours, merged))].filter((path) => !byThem.has(path)),
+    ];
+  }
+
   /** The files in which a change leaves conflict markers. */
   async markedPaths(from: string, to: string): Promise<string[]> {
     const marker = "^(<<<<<<<|>>>>>>>) ";

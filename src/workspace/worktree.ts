@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -64,7 +64,7 @@ export class Worktree {
   requireUsable(): void {
     if (!existsSync(this.path) || this.exists || readdirSync(this.path).length === 0) return;
     if (this.isLinked && !readIfPresent(this.own("HEAD"))?.startsWith("ref:")) return;
-    const hint = "Move it away, or set worktree_root in loopx.toml.";
+    const hint = "If the project has moved, run git worktree repair on it. Else move it away, or set worktree_root.";
     throw refusal("path_taken", `${this.path} is not a worktree that loopx made, so it is left alone.`, hint);
   }
 
@@ -99,7 +99,7 @@ export class Worktree {
   /** Makes the files exactly those of a commit. Ignored and private files stay, so caches are warm. */
   async resetTo(commit: string): Promise<void> {
     await this.git(["checkout", "--quiet", "--force", "--detach", commit]);
-    await this.git(["clean", "-fdq"]);
+    await this.git(["clean", "-ffdq"]);
     await this.updateSubmodules();
   }
 
@@ -146,15 +146,41 @@ export class Worktree {
 
   /** The tree of the files as they are, whatever the agent has staged or committed since `start`. */
   async snapshot(start: string): Promise<string> {
-    await this.git(["add", "--all"]);
-    const hidden = this.notes.private;
-    if (hidden.length > 0) {
-      const added = await this.git(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", start]);
-      const within = (path: string, own: string): boolean => `${path}/`.startsWith(own.replace(/\/?$/, "/"));
-      const leaked = splitPaths(added).filter((path) => hidden.some((own) => within(path, own)));
-      if (leaked.length > 0) await this.git(["update-index", "--force-remove", "-z", "--stdin"], leaked.join("\0"));
+    try {
+      await this.git(["add", "--all"]);
+    } catch (error) {
+      // git refuses a repository within this one that has no commit.
+      if (this.dissolveRepositories(await this.untrackedPaths({ folders: false })).length === 0) throw error;
+      return this.snapshot(start);
     }
-    return this.git(["write-tree"]);
+    const hidden = this.notes.private;
+    const added = splitPaths(await this.git(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", start]));
+    const isLeak = (path: string): boolean => hidden.some((own) => `${path}/`.startsWith(own.replace(/\/?$/, "/")));
+    const dissolved = this.dissolveRepositories(added.filter((path) => !isLeak(path)));
+    const unwanted = [...added.filter(isLeak), ...dissolved];
+    if (unwanted.length > 0) await this.git(["update-index", "--force-remove", "-z", "--stdin"], unwanted.join("\0"));
+    return dissolved.length > 0 ? this.snapshot(start) : this.git(["write-tree"]);
+  }
+
+  /**
+   * Of a repository that is no submodule git would commit only a pointer, while the validator saw its files.
+   * This makes plain folders of those among `paths`, keeps their history beside the user's, and names them.
+   */
+  private dissolveRepositories(paths: string[]): string[] {
+    const modules = readIfPresent(join(this.path, ".gitmodules")) ?? "";
+    const declared = [...modules.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map((match) => match[1]);
+    const isFolder = (path: string): boolean => lstatSync(join(this.path, path)).isDirectory();
+    const nested = paths.filter(
+      (path) => existsSync(join(this.path, path, ".git")) && isFolder(path) && !declared.includes(path),
+    );
+    for (const path of nested) {
+      const history = join(this.path, path, ".git");
+      cpSync(history, join(this.repository.common, "loopx-nested", String(Date.now()), path, ".git"), {
+        recursive: true,
+      });
+      rmSync(history, { recursive: true });
+    }
+    return nested;
   }
 
   /** Points HEAD at a commit that holds the files as they are. */
