@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { HOW_TO_PERMIT } from "../control/stepping-in.js";
 import type { Usage } from "../kernel/model.js";
 import { LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
@@ -193,12 +194,12 @@ export function sandboxNotices({ lane, onActivity }: AgentRequest): (output: str
   notices.set(
     // Git's own files are meant to be read-only: the runner makes the commits.
     /(?<!\.lock'): Read-only file system|EROFS: /,
-    `Denied: a write outside the workspace. To permit it, add "--add-dir" and the folder to args ${where}.`,
+    `Denied: a write outside the workspace. ${HOW_TO_PERMIT}, add "--add-dir" and the folder to args ${where}.`,
   );
   if (!lane.network) {
     notices.set(
       /(spawn\w*|listen|connect)\b[^\n]{0,80}EPERM|Could not resolve host|getaddrinfo EAI_AGAIN/,
-      `Denied: a socket or a child process. To permit it, set network = true ${where}.`,
+      `Denied: a socket or a child process. ${HOW_TO_PERMIT}, set network = true ${where}.`,
     );
   }
   return (output) => {

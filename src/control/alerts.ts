@@ -3,7 +3,7 @@ import { label } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { type InboxItem, inboxOf } from "./inbox.js";
 import { isUp, type LaneRow } from "./lanes.js";
-import { notices } from "./stepping-in.js";
+import { HOW_TO_PERMIT, notices } from "./stepping-in.js";
 import { commandToSettle } from "./user-actions.js";
 
 const ANNOUNCED = "announced";
@@ -31,7 +31,7 @@ export async function denialsOf(board: Board, lanes: LaneRow[]): Promise<Alert[]
   const all = await notices(board);
   return lanes.filter(isUp).flatMap(({ lane_id }) => {
     const text = all.get(lane_id);
-    return text ? { key: text.slice(text.indexOf("To permit it")), message: `${lane_id}: ${text}`, lane_id } : [];
+    return text ? { key: text.slice(text.indexOf(HOW_TO_PERMIT)), message: `${lane_id}: ${text}`, lane_id } : [];
   });
 }
 

@@ -14,8 +14,7 @@ export function formatUsd(usd: number | null | undefined): string {
 
 /** Money and tokens, against their caps. */
 export function describeSpend({ cost_usd, max_usd, tokens, max_tokens, unpriced_turns }: QuotaView): string {
-  const partial = cost_usd !== null && unpriced_turns > 0 ? "at least " : "";
-  const money = `${partial}${formatUsd(cost_usd)}${max_usd === null ? "" : ` of ${formatUsd(max_usd)}`}`;
+  const money = `${describeCost({ cost_usd, unpriced_turns })}${max_usd === null ? "" : ` of ${formatUsd(max_usd)}`}`;
   return `${money} · ${formatTokens(tokens)}${max_tokens === null ? "" : ` of ${formatTokens(max_tokens)}`} tokens`;
 }
 
@@ -23,4 +22,9 @@ export function describeQuota(quota: QuotaView): string {
   const slots = `${quota.spent_slots} spent, ${quota.reserved_slots} held${quota.allowed_slots === null ? "" : ` of ${quota.allowed_slots} slots`}`;
   const turns = `${quota.turns}${quota.max_turns === null ? "" : ` of ${quota.max_turns}`} turns`;
   return `${slots} · ${turns} · ${describeSpend(quota)} · ${quota.window_hours === 0 ? "for good" : `per ${quota.window_hours}h`}`;
+}
+
+/** A sum that lacks some turns' cost says so. */
+export function describeCost({ cost_usd, unpriced_turns }: Pick<QuotaView, "cost_usd" | "unpriced_turns">): string {
+  return `${cost_usd !== null && unpriced_turns > 0 ? "at least " : ""}${formatUsd(cost_usd)}`;
 }

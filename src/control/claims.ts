@@ -6,6 +6,7 @@ import { DEFAULT_TTL_SECONDS, expiryOf } from "../kernel/lease.js";
 import type { Todo } from "../kernel/model.js";
 import { routesOpenTo, scopeRival, type Worker } from "../kernel/routing.js";
 import { byUrgency, label, needsNoAgent, shortId } from "../kernel/todo.js";
+import { randomWord } from "../system/ids.js";
 import { callerAsWorker } from "./agents.js";
 import type { Board } from "./board.js";
 import { fundingFor } from "./budget.js";
@@ -80,7 +81,7 @@ export async function takeClaim(
   const { personal = false, supervised, ttlSeconds = DEFAULT_TTL_SECONDS } = options;
   const isFree = personal || needsNoAgent(todo);
   const funding = isFree ? undefined : await fundingFor(board, worker.id, { usesModel: todo.run === undefined });
-  const nonce = Math.random().toString(36).slice(2, 10);
+  const nonce = randomWord();
   const request = {
     worker,
     personal,

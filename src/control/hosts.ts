@@ -1,8 +1,9 @@
 import { hostname } from "node:os";
 import { refusal } from "../kernel/errors.js";
 import { NO_CHANGES, NO_GOAL, type Store } from "../store/store.js";
+import { shortHash } from "../system/ids.js";
 import type { Project } from "./project.js";
-import { shortHash, writeRegistry } from "./registry.js";
+import { writeRegistry } from "./registry.js";
 
 const HOST = "host";
 const LONGEST_DERIVED_NAME = 24;

@@ -116,10 +116,14 @@ export async function listLanes(board: Board): Promise<LaneRow[]> {
   const rows = [...(await laneRows(board)).values()].sort((a, b) => a.host.localeCompare(b.host) || a.index - b.index);
   return rows.map((row) => {
     const lane = { ...row, remote: row.host !== board.host, workspace: restoreHome(row.workspace, board.paths.home) };
-    const silence = board.now - row.beat_at;
-    const alive = !row.runner ? silence < START_MS : isLocal(lane) ? isRunning(row.runner) : silence < 3 * HEARTBEAT_MS;
-    return alive || !isUp(row) ? lane : { ...lane, state: "dead", reason: "Its runner is gone." };
+    return isAlive(lane, board.now) || !isUp(row) ? lane : { ...lane, state: "dead", reason: "Its runner is gone." };
   });
+}
+
+function isAlive(lane: LaneRow, now: number): boolean {
+  const silence = now - lane.beat_at;
+  if (!lane.runner) return silence < START_MS;
+  return isLocal(lane) ? isRunning(lane.runner) : silence < 3 * HEARTBEAT_MS;
 }
 
 /** A name with no host means the lane of this host, or else of the only other that has one. */
@@ -132,13 +136,8 @@ export async function requireLane(board: Board, laneId: string): Promise<LaneRow
     const ids = named.map(({ lane_id }) => lane_id).join(", ");
     throw refusal("ambiguous_lane", `Several hosts have a lane named ${laneId}.`, `Name one of: ${ids}`);
   }
-  const hint =
-    lanes.length > 0
-      ? suggest(
-          laneId,
-          lanes.map(({ lane_id }) => lane_id),
-        )
-      : "Start the team with loopx up";
+  const started = lanes.map(({ lane_id }) => lane_id);
+  const hint = started.length > 0 ? suggest(laneId, started) : "Start the team with loopx up";
   throw refusal("unknown_lane", `No lane named ${laneId} has been started.`, hint);
 }
 

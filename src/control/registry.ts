@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
 import { type Env, readIfPresent, userStateFolder, writePrivateFile } from "../system/files.js";
+import { shortHash } from "../system/ids.js";
 import { parseJson } from "../system/json.js";
 
 export const REGISTRY_SCHEMA = "loopx_tui_registry_v1";
@@ -49,10 +50,6 @@ export function newKernelId(): string {
 
 export function writeRegistry(path: string, registry: Registry): void {
   writePrivateFile(path, `${JSON.stringify(registry, null, 2)}\n`, { durable: true });
-}
-
-export function shortHash(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 12);
 }
 
 // The user's index of projects has one file for each, so that two `connect`s never write the same file.

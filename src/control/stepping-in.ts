@@ -9,6 +9,9 @@ const TAKEOVER = "takeover";
 const NOTICE = "notice";
 const MOST_QUEUED = 20;
 
+/** In a notice of a denial, these words open its remedy. One remedy is one cause to fetch a person. */
+export const HOW_TO_PERMIT = "To permit it";
+
 export interface Message {
   id: string;
   text: string;

@@ -1,5 +1,5 @@
 import type { Activity } from "../agents/adapter.js";
-import { setNotice } from "../control/stepping-in.js";
+import { HOW_TO_PERMIT, setNotice } from "../control/stepping-in.js";
 import { clip } from "../kernel/text.js";
 import { timerDelay } from "../system/duration.js";
 import { show, type Turn } from "./turn-state.js";
@@ -44,7 +44,7 @@ export class Attention {
   saw({ kind, text }: Activity): void {
     const { session, lane } = this.turn.station;
     this.heard();
-    if (kind === "notice" && text.includes("To permit it"))
+    if (kind === "notice" && text.includes(HOW_TO_PERMIT))
       void session.write(async (board) => setNotice(board, lane.id, clip(text, 500))).catch(() => {});
   }
 

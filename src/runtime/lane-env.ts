@@ -1,9 +1,9 @@
 import { delimiter, join } from "node:path";
 import type { Lane } from "../config/team.js";
-import { shortHash } from "../control/registry.js";
 import type { Session } from "../control/session.js";
 import { type Env, readIfPresent, writePrivateFile } from "../system/files.js";
 import { GIT_LOCATION_VARIABLES } from "../system/git.js";
+import { shortHash } from "../system/ids.js";
 import { loopxArgv } from "../system/installation.js";
 import { markNamed } from "../system/process-tree.js";
 import { shellLine } from "../system/shell.js";

@@ -5,6 +5,7 @@ import { endLostTurn } from "../control/turn-end.js";
 import { refusal } from "../kernel/errors.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { isFinished } from "../kernel/todo.js";
+import { randomWord } from "../system/ids.js";
 import { identify, isRunning, type ProcessId } from "../system/process-table.js";
 import { markNamed, ProcessTree } from "../system/process-tree.js";
 import { Repository } from "../workspace/repository.js";
@@ -120,6 +121,6 @@ async function ownerOf(board: Board, agent: string): Promise<Owner | undefined> 
 }
 
 function newOwner({ host }: Session, agent: string): Owner {
-  const mark = markNamed(`runner_${process.pid}_${Math.random().toString(36).slice(2, 10)}`);
+  const mark = markNamed(`runner_${process.pid}_${randomWord()}`);
   return { agent, host, process: identify(process.pid) as ProcessId, mark };
 }

@@ -1,3 +1,4 @@
+import { predecessorsOf } from "../kernel/todo.js";
 import { isAncestor } from "../system/git.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import { savedRef } from "../workspace/repository.js";
@@ -44,7 +45,9 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
   const saved = isModel && todo.saved && !todo.reviews ? await git.branch.find(todo.saved.ref) : undefined;
   const ref = savedRef(station.session.goalId, todo.id, todo.claim.token);
   worktree.note({ turn: { todo_id: todo.id, ref, merge: todo.merge } });
-  const conflicts = saved ? await worktree.apply(saved) : todo.merge ? await worktree.merge(todo.merge) : [];
+  let conflicts: string[] = [];
+  if (saved) conflicts = await worktree.apply(saved);
+  else if (todo.merge) conflicts = await worktree.merge(todo.merge);
   // The saved work may have changed the lock file. If that fails to install, validation will say so.
   if (saved && conflicts.length === 0) await runSetup(turn, worktree);
   return { resumed: saved !== undefined, conflicts };
@@ -74,7 +77,7 @@ async function startingPoint(turn: Turn, { branch }: LaneGit): Promise<string> {
   const { todo, policy, land, station } = turn;
   if (await hasLeftBase(turn, branch)) return branch.ensure(policy.base);
   const { named, branches } = await station.session.read(async (board) => {
-    const earlier = await board.todos({ ids: [todo.parent ?? [], todo.after].flat(), order: "age" });
+    const earlier = await board.todos({ ids: predecessorsOf(todo), order: "age" });
     return {
       named: todo.reviews ? (await board.todo(todo.reviews)).review?.ref : todo.base,
       branches: [...earlier, todo].flatMap(({ result }) => result?.branch ?? []),

@@ -119,7 +119,8 @@ async function rebase(turn: Turn, worktree: Worktree, commit: string, onto: stri
   const { parents, message } = isSync
     ? { parents: [onto, commit], message: `${turn.todo.text}\n` }
     : await repository.describe(commit);
-  const unchanged = isSync ? await laterOf(worktree, onto, commit) : parents[0] === onto ? commit : undefined;
+  const ownIfOnTop = parents[0] === onto ? commit : undefined;
+  const unchanged = isSync ? await laterOf(worktree, onto, commit) : ownIfOnTop;
   const isInPlace = unchanged === turn.work?.commit && (await worktree.head()) === unchanged;
   if (!isInPlace) await worktree.resetTo(unchanged ?? onto);
   if (unchanged) return unchanged;
@@ -134,7 +135,8 @@ async function rebase(turn: Turn, worktree: Worktree, commit: string, onto: stri
 
 /** The one of two commits that holds the other, if either does. */
 async function laterOf({ path }: Worktree, a: string, b: string): Promise<string | undefined> {
-  return (await isAncestor(path, a, b)) ? b : (await isAncestor(path, b, a)) ? a : undefined;
+  if (await isAncestor(path, a, b)) return b;
+  return (await isAncestor(path, b, a)) ? a : undefined;
 }
 
 /** Records the landing under the claim's token, and settles it. Nothing if the way is no longer clear. */

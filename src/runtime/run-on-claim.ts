@@ -1,6 +1,6 @@
 import { type Lane, workerOf } from "../config/team.js";
+import { ClaimKeeper } from "../control/claim-keeper.js";
 import { ownTodo, takeClaim } from "../control/claims.js";
-import { ClaimKeeper } from "../control/leases.js";
 import type { Session } from "../control/session.js";
 import { endTurn, reportedUsage } from "../control/turn-end.js";
 import { isAgent } from "../kernel/authority.js";

@@ -14,6 +14,7 @@ import { occupy } from "./ownership.js";
 import { claimNext, type Picked } from "./pick.js";
 import type { Station } from "./station.js";
 import { runTurn } from "./turn.js";
+import type { Outcome } from "./turn-state.js";
 
 const COMMITTED: Partial<Record<Ending, string>> = {
   done: "is done",
@@ -71,21 +72,31 @@ export async function runOnce(session: Session, input: RunOnceInput & { validate
       }
       const { policy } = claimed;
       const todo = withCheck(claimed.todo, check);
-      const { ending, reason, commit, validation, output, trouble } = await runTurn(station, todo, policy, signal);
+      const outcome = await runTurn(station, todo, policy, signal);
+      const { ending, reason, commit, validation, output, trouble } = outcome;
       // Merging the base is housekeeping, and not the turn that was asked for.
       if (todo.kind === "sync" && ending !== "stopped" && !trouble && !signal.aborted) continue;
-      const isFailure = ending === "failed" || ending === "setback" || trouble?.kind === "cannot_start";
+
       const usage = (await session.read((board) => board.turn(todo.claim.token)))?.usage;
       return {
-        status: COMMITTED[ending] ? "committed" : isFailure ? "failed" : "stopped",
+        status: statusOf(outcome),
         todo_id: todo.id,
         reason: reason ?? `${label(todo.id)} ${COMMITTED[ending]}.`,
-        ...{ ending, commit, validation, output_tail: output, usage },
+        ending,
+        commit,
+        validation,
+        output_tail: output,
+        usage,
       };
     }
   } finally {
     await leave();
   }
+}
+
+function statusOf({ ending, trouble }: Outcome): TurnResult["status"] {
+  if (COMMITTED[ending]) return "committed";
+  return ending === "failed" || ending === "setback" || trouble?.kind === "cannot_start" ? "failed" : "stopped";
 }
 
 /** The next claim, or the one that this agent has taken by hand. */

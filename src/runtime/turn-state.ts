@@ -1,6 +1,6 @@
 import type { Board } from "../control/board.js";
 import { type Check, type CheckSite, runChecks } from "../control/checks.js";
-import type { ClaimKeeper } from "../control/leases.js";
+import type { ClaimKeeper } from "../control/claim-keeper.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Ending, LandMode, Policy, Usage, Validation } from "../kernel/model.js";
 import { label } from "../kernel/todo.js";

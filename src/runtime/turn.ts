@@ -1,8 +1,8 @@
 import type { Board } from "../control/board.js";
-import { ClaimKeeper } from "../control/leases.js";
+import { ClaimKeeper } from "../control/claim-keeper.js";
 import { endTurn } from "../control/turn-end.js";
 import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
-import { hasCode, LoopxError, messageOf } from "../kernel/errors.js";
+import { hasCode, messageOf, messageWithHint } from "../kernel/errors.js";
 import type { Policy } from "../kernel/model.js";
 import { clip, oneLine, tail } from "../kernel/text.js";
 import { isFinished, label, needsNoAgent } from "../kernel/todo.js";
@@ -83,7 +83,7 @@ function outcomeOf(error: unknown, { signal }: Turn): Outcome {
   if (signal.aborted) return { ending: "stopped", reason: String(signal.reason) };
   if (hasCode(error, "stale_claim")) return { ending: "stopped", reason: messageOf(error) };
   // The workspace or the kernel has failed, and would fail the next todo too.
-  const reason = error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
+  const reason = messageWithHint(error);
   return { ending: "stopped", reason, trouble: { kind: "cannot_start" } };
 }
 

@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { tail } from "../kernel/text.js";
 import { timerDelay } from "./duration.js";
 import type { Env } from "./files.js";
+import { randomWord } from "./ids.js";
 import { markNamed, ProcessTree, sendSignal } from "./process-tree.js";
 
 const INTERRUPT_GRACE_MS = 3000;
@@ -40,7 +41,7 @@ export interface ProcessResult {
 export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   if (spec.signal?.aborted) return { exitCode: null, cutShort: "aborted", output: "" };
   const [program = "", ...args] = spec.argv;
-  const mark = markNamed(`${process.pid}_${Math.random().toString(36).slice(2, 10)}`);
+  const mark = markNamed(`${process.pid}_${randomWord()}`);
   const result: ProcessResult = { exitCode: null, output: "" };
   const notStarted = (error: unknown): ProcessResult => ({
     exitCode: null,

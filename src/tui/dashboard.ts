@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { EMPTY_TEAM, type Team } from "../config/team.js";
 import { overview } from "../control/overview.js";
 import type { Session } from "../control/session.js";
-import { LoopxError, messageOf } from "../kernel/errors.js";
+import { messageWithHint } from "../kernel/errors.js";
 import type { Work } from "./dialog.js";
 import { isBusy, type Notice, reselect, type Size, type State } from "./state.js";
 import type { Input } from "./terminal/input.js";
@@ -90,14 +90,14 @@ export class Dashboard {
       await this.refresh();
       this.say("done", said);
     } catch (error) {
-      this.say("refused", sentence(error));
+      this.say("refused", messageWithHint(error));
       await this.refresh();
     }
   }
 
   /** Reads the board again, and draws nothing if it is the same. */
   refresh(): Promise<void> {
-    this.reading = this.reading.then(() => this.read()).catch((error) => this.set({ trouble: sentence(error) }));
+    this.reading = this.reading.then(() => this.read()).catch((error) => this.set({ trouble: messageWithHint(error) }));
     return this.reading;
   }
 
@@ -151,16 +151,12 @@ export class Dashboard {
   }
 }
 
-export function sentence(error: unknown): string {
-  return error instanceof LoopxError ? `${error.message} ${error.hint}` : messageOf(error);
-}
-
 /** A mistake in `loopx.toml` is shown, and the board opens all the same. */
 async function readTeam(session: Session): Promise<{ team: Team; trouble?: string }> {
   try {
     return { team: await session.team() };
   } catch (error) {
-    return { team: EMPTY_TEAM, trouble: sentence(error) };
+    return { team: EMPTY_TEAM, trouble: messageWithHint(error) };
   }
 }
 

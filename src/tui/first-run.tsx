@@ -4,8 +4,8 @@ import { type Connected, connect } from "../control/connect.js";
 import { checkedPolicy } from "../control/goals.js";
 import type { SessionOptions } from "../control/session.js";
 import type { TodoInput } from "../control/todo-input.js";
+import { messageWithHint } from "../kernel/errors.js";
 import { findProgram } from "../system/files.js";
-import { sentence } from "./dashboard.js";
 import { editForm, type Field, type Form, newForm, valuesOf } from "./dialog.js";
 import type { Screen } from "./terminal/screen.js";
 import { Welcome } from "./views/welcome.js";
@@ -53,7 +53,7 @@ export async function firstRun(
       try {
         if (next > index) form.submit(values);
       } catch (error) {
-        form = { ...form, error: sentence(error) };
+        form = { ...form, error: messageWithHint(error) };
         return;
       }
       if (steps[next]) [index, form] = [next, formAt(next)];

@@ -2,29 +2,32 @@ import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rm
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
 import { gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
 import { type GitResult, git, resolveCommit, tryGit } from "../system/git.js";
+import { parseJson } from "../system/json.js";
 import { DURABLE, type Repository, splitPaths, UNATTENDED } from "./repository.js";
 
 const ADD_TRIES = 5;
 
 /** What a runner notes about its worktree, so that whoever comes after a crash knows what the files are. */
-export interface WorktreeNotes {
+const notesSchema = z.object({
   /** The commit at which the last turn left it, clean. */
-  left?: string;
+  left: z.optional(z.string()),
   /** The commit that the running or latest turn started from. */
-  start?: string;
+  start: z.optional(z.string()),
   /** Present while a turn's work exists only as files. */
-  turn?: { todo_id: string; ref: string; merge?: string };
+  turn: z.optional(z.object({ todo_id: z.string(), ref: z.string(), merge: z.optional(z.string()) })),
   /** Copied files, and what setup and the validator made. They never enter a commit. */
-  private: string[];
+  private: z.array(z.string()),
   /** The setup command and lock files that were last installed. */
-  setup?: string;
+  setup: z.optional(z.string()),
   /** The validator that has been tried here. */
-  baseline?: string;
-}
+  baseline: z.optional(z.string()),
+});
+type WorktreeNotes = z.infer<typeof notesSchema>;
 
 export function worktreesFolder(repository: Repository, projectRoot: string, configured: string | undefined): string {
   return configured ? resolve(projectRoot, configured.replace(/^~(?=\/)/, homedir())) : `${repository.top}.lanes`;
@@ -48,12 +51,8 @@ export class Worktree {
   }
 
   get notes(): WorktreeNotes {
-    try {
-      return JSON.parse(readIfPresent(this.own("loopx.json")) ?? "") as WorktreeNotes;
-    } catch {
-      // Without notes, every edit counts as somebody's work and is saved.
-      return { private: [] };
-    }
+    // Without notes, every edit counts as somebody's work and is saved.
+    return notesSchema.safeParse(parseJson(readIfPresent(this.own("loopx.json")))).data ?? { private: [] };
   }
 
   note(changes: Partial<WorktreeNotes>): void {

@@ -1,3 +1,4 @@
+import { HOW_TO_PERMIT } from "../../control/stepping-in.js";
 import type { Usage } from "../../kernel/model.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import type { AgentRequest } from "../adapter.js";
@@ -62,7 +63,7 @@ export class Feed implements Conversation {
       this.phase = { kind: "working" };
     } else if (name === "PermissionRequest") {
       const denial = command && lane.agent === "claude" ? deniedCommand(command, this.request).text : "";
-      const fix = /To permit it,.*/.exec(denial)?.[0] ?? "";
+      const fix = new RegExp(`${HOW_TO_PERMIT},.*`).exec(denial)?.[0] ?? "";
       this.phase = { kind: "asking", reason: `It asks for permission: ${clip(oneLine(step), 200)}. ${fix}`.trim() };
     } else if (name.startsWith("PostToolUse")) {
       onActivity({ kind: command ? "command" : "tool", text: step });

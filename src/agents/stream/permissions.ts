@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { HOW_TO_PERMIT } from "../../control/stepping-in.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import type { Activity, AgentRequest } from "../adapter.js";
@@ -40,6 +41,6 @@ export function deniedCommand(line: string, request: Pick<AgentRequest, "lane" |
 
 export function denied(what: string, entries: string[], { lane }: Pick<AgentRequest, "lane">): Activity {
   const list = entries.map((entry) => JSON.stringify(clip(entry, 100))).join(", ");
-  const fix = `To permit it, add ${list} to allow for lane ${lane.id} in loopx.toml.`;
+  const fix = `${HOW_TO_PERMIT}, add ${list} to allow for lane ${lane.id} in loopx.toml.`;
   return { kind: "notice", text: `Denied: ${clip(oneLine(what), 200)}. ${fix}` };
 }

@@ -1,9 +1,9 @@
 import { isAbsolute, relative } from "node:path";
 import type { Lane } from "../../config/team.js";
-import { shortHash } from "../../control/registry.js";
 import type { Usage } from "../../kernel/model.js";
 import { printable, tail } from "../../kernel/text.js";
 import type { Env } from "../../system/files.js";
+import { shortHash } from "../../system/ids.js";
 import { lineSplitter, type ProcessResult, runProcess } from "../../system/process.js";
 import type { Activity, AgentEnding, AgentRequest, AgentResult } from "../adapter.js";
 import { endingOf } from "../exit-status.js";

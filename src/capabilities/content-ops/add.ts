@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import { shortHash } from "../../control/registry.js";
 import type { Session } from "../../control/session.js";
 import { BUILT_IN_PROVIDER } from "../../extensions/manifest.js";
 import { requirePerson } from "../../kernel/authority.js";
@@ -8,6 +7,7 @@ import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
 import { bounded, fenced, oneLine } from "../../kernel/text.js";
 import { isFinished } from "../../kernel/todo.js";
+import { shortHash } from "../../system/ids.js";
 import { readTextFile } from "../../system/text-file.js";
 import type { Providers } from "../contract.js";
 import { addChain, describeChain, headline, reviewByAnother, startingCommit } from "../workflow/chain.js";

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { Board } from "../../control/board.js";
-import { shortHash } from "../../control/registry.js";
 import type { Session } from "../../control/session.js";
 import type { TodoInput } from "../../control/todo-input.js";
 import { refusal } from "../../kernel/errors.js";
 import type { Todo } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/todo.js";
 import { tryGit } from "../../system/git.js";
+import { shortHash } from "../../system/ids.js";
 import { suggest } from "../../system/suggest.js";
 import { Repository } from "../../workspace/repository.js";
 import { gateAbout } from "../workflow/approval.js";

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { shortHash } from "../../control/registry.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { printable } from "../../kernel/text.js";
+import { shortHash } from "../../system/ids.js";
 import { readTextFile } from "../../system/text-file.js";
 import type { Providers } from "../contract.js";
 import { issueRead } from "../forge/contract.js";

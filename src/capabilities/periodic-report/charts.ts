@@ -1,10 +1,10 @@
 // Charts as plain elements sized in percent, so that they fit any width and need no script.
-import { formatTokens, formatUsd } from "../../control/amounts.js";
+import { describeCost, formatTokens, formatUsd } from "../../control/amounts.js";
 import type { Usage } from "../../kernel/model.js";
 import { formatDuration } from "../../system/duration.js";
 import type { Report, Span } from "./gather.js";
 import { html, type Markup } from "./markup.js";
-import { costOf, idOf, roughly } from "./text.js";
+import { idOf, roughly } from "./text.js";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const STEPS = [
@@ -78,7 +78,7 @@ export function laneTable(report: Report): Markup {
       lane,
     ) => html`<tr><th scope="row">${lane.lane_id}</th><td class="share wide"><i style="width:${percent(size(lane), most)}"></i></td>
 <td>${lane.turns}</td><td class="wide">${lane.slots}</td><td class="wide">${roughly(lane.busy_seconds * 1000)}</td>
-<td>${formatTokens(lane.tokens)}</td><td>${lane.cost_usd === null ? html`<span class="dim">unknown</span>` : costOf(lane)}</td></tr>`,
+<td>${formatTokens(lane.tokens)}</td><td>${lane.cost_usd === null ? html`<span class="dim">unknown</span>` : describeCost(lane)}</td></tr>`,
   );
   return html`<table><thead><tr><th>Lane</th><th class="wide"></th><th>Turns</th><th class="wide">Slots</th><th class="wide">Busy</th><th>Tokens</th><th>Cost</th></tr></thead><tbody>${rows}</tbody></table>`;
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { shortHash } from "../../control/registry.js";
 import type { Session } from "../../control/session.js";
 import { writePrivateFile } from "../../system/files.js";
+import { shortHash } from "../../system/ids.js";
 import type { ReportMessage } from "./contract.js";
 import { gather } from "./gather.js";
 import { asPage } from "./page.js";

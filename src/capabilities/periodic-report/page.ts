@@ -1,10 +1,10 @@
-import { describeQuota, formatTokens } from "../../control/amounts.js";
+import { describeCost, describeQuota, formatTokens } from "../../control/amounts.js";
 import { plural } from "../../kernel/text.js";
 import { axisOf, laneTable, spendChart, timeline, turnsChart } from "./charts.js";
 import type { Report, Work } from "./gather.js";
 import { html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
-import { costOf, howOften, idOf, periodOf } from "./text.js";
+import { howOften, idOf, periodOf } from "./text.js";
 
 /** Rows beyond these are folded away. */
 const OPEN_ROWS = 8;
@@ -39,7 +39,8 @@ function figures({ counts, total, failed }: Report): Markup {
     html`<div class="card"><small>${name}</small><strong class="${value ? tone : ""}">${value}</strong><small>${remark}</small></div>`;
   const mended = failed.filter(({ status }) => status === "done").length;
   const tokens = `${formatTokens(total.tokens)} tokens`;
-  const spent = total.cost_usd === null ? [tokens, "cost unknown"] : [costOf({ ...total, unpriced_turns: 0 }), tokens];
+  const spent =
+    total.cost_usd === null ? [tokens, "cost unknown"] : [describeCost({ ...total, unpriced_turns: 0 }), tokens];
   const unpriced =
     total.cost_usd !== null && total.unpriced_turns > 0 ? `; ${plural(total.unpriced_turns, "turn")} unpriced` : "";
   return html`<div class="figures">

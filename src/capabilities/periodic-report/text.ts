@@ -1,5 +1,4 @@
-import { formatTokens, formatUsd } from "../../control/amounts.js";
-import type { Spent } from "../../control/usage-report.js";
+import { describeCost, formatTokens } from "../../control/amounts.js";
 import { clip, markdownText, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { formatDuration } from "../../system/duration.js";
@@ -14,7 +13,7 @@ export function asMessage(report: Report, key = `${report.goal_id}-${report.unti
       ? []
       : [{ title, lines: count > lines.length ? [...lines, `and ${count - lines.length} more`] : lines }];
   const spend = (spent: Report["total"]): string =>
-    `${plural(spent.turns, "turn")}, ${plural(spent.slots, "slot")}, ${formatTokens(spent.tokens)} tokens, ${costOf(spent)}`;
+    `${plural(spent.turns, "turn")}, ${plural(spent.slots, "slot")}, ${formatTokens(spent.tokens)} tokens, ${describeCost(spent)}`;
   return {
     key,
     since,
@@ -63,10 +62,6 @@ function workLine({ todo_id, text, by, where, checked }: Work): string {
 
 export function howOften(times: number): string {
   return times === 1 ? "once" : `${times} times`;
-}
-
-export function costOf({ cost_usd, unpriced_turns }: Spent): string {
-  return `${cost_usd !== null && unpriced_turns > 0 ? "at least " : ""}${formatUsd(cost_usd)}`;
 }
 
 /** Such as `the 24h up to Jan 2, 09:00 UTC`, in this machine's time zone. */

@@ -1,6 +1,5 @@
 import type { Board } from "../../control/board.js";
 import { cancel } from "../../control/edit-todos.js";
-import { shortHash } from "../../control/registry.js";
 import type { Session } from "../../control/session.js";
 import { whyWaiting } from "../../control/views.js";
 import { requirePerson } from "../../kernel/authority.js";
@@ -10,6 +9,7 @@ import { restoreHome } from "../../kernel/privacy.js";
 import { bounded } from "../../kernel/text.js";
 import { isFinished, label } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
+import { shortHash } from "../../system/ids.js";
 import { Repository } from "../../workspace/repository.js";
 import type { Providers } from "../contract.js";
 import { pullRequestOpen } from "../forge/contract.js";

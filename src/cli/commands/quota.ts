@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
 import { EMPTY_TEAM } from "../../config/team.js";
 import { requireAssignable } from "../../control/agents.js";
-import { describeQuota, formatTokens, formatUsd } from "../../control/amounts.js";
+import { describeCost, describeQuota, formatTokens } from "../../control/amounts.js";
 import { type QuotaStatus, setQuota } from "../../control/budget.js";
 import { type Receipt, spendSlot, voidSlot } from "../../control/receipts.js";
 import type { Session } from "../../control/session.js";
@@ -147,11 +147,9 @@ function spendingText(status: SpendingStatus): string {
   );
 }
 
-function costText({ cost_usd, unpriced_turns, estimated }: Spent): string {
-  const cost = formatUsd(cost_usd);
-  if (cost_usd === null) return cost;
-  if (unpriced_turns > 0) return `at least ${cost}`;
-  return estimated ? `about ${cost}` : cost;
+function costText(spent: Spent): string {
+  const isEstimate = spent.estimated && spent.cost_usd !== null && spent.unpriced_turns === 0;
+  return `${isEstimate ? "about " : ""}${describeCost(spent)}`;
 }
 
 function receiptText({ quota_event: { todo_id, after } }: Receipt, what: string): string {

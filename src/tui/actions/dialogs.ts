@@ -1,5 +1,6 @@
+import { messageWithHint } from "../../kernel/errors.js";
 import { oneLine } from "../../kernel/text.js";
-import { type Dashboard, sentence } from "../dashboard.js";
+import type { Dashboard } from "../dashboard.js";
 import {
   type Confirm,
   type Dialog,
@@ -94,6 +95,6 @@ async function submit(dashboard: Dashboard, form: Form): Promise<Outcome> {
   try {
     return await form.submit(valuesOf(form));
   } catch (error) {
-    dashboard.set({ dialog: { ...form, error: sentence(error) }, notice: undefined });
+    dashboard.set({ dialog: { ...form, error: messageWithHint(error) }, notice: undefined });
   }
 }

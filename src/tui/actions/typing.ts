@@ -18,7 +18,9 @@ export async function typeIntoLane(dashboard: Dashboard): Promise<void> {
   // The keys are taken at once, so that nothing meant for the lane is read as a command while its terminal opens.
   dashboard.capture = {
     send: ({ type, raw }) => {
-      if (type !== "mouse") terminal ? terminal.send(raw) : early.push(raw);
+      if (type === "mouse") return;
+      if (terminal) terminal.send(raw);
+      else early.push(raw);
     },
     close,
   };

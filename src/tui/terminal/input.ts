@@ -20,12 +20,32 @@ const CURSOR_KEY = /^\x1b[[O](?:\d+;\d+)?([A-DHFZ])$|^\x1b\[(\d+)(?:;\d+)?~$/;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: these read escape sequences
 
 const CURSOR_NAMES: Record<string, string> = {
-  ...{ A: "Up", B: "Down", C: "Right", D: "Left", H: "Home", F: "End", Z: "Shift-Tab" },
-  ...{ 1: "Home", 3: "Delete", 4: "End", 5: "PgUp", 6: "PgDn", 7: "Home", 8: "End" },
+  A: "Up",
+  B: "Down",
+  C: "Right",
+  D: "Left",
+  H: "Home",
+  F: "End",
+  Z: "Shift-Tab",
+  1: "Home",
+  3: "Delete",
+  4: "End",
+  5: "PgUp",
+  6: "PgDn",
+  7: "Home",
+  8: "End",
 };
 const NAMES: Record<string, string> = {
-  ...{ "\r": "Enter", "\n": "Enter", "\t": "Tab", "\x7f": "Backspace", "\b": "Backspace", "\x1b": "Esc" },
-  ...{ "\x1bb": "Alt-b", "\x1bf": "Alt-f", "\x1b\r": "Alt-Enter", "\x1b\x7f": "Ctrl-w" },
+  "\r": "Enter",
+  "\n": "Enter",
+  "\t": "Tab",
+  "\x7f": "Backspace",
+  "\b": "Backspace",
+  "\x1b": "Esc",
+  "\x1bb": "Alt-b",
+  "\x1bf": "Alt-f",
+  "\x1b\r": "Alt-Enter",
+  "\x1b\x7f": "Ctrl-w",
 };
 
 /** Turns what a terminal sends, in whatever pieces, into inputs. */
