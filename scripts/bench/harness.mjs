@@ -56,7 +56,13 @@ export class Project {
   }
 
   exec(program, ...args) {
-    return execFileSync(program, args, { cwd: this.root, env: this.env, encoding: "utf8", maxBuffer: 1 << 30 });
+    return execFileSync(program, args, {
+      cwd: this.root,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+      maxBuffer: 1 << 30,
+    });
   }
 
   git(...args) {
