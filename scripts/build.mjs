@@ -1,4 +1,4 @@
-// Bundles the CLI and the library into dist/. src/cli/start.ts says why the kernel commands get a bundle of their own.
+// Bundles the CLI and the library into dist/. src/cli/start.ts says why some commands get a bundle of their own.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -40,37 +40,44 @@ const { metafile } = await build({
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 });
 
-const quickCommands = JSON.parse(/\[.*\]/.exec(read("src/cli/quick-commands.ts"))[0]);
-const leaveOutOtherCommands = ({ onResolve }) =>
-  onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
-    quickCommands.includes(basename(path, ".js")) ? undefined : { external: true },
-  );
-const { outputFiles } = await build({
-  ...shared,
-  entryPoints: ["src/cli/quick.ts"],
-  // V8 tells a stale cache only by the length of the source, so the name changes with the content.
-  entryNames: "quick-[hash]",
-  outExtension: { ".js": ".cjs" },
-  format: "cjs",
-  write: false,
-  // Only `todo import` and a few calls need these, and every run pays for the size of the bundle.
-  external: [...shared.external, "markdown-it", "csv-parse", "@humanwhocodes/momoa", "ajv"],
-  supported: { "dynamic-import": false },
-  define: { ...shared.define, "import.meta.url": "entryUrl" },
-  banner: { js: '(function (module, require, entryUrl) {"use strict";' },
-  footer: { js: "return module.exports;})" },
-  plugins: [{ name: "quick-commands", setup: leaveOutOtherCommands }],
-});
-const [quick] = outputFiles;
-// Pure ASCII is read without decoding. esbuild escapes all but regular expressions and comments.
-const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-writeFileSync(quick.path, quick.text.replace(/[\u0080-\uffff]/g, escaped));
+/** Writes one file that holds these commands alone, and gives its name. */
+async function quickBundle(commands) {
+  const leaveOutOtherCommands = ({ onResolve }) =>
+    onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      commands.includes(basename(path, ".js")) ? undefined : { external: true },
+    );
+  const { outputFiles } = await build({
+    ...shared,
+    entryPoints: ["src/cli/quick.ts"],
+    // V8 tells a stale cache only by the length of the source, so the name changes with the content.
+    entryNames: "quick-[hash]",
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    write: false,
+    // Only `todo import` and a few calls need these, and every run pays for the size of the bundle.
+    external: [...shared.external, "markdown-it", "csv-parse", "@humanwhocodes/momoa", "ajv"],
+    supported: { "dynamic-import": false },
+    define: { ...shared.define, "import.meta.url": "entryUrl" },
+    banner: { js: '(function (module, require, entryUrl) {"use strict";' },
+    footer: { js: "return module.exports;})" },
+    plugins: [{ name: "quick-commands", setup: leaveOutOtherCommands }],
+  });
+  const [quick] = outputFiles;
+  // Pure ASCII is read without decoding. esbuild escapes all but regular expressions and comments.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(quick.path, quick.text.replace(/[\u0080-\uffff]/g, escaped));
+  return basename(quick.path);
+}
 
+const quickCommands = JSON.parse(/\[.*\]/.exec(read("src/cli/quick-commands.ts"))[0]);
 await build({
   ...shared,
   entryPoints: { loopx: "src/cli/start.ts" },
   format: "esm",
-  define: { QUICK_BUNDLE: JSON.stringify(basename(quick.path)) },
+  define: {
+    KERNEL_BUNDLE: JSON.stringify(await quickBundle(quickCommands)),
+    RUNNER_BUNDLE: JSON.stringify(await quickBundle(["lane"])),
+  },
 });
 chmodSync(join(root, "dist/loopx.js"), 0o755);
 

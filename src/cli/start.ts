@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 // The program's entry. Agents and scripts call the kernel commands on every tick, and loading code would be most of
-// their time, so those run from one file whose compiled form is kept. All other commands load as ordinary modules.
+// their time, so those run from one file whose compiled form is kept. So does a lane's runner, since a team
+// starts dozens at once. All other commands load as ordinary modules.
 import { QUICK_COMMANDS } from "./quick-commands.js";
 
-declare const QUICK_BUNDLE: string;
+declare const KERNEL_BUNDLE: string;
+declare const RUNNER_BUNDLE: string;
 
 // An `import` of one of Node's own modules would load all that it exports, such as the streams behind `fs`.
 const fs = process.getBuiltinModule("node:fs");
@@ -11,7 +13,8 @@ const SLOW_TO_LOAD = /^(node:)?(child_process|crypto|net|timers\/promises)$/;
 
 const words = commandWords(process.argv.slice(2));
 if (QUICK_COMMANDS.includes(words[0] ?? "") && !process.argv.some((arg) => arg === "--help" || arg === "-h"))
-  await runQuickly(words[0] === "status" ? "status" : words.slice(0, 2).join("-"));
+  await runQuickly(KERNEL_BUNDLE, words[0] === "status" ? "status" : words.slice(0, 2).join("-"));
+else if (words[0] === "lane" && words[1] === "run") await runQuickly(RUNNER_BUNDLE, "lane-run");
 else await import(new URL("main.js", import.meta.url).href);
 
 /** The arguments from the command on, without the global flags. */
@@ -20,8 +23,8 @@ function commandWords(args: string[]): string[] {
   return args.filter((arg, index) => !arg.startsWith("--") && !takesValue(args[index - 1]));
 }
 
-async function runQuickly(command: string): Promise<void> {
-  const filename = `${import.meta.dirname}/${QUICK_BUNDLE}`;
+async function runQuickly(bundle: string, command: string): Promise<void> {
+  const filename = `${import.meta.dirname}/${bundle}`;
   const cacheFile = `${filename}.${process.version}.${command.replace(/\W/g, "-").slice(0, 40)}.cache`;
   const cachedData = fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined;
   const { Script } = process.getBuiltinModule("node:vm");
