@@ -24,7 +24,9 @@ const INSTALLERS = [
   ["apk", "add"],
 ];
 
-const missing = ["tmux", "git"].filter((program) => !has(program));
+// The tests run the example runner, which needs jq.
+const programs = process.env.npm_lifecycle_event === "test" ? ["tmux", "git", "jq"] : ["tmux", "git"];
+const missing = programs.filter((program) => !has(program));
 if (missing.length > 0) {
   const installer = INSTALLERS.find(([program]) => has(program));
   if (!installer) fail(`Install ${missing.join(" and ")} with your system's package manager, and run this again.`);
