@@ -40,10 +40,10 @@ async function waking(bench) {
   project.loopx("down");
 }
 
-async function starting(bench) {
+async function starting(bench, workspace) {
   const times = [];
   for (let run = 0; run < 3; run++) {
-    const project = bench.project({ team: lanes(32) });
+    const project = bench.project({ team: lanes(32, `workspace = "${workspace}"`) });
     const start = async () => {
       project.loopx("up", "--detach");
       await until(() => states(project).every(({ state }) => state === "idle"));
@@ -51,7 +51,7 @@ async function starting(bench) {
     times.push(await timed(start));
     project.loopx("down");
   }
-  bench.report("32 lanes up and idle, each with a new worktree", median(times) / bench.N, "N", { most: 75 });
+  bench.report(`32 lanes up and idle, workspace = "${workspace}"`, median(times) / bench.N, "N", { most: 75 });
 }
 
 async function resting(bench) {
@@ -78,6 +78,6 @@ async function resting(bench) {
 
 export default async function (bench) {
   await waking(bench);
-  await starting(bench);
+  for (const workspace of ["shared", "worktree"]) await starting(bench, workspace);
   if (existsSync("/proc/self/schedstat")) await resting(bench);
 }

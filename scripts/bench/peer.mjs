@@ -45,7 +45,8 @@ function boardOf(bench, count) {
 }
 
 export default async function (bench) {
-  if (!existsSync(BACKLOG)) execFileSync("npm", ["ci", "--ignore-scripts"], { cwd: FOLDER, stdio: ["ignore", 2, 2] });
+  if (!existsSync(BACKLOG))
+    execFileSync("npm", ["install", "--no-package-lock", "--ignore-scripts"], { cwd: FOLDER, stdio: ["ignore", 2, 2] });
   for (const { todos, runs } of BOARDS) {
     const project = boardOf(bench, todos);
     const version = project.exec(BACKLOG, "--version").trim();
