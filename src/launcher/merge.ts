@@ -57,6 +57,7 @@ export async function mergeWork(session: Session): Promise<Merged> {
   const how = fast_forward ? ["--ff-only"] : ["--no-ff", "--no-edit", "-m", `Merge ${branch.name} into ${into}`];
   const result = await tryGit(cwd, ["merge", "--no-autostash", ...how, tip], { env: await repository.committer() });
   if (result.ok) return { ...preview, merged: true };
-  if (!fast_forward && isMerging()) await git(cwd, ["merge", "--abort"]);
+  if (fast_forward) throw refusal("dirty_checkout", tail(result.stderr, 1500), "Nothing was changed.");
+  if (isMerging()) await git(cwd, ["merge", "--abort"]);
   throw conflict(result.stderr || result.stdout);
 }

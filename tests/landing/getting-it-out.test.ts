@@ -39,7 +39,7 @@ test("merge previews, and then brings the work into the user's branch", async ()
 test("a merge that conflicts changes nothing", async () => {
   const box = await withLandedWork();
   box.write("line", "user\n");
-  expect(await box.json(["merge"])).toMatchObject({ code: 1 });
+  expect(await box.json(["merge"])).toMatchObject({ code: 1, error_code: "dirty_checkout" });
   box.commit("The user's own");
   expect(await box.json(["merge"])).toMatchObject({
     error_code: "merge_conflict",
