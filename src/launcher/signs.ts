@@ -4,6 +4,8 @@ import { literal, type TmuxCommand } from "../tmux/tmux.js";
 
 const STYLES = { alarm: "#[fg=colour231,bg=red,bold] ▲ ", notice: "#[fg=colour16,bg=yellow] ! ", plain: "· " };
 const STATUS_COLUMNS = 70;
+/** Left for the session's name and its windows in a narrow terminal. */
+const WINDOW_LIST_COLUMNS = 34;
 
 export interface Sign {
   level: keyof typeof STYLES;
@@ -21,7 +23,7 @@ export function statusCommands(paneId: string, sign: Sign | undefined): TmuxComm
   // The text stays in an option, where neither strftime nor a format reads it.
   const options = {
     "@loopx_status": sign && drawn(sign, STATUS_COLUMNS - 5),
-    "status-right": "#{@loopx_status}",
+    "status-right": `#{=/#{e|-:#{window_width},${WINDOW_LIST_COLUMNS}}/…:@loopx_status}`,
     "status-right-length": String(STATUS_COLUMNS),
   };
   return Object.entries(options).map(([name, value = ""]) =>
