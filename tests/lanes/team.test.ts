@@ -157,3 +157,8 @@ test("the demo runs with no terminal, through a retry, a handoff and a gate", as
   expect(stdout).toMatch(/#2 turn ended: failed[\s\S]*answers the gate[\s\S]*6 todos done[\s\S]*Write the README/);
   await eventually(() => expect(box.processes()).toEqual([]), 10_000);
 });
+
+test("connect says so when it finds no agent", async () => {
+  const { stdout } = await new Sandbox().run(["connect"]);
+  expect(stdout).toContain("No agent was found on PATH");
+});

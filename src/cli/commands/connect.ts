@@ -39,6 +39,9 @@ function connectedText(result: Connected): string {
       table(settings.filter(([, value]) => value)),
     )?.trimStart(),
     result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
+    result.wrote_team_file &&
+      result.lanes.every(({ agent }) => agent === "shell") &&
+      "No agent was found on PATH, so only todos with a --run command will be done. loopx doctor says how to get one.",
     passwordNotice(result.password_file),
     result.earlier_backup &&
       `\nThis folder had another board. To have it back: ${shellLine(["loopx", "state", "restore", result.earlier_backup])}`,
