@@ -159,6 +159,8 @@ function announce({ station, todo }: Turn, { ending, reason, output, commit, val
   else if (ending === "in_review") station.log.say("good", `${name} waits for its review`);
   else {
     const isFault = ending === "failed" || ending === "setback" || ending === "not_started";
-    station.log.say(isFault ? "bad" : "notice", `${name}: ${reason}${output ? `\n${tail(output, 600)}` : ""}`);
+    // A validator's output has just been shown, and would push the verdict out of sight.
+    const more = output && !validation ? `\n${tail(output, 600)}` : "";
+    station.log.say(isFault ? "bad" : "notice", `${name}: ${reason}${more}`);
   }
 }

@@ -79,6 +79,7 @@ test("a todo that fails its attempts is blocked with a question and the ref that
   expect(todo).toMatchObject({ status: "blocked", attempts: 3, last_failure: { output: "bad is here" } });
   expect(todo.waiting_reason).toContain(`fi. Its work is kept at ${todo.saved_ref}. Retry it with a note, change it`);
   expect(filesAt(box, todo.saved_ref)).toContain("bad");
+  expect((await box.loopx("lane", "logs", "sh")).log.split("\n").at(-1)).toMatch(/^✗ #1: Validation failed/);
 });
 
 test("cancelling a todo stops its turn and keeps its work", async () => {
