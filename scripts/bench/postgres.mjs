@@ -9,7 +9,7 @@ import { build } from "esbuild";
 import { findPostgres, PASSWORD, PostgresServer } from "../../tests/support/postgres-server.mjs";
 import { median, ROOT, until } from "./harness.mjs";
 
-const LANE_COUNTS = (process.env.LANES ?? "1,10,30,100,500").split(",").map(Number);
+const LANE_COUNTS = (process.env.LANES ?? "1,10,100,500").split(",").map(Number);
 const WAKES = 5;
 const PATIENCE_MS = 600_000;
 const WARM_UP_MS = 30_000;
