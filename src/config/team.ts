@@ -100,3 +100,7 @@ export function workerOf(lane: Lane): Worker {
     runs: true,
   };
 }
+
+export function usesWorktrees(lanes: Lane[]): boolean {
+  return lanes.some(({ workspace }) => workspace === "worktree");
+}

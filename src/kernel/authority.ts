@@ -16,3 +16,7 @@ export function requirePerson(actor: Actor, action: string): void {
   if (!isAgent(actor)) return;
   throw refusal("forbidden", `An agent cannot ${action}.`, 'Ask a person: loopx gate add "your question"');
 }
+
+export function requireNoTurn(actor: Actor): void {
+  if (actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+}

@@ -1,5 +1,5 @@
 import { adapterFor } from "../agents/adapters.js";
-import { type AgentName, type Lane, MODEL_AGENTS, newLane, TEAM_FILE } from "../config/team.js";
+import { type AgentName, type Lane, MODEL_AGENTS, newLane, TEAM_FILE, usesWorktrees } from "../config/team.js";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
 import { type DoctorCheck, extensionChecks, sandboxCheck } from "../extensions/doctor.js";
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
@@ -51,7 +51,7 @@ export async function doctor(options: SessionOptions, agentType?: string): Promi
       lanes = (await project.team()).lanes;
       return `${plural(lanes.length, "lane")} in ${TEAM_FILE}`;
     });
-    const needsGit = runsLanes && lanes.some(({ workspace }) => workspace === "worktree");
+    const needsGit = runsLanes && usesWorktrees(lanes);
     await check("repository", needsGit, async () => {
       const commit = await Repository.required(project.project.root).baseCommit(undefined);
       return `at ${commit.slice(0, 7)}`;

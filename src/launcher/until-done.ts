@@ -1,3 +1,4 @@
+import { usesWorktrees } from "../config/team.js";
 import { listLanes } from "../control/lanes.js";
 import type { Session } from "../control/session.js";
 import { type Status, status } from "../control/status.js";
@@ -68,7 +69,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
   session.store.outlastOutages?.(signal, () => {});
   const wakeup = new Wakeup();
   const unwatch = session.store.watch(["board", "lanes"], wakeup.ring);
-  const lands = team.lanes.some(({ workspace }) => workspace === "worktree");
+  const lands = usesWorktrees(team.lanes);
   const follower = repository && lands ? new BaseFollower(session, repository) : undefined;
   const look = async (): Promise<StopReason | undefined> => {
     // The lanes say so themselves when a shared remote is away.

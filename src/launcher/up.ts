@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { AgentName, Team } from "../config/team.js";
+import { type AgentName, type Team, usesWorktrees } from "../config/team.js";
 import { keepBackup } from "../control/backups.js";
 import { type QuotaView, quotaView } from "../control/budget.js";
 import { withdrawGates } from "../control/gates.js";
@@ -154,7 +154,7 @@ async function clearTheWay(session: Session, tmux: Tmux, home: TmuxSession | und
     if (!home) await withdrawGates(board, "red_tip");
     return board.goal.policy;
   });
-  if (team.land === "branch" && team.lanes.some(({ workspace }) => workspace === "worktree")) {
+  if (team.land === "branch" && usesWorktrees(team.lanes)) {
     const repository = Repository.required(session.project.root);
     await integrationOf(session, repository).ensure(base);
     await new BaseFollower(session, repository).look();

@@ -1,4 +1,4 @@
-import { newLane, type Team } from "../config/team.js";
+import { newLane, type Team, usesWorktrees } from "../config/team.js";
 import type { Session } from "../control/session.js";
 import type { Validation } from "../kernel/model.js";
 import { stationFor } from "./outside-lane.js";
@@ -15,7 +15,7 @@ export async function runFinalCheck(
 ): Promise<Validation | undefined> {
   const policy = await session.read(async (board) => board.goal.policy);
   if (!policy.final_check) return undefined;
-  const workspace = team.lanes.some((lane) => lane.workspace === "worktree") ? "worktree" : "shared";
+  const workspace = usesWorktrees(team.lanes) ? "worktree" : "shared";
   const station = stationFor(session, team, newLane("final-check", "shell", workspace));
   const bench = { station, policy, signal };
   const checks = [{ command: policy.final_check }];

@@ -3,7 +3,7 @@ import { ClaimKeeper } from "../control/claim-keeper.js";
 import { ownTodo, takeClaim } from "../control/claims.js";
 import type { Session } from "../control/session.js";
 import { endTurn, reportedUsage } from "../control/turn-end.js";
-import { isAgent } from "../kernel/authority.js";
+import { isAgent, requireNoTurn } from "../kernel/authority.js";
 import { isClaimed } from "../kernel/claims.js";
 import { refusal } from "../kernel/errors.js";
 import type { Report, Usage } from "../kernel/model.js";
@@ -25,7 +25,7 @@ export interface PendingResult {
 
 /** Runs an agent on the caller's claim, in the caller's checkout, and leaves the result for `todo update`. */
 export async function runOnClaim(session: Session, input: RunOnceInput & { id?: string }): Promise<PendingResult> {
-  if (session.actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+  requireNoTurn(session.actor);
   const team = await session.team();
   const lane: Lane = { ...((await laneFor(session, team, input)) as Lane), workspace: "shared" };
   const { id: todo_id } = await session.read((board) => ownTodo(board, input.id, undefined));

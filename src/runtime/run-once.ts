@@ -2,6 +2,7 @@ import { workerOf } from "../config/team.js";
 import { callerAsWorker } from "../control/agents.js";
 import type { Session } from "../control/session.js";
 import { assess } from "../control/should-run.js";
+import { requireNoTurn } from "../kernel/authority.js";
 import type { ClaimedTodo } from "../kernel/claims.js";
 import { hasCode, messageOf, refusal } from "../kernel/errors.js";
 import type { Ending, Usage, Validation } from "../kernel/model.js";
@@ -37,7 +38,7 @@ export interface TurnResult {
 
 /** Decide, claim, execute, validate and commit, with no tmux. */
 export async function runOnce(session: Session, input: RunOnceInput & { validate?: string } = {}): Promise<TurnResult> {
-  if (session.actor.turn) throw refusal("forbidden", "A turn cannot start another.", "Add a todo instead.");
+  requireNoTurn(session.actor);
   const check = input.validate === undefined ? undefined : bounded("command", input.validate);
   const team = await session.team();
   const lane = await laneFor(session, team, input);

@@ -171,6 +171,12 @@ export function splitPaths(output: string): string[] {
   return output.split("\0").filter(Boolean);
 }
 
+/** The paths of a checkout that differ from HEAD or are new, from the top of its repository. */
+export async function editedPathsIn(run: (args: string[]) => Promise<string>): Promise<string[]> {
+  const status = await run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+  return splitPaths(status).map((entry) => entry.slice(3));
+}
+
 /** Where work that has not landed is kept. `owner` is a todo, or a lane for edits that belong to none. */
 export function savedRef(goalId: string, owner: string, name: string): string {
   return `refs/loopx/saved/${goalId}/${owner}/${name}`;

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { resolveCommit } from "../system/git.js";
-import { Repository, splitPaths } from "./repository.js";
+import { editedPathsIn, Repository } from "./repository.js";
 
 const NOT_WORK = new Set([".git", ".loopx", "node_modules", ".venv", "__pycache__"]);
 
@@ -20,11 +20,9 @@ export async function watchFolder(root: string): Promise<() => Promise<string[]>
 }
 
 async function stamps(root: string, repository: Repository | undefined): Promise<Map<string, string>> {
-  const status = await repository?.git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-  const paths =
-    status === undefined
-      ? filesIn(root)
-      : splitPaths(status).map((entry) => join(repository?.top ?? root, entry.slice(3)));
+  const paths = repository
+    ? (await editedPathsIn((args) => repository.git(args))).map((path) => join(repository.top, path))
+    : filesIn(root);
   return new Map(
     paths.map((path) => {
       const stat = lstatSync(path, { throwIfNoEntry: false });

@@ -8,7 +8,7 @@ import { gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
 import { type GitResult, git, resolveCommit, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
-import { DURABLE, type Repository, splitPaths, UNATTENDED } from "./repository.js";
+import { DURABLE, editedPathsIn, type Repository, splitPaths, UNATTENDED } from "./repository.js";
 
 const ADD_TRIES = 5;
 
@@ -121,10 +121,8 @@ export class Worktree {
     );
   }
 
-  /** Paths that differ from HEAD or are new. */
-  async editedPaths(): Promise<string[]> {
-    const status = await this.git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-    return splitPaths(status).map((entry) => entry.slice(3));
+  editedPaths(): Promise<string[]> {
+    return editedPathsIn((args) => this.git(args));
   }
 
   async untrackedPaths({ folders }: { folders: boolean }): Promise<string[]> {
