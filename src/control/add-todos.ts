@@ -8,17 +8,19 @@ import { withoutUndefined } from "../kernel/patch.js";
 import { redact, withoutSecrets } from "../kernel/privacy.js";
 import { LIMITS, requireBatchSize, secretInCommand } from "../kernel/text.js";
 import { identityOf, isFinished, label, parseTodoId, shortId, todoId } from "../kernel/todo.js";
+import { resolveCommit } from "../system/git.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
 import { openGate } from "./open-gate.js";
 import type { Session } from "./session.js";
-import { specFrom, type TodoInput } from "./todo-input.js";
+import { checkedRef, specFrom, type TodoInput } from "./todo-input.js";
 
 export interface Added {
   todo_id: string;
   added: boolean;
   /** It appears with the turn's validated write-back. */
   staged?: boolean;
+  warnings?: string[];
 }
 
 export interface AddOptions {
@@ -32,7 +34,13 @@ export interface AddOptions {
 }
 
 export async function addTodo(session: Session, input: TodoInput): Promise<Added> {
-  return (await addTodos(session, [input]))[0] as Added;
+  const { base } = input;
+  const lacksBase = base !== undefined && !(await resolveCommit(session.project.root, checkedRef(base)));
+  const [added] = (await addTodos(session, [input])) as [Added];
+  // The ref may be made or fetched before the todo's turn, so this is no refusal.
+  return lacksBase
+    ? { ...added, warnings: [`This repository has no ${base}. The todo cannot start until it does.`] }
+    : added;
 }
 
 /** All or nothing. The results are in the order of the inputs. */

@@ -1,5 +1,5 @@
 import { type Team, workerOf } from "../config/team.js";
-import { refusal } from "../kernel/errors.js";
+import { type LoopxError, refusal } from "../kernel/errors.js";
 import { means } from "../kernel/hosts.js";
 import { PERSON, SYSTEM } from "../kernel/model.js";
 import type { Worker } from "../kernel/routing.js";
@@ -60,15 +60,26 @@ function outsideWorker(id: string, { role = id, capabilities = [] }: AgentProfil
 }
 
 export async function requireAssignable(board: Board, team: Team, name: string): Promise<void> {
+  const problem = await unknownAgent(board, team, name);
+  if (problem) throw problem;
+}
+
+/** An agent may be named before its first use, but a mistyped name would have no `effect`, and nobody would know. */
+export async function warnIfUnknown(board: Board, team: Team, name: string, effect: string): Promise<string[]> {
+  const problem = await unknownAgent(board, team, name);
+  return problem ? [`${problem.message} Until there is, this ${effect} nobody. ${problem.hint}`] : [];
+}
+
+async function unknownAgent(board: Board, team: Team, name: string): Promise<LoopxError | undefined> {
   const known = new Set([
     ...team.lanes.map(({ id }) => id),
     ...(await laneRows(board)).keys(),
     ...(await knownAgents(board)).keys(),
   ]);
-  if ([...known].some((id) => means(name, id)) || name === PERSON || name === board.actor.id) return;
+  if ([...known].some((id) => means(name, id)) || name === PERSON || name === board.actor.id) return undefined;
   const hint =
     known.size > 0
       ? suggest(name, [...known])
       : `Add the lane to loopx.toml, or run loopx register-agent --agent-id ${name}`;
-  throw refusal("unknown_agent", `There is no lane or agent named ${name}.`, hint);
+  return refusal("unknown_agent", `There is no lane or agent named ${name}.`, hint);
 }

@@ -1,3 +1,4 @@
+import { EMPTY_TEAM } from "../config/team.js";
 import { isAgent } from "../kernel/authority.js";
 import { isClaimed } from "../kernel/claims.js";
 import { type Answer, decideAnswer } from "../kernel/gates.js";
@@ -6,6 +7,7 @@ import { checkedAgentId } from "../kernel/hosts.js";
 import { type GateCause, type Priority, SYSTEM } from "../kernel/model.js";
 import { bounded, clip } from "../kernel/text.js";
 import { parseTodoId } from "../kernel/todo.js";
+import { warnIfUnknown } from "./agents.js";
 import type { Board } from "./board.js";
 import { learnFromRejection } from "./lessons.js";
 import { openGate } from "./open-gate.js";
@@ -27,9 +29,11 @@ export interface GateAdded {
   todo_id: string;
   added: boolean;
   blocks: string[];
+  warnings: string[];
 }
 
-export function addGate(session: Session, input: GateInput): Promise<GateAdded> {
+export async function addGate(session: Session, input: GateInput): Promise<GateAdded> {
+  const team = input.blocksAgent ? await session.team().catch(() => EMPTY_TEAM) : EMPTY_TEAM;
   return session.write(async (board) => {
     const { actor } = board;
     const turn = await board.callersTurn();
@@ -47,7 +51,8 @@ export function addGate(session: Session, input: GateInput): Promise<GateAdded> 
         isAgent(actor) && !actor.turn && isClaimed(todo) && todo.claim.agent === actor.id && !todo.claim.supervised;
       if (asksForItself) await endTurn(board, todo, { ending: "asked", reason: clip(gate.text, 300) });
     }
-    return { gate_id: gate.id, todo_id: gate.id, added, blocks };
+    const warnings = scope.blocks_agent ? await warnIfUnknown(board, team, scope.blocks_agent, "holds") : [];
+    return { gate_id: gate.id, todo_id: gate.id, added, blocks, warnings };
   });
 }
 

@@ -14,3 +14,17 @@ test("a new goal with no validator says that its work is unchecked", async () =>
   expect((await box.run(["goal", "add", "docs"])).stdout).toContain("unchecked");
   expect((await box.run(["goal", "add", "site", "--validate", "true"])).stdout).not.toContain("unchecked");
 });
+
+test("a gate on an agent that does not exist says that it holds nobody", async () => {
+  const box = await project({ team: shellLanes(2) });
+  const gate = async (agent: string) =>
+    (await box.run(["gate", "add", `Stop ${agent}?`, "--blocks-agent", agent])).stdout;
+  expect(await gate("sh-3")).toMatch(/Note: .*holds nobody.*sh-1/);
+  expect(await gate("sh-1")).not.toContain("Note");
+});
+
+test("a todo on a base that does not exist says so", async () => {
+  const box = await project();
+  expect((await box.run(["todo", "add", "One", "--base", "mian"])).stdout).toContain("has no mian");
+  expect((await box.run(["todo", "add", "Two", "--base", "main"])).stdout).toBe("Added #2.\n");
+});

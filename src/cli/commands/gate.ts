@@ -4,7 +4,7 @@ import type { TodoView } from "../../control/views.js";
 import { oneLine } from "../../kernel/text.js";
 import { label, shortId } from "../../kernel/todo.js";
 import { action, type Invocation, repeated, requiredTodoId, withTodoId } from "../action.js";
-import { lines } from "../output.js";
+import { lines, notes } from "../output.js";
 
 interface AddOptions {
   detail?: string;
@@ -25,8 +25,10 @@ export function gateCommand(gate: Command): void {
       .option("--global", "hold the whole goal"),
     async ({ session, args, options: { detail, blocks, blocksAgent, global } }: Invocation<AddOptions>) =>
       addGate(await session(), { question: args[0] ?? "", detail, blocks, blocksAgent, global }),
-    ({ gate_id, added, blocks }) =>
-      `${added ? "Opened" : "Already open:"} gate ${label(gate_id)}${blocks.length > 0 ? `, which holds ${blocks.map(label).join(", ")}` : ""}.`,
+    ({ gate_id, added, blocks, warnings }) => {
+      const held = blocks.length > 0 ? `, which holds ${blocks.map(label).join(", ")}` : "";
+      return lines(`${added ? "Opened" : "Already open:"} gate ${label(gate_id)}${held}.`, notes(warnings));
+    },
   );
 
   action(

@@ -1,14 +1,13 @@
 import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
 import { EMPTY_TEAM } from "../../config/team.js";
-import { requireAssignable } from "../../control/agents.js";
+import { warnIfUnknown } from "../../control/agents.js";
 import { describeCost, describeQuota, formatTokens } from "../../control/amounts.js";
 import { type QuotaStatus, setQuota } from "../../control/budget.js";
 import { type Receipt, spendSlot, voidSlot } from "../../control/receipts.js";
 import type { Session } from "../../control/session.js";
 import { acknowledgeHint, type Packet } from "../../control/should-run.js";
 import { type SpendingStatus, type Spent, spendingStatus } from "../../control/usage-report.js";
-import { LoopxError } from "../../kernel/errors.js";
 import { clip, oneLine, plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { action, type Invocation, number, repeated, requiredTodoId, wholeNumber, withTodoId } from "../action.js";
@@ -102,16 +101,9 @@ export function quotaCommand(quota: Command): void {
   );
 }
 
-/** An agent may be limited before its first use, but a mistyped name would limit nobody. */
 async function warningsOnLane(session: Session, lane: string): Promise<string[]> {
   const team = await session.team().catch(() => EMPTY_TEAM);
-  try {
-    await session.read((board) => requireAssignable(board, team, lane));
-    return [];
-  } catch (error) {
-    if (!(error instanceof LoopxError) || error.code !== "unknown_agent") throw error;
-    return [`${error.message} Until there is, this limits nobody. ${error.hint}`];
-  }
+  return session.read((board) => warnIfUnknown(board, team, lane, "limits"));
 }
 
 async function warningsOnCap(session: Session): Promise<string[]> {

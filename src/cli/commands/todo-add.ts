@@ -6,6 +6,7 @@ import { badInput } from "../../kernel/errors.js";
 import { label } from "../../kernel/todo.js";
 import { parseSeconds } from "../../system/duration.js";
 import { action, type Invocation, repeated } from "../action.js";
+import { lines, notes } from "../output.js";
 
 interface AddOptions
   extends Pick<
@@ -88,7 +89,7 @@ async function add({ session, args: [text], options }: Invocation<AddOptions>): 
   });
 }
 
-function addedText({ todo_id, added, staged }: Added): string {
+function addedText({ todo_id, added, staged, warnings = [] }: Added): string {
   if (staged) return `${label(todo_id)} will appear once this turn is validated.`;
-  return added ? `Added ${label(todo_id)}.` : `${label(todo_id)} says that already.`;
+  return lines(added ? `Added ${label(todo_id)}.` : `${label(todo_id)} says that already.`, notes(warnings));
 }
