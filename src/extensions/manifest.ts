@@ -39,6 +39,8 @@ export interface Provision {
   command?: string[];
   authority: Authority;
   projection: "summary" | "board";
+  /** It cannot work unless one of these variables is set. */
+  needs_env?: string[];
   input_schema?: JsonSchema;
   output_schema?: JsonSchema;
 }
@@ -98,6 +100,7 @@ const manifestSchema = z.strictObject({
         command: argv,
         authority: z.optional(z.enum(AUTHORITIES)),
         projection: z.optional(z.enum(["summary", "board"])),
+        needs_env: z.optional(z.array(variable).check(z.minLength(1))),
         input_schema: schema,
         output_schema: schema,
       }),
@@ -136,6 +139,8 @@ export function parseManifest(folder: string, file: string, content: string): Ma
     if (seen.has(pair) || sameId(provider_id, BUILT_IN_PROVIDER))
       fail(at("provider_id"), `the provider_id "${provider_id}" is taken`, "Give each provider its own id.");
     seen.add(pair);
+    const closed = entry.needs_env?.find((key) => !permissions?.env?.includes(key));
+    if (closed) fail(at("needs_env"), `it would never get ${closed}`, 'Add it to "env" under [permissions].');
     const schemaAt = (key: "input_schema" | "output_schema"): JsonSchema | undefined => {
       const given = entry[key];
       try {
@@ -152,6 +157,7 @@ export function parseManifest(folder: string, file: string, content: string): Ma
       command,
       authority: entry.authority ?? "act",
       projection: entry.projection ?? "summary",
+      needs_env: entry.needs_env,
       input_schema: schemaAt("input_schema"),
       output_schema: schemaAt("output_schema"),
     };

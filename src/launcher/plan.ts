@@ -73,7 +73,10 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   if (shared.length < team.lanes.length) {
     const repository = Repository.required(project.root);
     await repository.baseCommit(policy.base);
-    if (team.land === "pr") await requirePublishable(session).catch(warnInDryRun);
+    const publishers = team.lanes.filter(({ workspace }) => team.land === "pr" && workspace === "worktree");
+    await Promise.all(publishers.map((lane) => requirePublishable(session, { ...env, ...lane.env }))).catch(
+      warnInDryRun,
+    );
     warnings.push(...(await checkRemote(session, repository)));
     const status = await repository.git([
       "status",

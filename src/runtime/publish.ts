@@ -3,6 +3,7 @@ import { LoopxError, messageWithHint } from "../kernel/errors.js";
 import type { Report, Todo } from "../kernel/model.js";
 import { clip, oneLine, printable } from "../kernel/text.js";
 import { predecessorsOf } from "../kernel/todo.js";
+import type { Env } from "../system/files.js";
 import { git, isAncestor } from "../system/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { show, type Turn } from "./turn-state.js";
@@ -13,8 +14,8 @@ const TITLE_BYTES = 200;
 const forge = () => import("../capabilities/forge/open-pull-request.js");
 
 /** Refuses before any agent is paid for work whose pull request nothing could open. */
-export async function requirePublishable(session: Session): Promise<void> {
-  (await forge()).requirePullRequestProvider(session);
+export async function requirePublishable(session: Session, env?: Env): Promise<void> {
+  (await forge()).requirePullRequestProvider(session, env);
 }
 
 /** Pushes a todo's own branch, and never any other. Gives the address of its pull request. */

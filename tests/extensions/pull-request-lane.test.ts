@@ -32,15 +32,23 @@ test("a lane pushes each todo's branch and opens its pull request, stacked on th
   expect(await box.quota()).toMatchObject({ spent_slots: 3 });
 });
 
-test("with no provider nothing runs, and a refused pull request completes nothing", async () => {
+test("with no provider or token nothing runs, and a refused pull request completes nothing", async () => {
   const box = await new Sandbox().connect({ team: TEAM });
   const ran = join(box.folder, "ran");
   await box.loopx("todo", "add", "Add one", "--run", `touch ${ran}; echo 1 > one.txt`);
   expect(await box.json(["up", "--detach"])).toMatchObject({ code: 1, hint: "Run loopx extension enable github" });
   expect(JSON.stringify(await runOnce(box))).toContain("loopx extension enable github");
-  expect(existsSync(ran)).toBe(false);
 
   const github = await withGitHub(box);
+  for (const command of [
+    ["up", "--detach"],
+    ["turn", "run-once", "--agent-id", "worker"],
+  ]) {
+    const refused = await box.json(command, { env: { GITHUB_TOKEN: undefined } });
+    expect(JSON.stringify(refused)).toContain("Set GITHUB_TOKEN or GH_TOKEN");
+  }
+  expect(existsSync(ran)).toBe(false);
+
   github.failNext(/POST .*pulls/, [403, { message: "Resource not accessible by personal access token" }]);
   expect(JSON.stringify(await runOnce(box))).toMatch(/not accessible.*Give the token access/);
   expect(await box.todo(1)).toMatchObject({ status: "open", attempts: 0 });

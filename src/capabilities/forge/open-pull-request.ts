@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { Session } from "../../control/session.js";
 import { SYSTEM } from "../../kernel/model.js";
 import { redact } from "../../kernel/privacy.js";
+import type { Env } from "../../system/files.js";
 import { callCapability } from "../call.js";
 import type { CallOptions } from "../contract.js";
 import { Registry } from "../registry.js";
@@ -19,6 +20,6 @@ export function openPullRequest(
 }
 
 /** Refuses, with the next step, if nothing could open a pull request. For a check before any work starts. */
-export function requirePullRequestProvider({ project }: Pick<Session, "project">): void {
-  new Registry(project).route(pullRequestOpen);
+export function requirePullRequestProvider({ project }: Pick<Session, "project">, env?: Env): void {
+  new Registry(project).route(pullRequestOpen, undefined, env);
 }
