@@ -4,7 +4,8 @@ import { requireNotLanding } from "../kernel/endings.js";
 import { badInput, refusal } from "../kernel/errors.js";
 import { DEFAULT_TTL_SECONDS, expiryOf } from "../kernel/lease.js";
 import type { Todo } from "../kernel/model.js";
-import { routesOpenTo, scopeRival, type Worker } from "../kernel/routing.js";
+import { routesOpenTo, type Worker } from "../kernel/routing.js";
+import { isFenced, scopeRival } from "../kernel/scopes.js";
 import { byUrgency, label, needsNoAgent, shortId } from "../kernel/todo.js";
 import { randomWord } from "../system/ids.js";
 import { callerAsWorker } from "./agents.js";
@@ -103,7 +104,8 @@ export async function claimTodo(
   input: { id?: string; ttlSeconds?: number; capabilities?: string[] } = {},
 ): Promise<ClaimView> {
   const team = await session.team();
-  return session.write(async (board) => {
+  let fenced: ClaimedTodo | undefined;
+  const view = await session.write(async (board) => {
     const { actor } = board;
     const named = input.id === undefined ? undefined : await board.todo(input.id);
     if (actor.turn && named && named.id !== actor.turn.todo_id) {
@@ -129,12 +131,13 @@ export async function claimTodo(
         `No todo is ready for ${actor.id}.`,
         "See what waits, and why, with loopx status",
       );
-    return claimView(
-      board,
-      await takeClaim(board, todo, worker, { personal: !isAgent(actor), ttlSeconds: input.ttlSeconds }),
-      true,
-    );
+    const claimed = await takeClaim(board, todo, worker, { personal: !isAgent(actor), ttlSeconds: input.ttlSeconds });
+    if (isAgent(actor) && isFenced(board.goal.policy, todo)) fenced = claimed;
+    return claimView(board, claimed, true);
   });
+  if (fenced && !session.dryRun)
+    await (await import("./fence.js")).raiseFence(session, fenced, session.project.checkout);
+  return view;
 }
 
 export function renewClaim(

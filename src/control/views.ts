@@ -13,7 +13,8 @@ import type {
   Validation,
 } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
-import { holdOn, misfit, routeOf, scopeRival, type Worker } from "../kernel/routing.js";
+import { holdOn, misfit, routeOf, type Worker } from "../kernel/routing.js";
+import { scopeRival } from "../kernel/scopes.js";
 import { isFinished, isForPerson, label } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 

@@ -2,7 +2,8 @@ import { isAgent } from "../kernel/authority.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import { decideFailedCheck } from "../kernel/endings.js";
 import { badInput, refusal } from "../kernel/errors.js";
-import type { Report, Todo, Validation } from "../kernel/model.js";
+import type { Policy, Report, Todo, Validation } from "../kernel/model.js";
+import { isFenced } from "../kernel/scopes.js";
 import { bounded } from "../kernel/text.js";
 import { isForPerson, label, shortId } from "../kernel/todo.js";
 import { checkoutRoot } from "../system/checkout.js";
@@ -83,11 +84,7 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
     });
   }
 
-  const checks = session.dryRun ? [] : checksFor(policy, todo);
-  const validation =
-    checks.length > 0
-      ? await validate(session, held, checks, policy.validate_timeout_seconds, input.signal)
-      : undefined;
+  const validation = session.dryRun ? undefined : await judge(session, held, policy, input.signal);
   const commit = plan.hasDependents ? await personsCommit(session) : {};
   const result = await session.write(async (board): Promise<WrittenBack | Todo> => {
     const current = await writableTodo(board, todo.id, held.claim.token);
@@ -183,6 +180,28 @@ function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInpu
 
 function outcomeOf(todo_id: string, validation?: Validation): Pick<WrittenBack, "todo_id" | "checked" | "validation"> {
   return { todo_id, checked: validation !== undefined, validation: validation ?? NOT_RUN };
+}
+
+/** Checks the caller's checkout as it is. Nothing if there is no validator, and no trespass. */
+async function judge(
+  session: Session,
+  todo: ClaimedTodo,
+  policy: Policy,
+  signal?: AbortSignal,
+): Promise<Validation | undefined> {
+  const { checkout } = session.project;
+  const fence = isAgent(session.actor) && isFenced(policy, todo) ? await import("./fence.js") : undefined;
+  const strayed = await fence?.checkFence(session, todo, policy, checkout);
+  const checks = checksFor(policy, todo);
+  if (strayed || checks.length === 0) return strayed;
+  let validation: Validation | undefined;
+  try {
+    validation = await validate(session, todo, checks, policy.validate_timeout_seconds, signal);
+    return validation;
+  } finally {
+    // The claim may stay for another try, and what the validator has left behind is no change of the agent's.
+    if (!validation?.passed) await fence?.raiseFence(session, todo, checkout);
+  }
 }
 
 async function validate(

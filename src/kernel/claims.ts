@@ -3,7 +3,8 @@ import { refusal } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Claim, Goal, Reservation, Todo } from "./model.js";
 import type { Shortage } from "./quota.js";
-import { holdOn, misfit, routeOf, scopeRival, type Worker } from "./routing.js";
+import { holdOn, misfit, routeOf, type Worker } from "./routing.js";
+import { scopeRival } from "./scopes.js";
 import { isForPerson, label, shortId } from "./todo.js";
 
 export type ClaimedTodo = Todo & { claim: Claim };

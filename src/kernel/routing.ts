@@ -1,4 +1,3 @@
-import picomatch from "picomatch";
 import { means } from "./hosts.js";
 import type { Goal, Hold, Todo } from "./model.js";
 import { needsNoAgent } from "./todo.js";
@@ -92,34 +91,4 @@ export function readyRoutes(goal: Goal): { key: string; route: Route }[] {
 
 export function routesOpenTo(goal: Goal, worker: Worker): { key: string; route: Route }[] {
   return readyRoutes(goal).filter(({ route }) => !misfit(route, worker) && !holdOn(goal, route, worker.id));
-}
-
-/** A scope is a glob, or a folder that stands for all below it. */
-export function inScope(path: string, scopes: string[]): boolean {
-  return scopes
-    .map(tidy)
-    .some((scope) => scope === "" || path === scope || picomatch.isMatch(path, [scope, `${scope}/**`], { dot: true }));
-}
-
-/** The claimed todo whose write scope this one may share. When globs leave it in doubt, they overlap. */
-export function scopeRival(todo: Todo, claimed: Todo[]): Todo | undefined {
-  return claimed.find(
-    (other) =>
-      other.id !== todo.id &&
-      other.write_scopes.some((a) => todo.write_scopes.some((b) => mayOverlap(tidy(a), tidy(b)))),
-  );
-}
-
-function tidy(scope: string): string {
-  return scope.replace(/^\.(\/|$)/, "").replace(/\/+$/, "");
-}
-
-function mayOverlap(a: string, b: string): boolean {
-  const [left, right] = [picomatch.scan(a), picomatch.scan(b)];
-  const within = (inner: string, outer: string): boolean => outer === "" || `${inner}/`.startsWith(`${outer}/`);
-  if (!within(left.base, right.base) && !within(right.base, left.base)) return false;
-  if (left.isGlob === right.isGlob) return true;
-  const [path, glob] = left.isGlob ? [b, a] : [a, b];
-  const looksLikeFile = /\.[^/]+$/.test(path);
-  return !looksLikeFile || inScope(path, [glob]);
 }

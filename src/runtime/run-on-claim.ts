@@ -9,8 +9,8 @@ import { refusal } from "../kernel/errors.js";
 import type { Report, Usage } from "../kernel/model.js";
 import { clip, LIMITS } from "../kernel/text.js";
 import { label } from "../kernel/todo.js";
+import { changesSince, folderState } from "../system/folder-watch.js";
 import { linkedAbort } from "../system/wakeup.js";
-import { watchFolder } from "../workspace/shared-folder.js";
 import { endingAfter, runAgent } from "./agent-run.js";
 import { laneFor, type RunOnceInput, requireProgram, runOnHeld, stationFor } from "./outside-lane.js";
 import { buildPrompt } from "./prompt.js";
@@ -44,12 +44,12 @@ export async function runOnClaim(session: Session, input: RunOnceInput & { id?: 
   const keeper = new ClaimKeeper(station.session, todo);
   const { controller, unlink } = linkedAbort(input.signal, keeper.lost);
   const turn: Turn = { station, todo, policy, keeper, land: "off", signal: controller.signal };
-  const changes = await watchFolder(station.cwd);
+  const before = await folderState(station.cwd);
   const result = await runAgent(turn, await session.read((board) => buildPrompt(board, lane, todo))).finally(() => {
     unlink();
     return keeper.stop();
   });
-  const changed = (await changes()).length > 0;
+  const changed = (await changesSince(before, station.cwd)).length > 0;
   const over = await endingAfter(turn, result, changed);
   const { usage } = turn;
 

@@ -4,9 +4,8 @@ import picomatch from "picomatch";
 import { LOCK_FILES } from "../config/detect.js";
 import type { Validation } from "../kernel/model.js";
 import { readIfPresent } from "../system/files.js";
-import { git } from "../system/git.js";
+import { git, splitPaths } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
-import { splitPaths } from "../workspace/repository.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { type Bench, check } from "./turn-state.js";
 

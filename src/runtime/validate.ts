@@ -1,9 +1,7 @@
-import { relative } from "node:path";
 import type { Board } from "../control/board.js";
 import { type Check, checksFor } from "../control/checks.js";
 import { openGate } from "../control/open-gate.js";
 import { SYSTEM, type Validation } from "../kernel/model.js";
-import { inScope } from "../kernel/routing.js";
 import { isAncestor } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -31,21 +29,6 @@ export async function validateCommit(
   if (setup && !setup.passed) return setup;
   if (setup) await worktree.resetTo(commit);
   return check(turn, checks, signal);
-}
-
-/** Fails a change that strays outside its todo's write scope, or into the goal's protected paths. */
-export function requireInScope({ todo, policy, station }: Turn, changed: string[]): void {
-  const paths = changed.map((path) => relative(station.git?.worktree.repository.subfolder ?? "", path));
-  const fail = (what: string, offending: string[]): void => {
-    if (offending.length === 0) return;
-    throw new TurnOver("failed", `Validation failed: it changed ${what}.`, { output: offending.join("\n") });
-  };
-  const outside = todo.write_scopes.length > 0 ? paths.filter((path) => !inScope(path, todo.write_scopes)) : [];
-  fail(
-    `protected paths (${policy.protect.join(", ")})`,
-    paths.filter((path) => inScope(path, policy.protect)),
-  );
-  fail(`files outside its write scope (${todo.write_scopes.join(", ")})`, outside);
 }
 
 /** Before a model is paid in this worktree, shows that the project builds and passes here. */

@@ -1,13 +1,15 @@
+import { relative } from "node:path";
 import type { AgentResult } from "../agents/adapter.js";
 import { offeredTo } from "../capabilities/packet.js";
+import { checkFence, ownChanges, raiseFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
-import type { Report } from "../kernel/model.js";
-import { inScope } from "../kernel/routing.js";
+import type { Report, Validation } from "../kernel/model.js";
+import { isFenced, trespass } from "../kernel/scopes.js";
+import { changesSince, folderState } from "../system/folder-watch.js";
 import { unlessAborted, Wakeup } from "../system/wakeup.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
-import { watchFolder } from "../workspace/shared-folder.js";
 import { endingAfter, runAgent } from "./agent-run.js";
 import { commitMessage } from "./commit-message.js";
 import { deliver } from "./deliver.js";
@@ -15,7 +17,6 @@ import { checkOut, setScene } from "./prepare.js";
 import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
 import { saveWork } from "./saved-work.js";
 import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
-import { requireInScope } from "./validate.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
 
@@ -93,11 +94,11 @@ function requireReport(todo: ClaimedTodo, result: AgentResult, report: Report | 
 }
 
 async function requireLandable(turn: Turn, paths: string[]): Promise<void> {
-  const { station, todo, work, start } = turn;
+  const { station, work, start } = turn;
   const worktree = station.git?.worktree;
-  // What a merge brings is the user's own work.
-  const own = todo.merge && start && work && (await worktree?.repository.editsInMerge(start, todo.merge, work.commit));
-  requireInScope(turn, own || paths);
+  const strayed = await trespassOf(turn, paths);
+  if (strayed)
+    throw new TurnOver("failed", `Validation failed: ${strayed.commands[0]}.`, { output: strayed.output_tail });
   if (!worktree || !start) return;
   const fail = (reason: string, offending: string[]): void => {
     if (offending.length > 0) throw new TurnOver("failed", reason, { output: offending.join("\n") });
@@ -106,22 +107,29 @@ async function requireLandable(turn: Turn, paths: string[]): Promise<void> {
   if (work) fail("It left conflict markers.", await worktree.repository.markedPaths(start, work.commit));
 }
 
-/** In a shared folder, a change within another running todo's write scope is taken to be that todo's. */
+async function trespassOf(
+  { station, todo, policy, work, start }: Turn,
+  paths: string[],
+): Promise<Validation | undefined> {
+  if (!isFenced(policy, todo)) return undefined;
+  const repository = station.git?.worktree.repository;
+  if (!repository) return checkFence(station.session, todo, policy, station.cwd);
+  // What a merge brings is the user's own work.
+  const own = todo.merge && start && work ? await repository.editsInMerge(start, todo.merge, work.commit) : paths;
+  return trespass(
+    policy,
+    todo,
+    own.map((path) => relative(repository.subfolder, path)),
+  );
+}
+
+/** Nothing where no rule asks what has changed, since a look at a large folder is slow. */
 async function watchSharedFolder({ station, todo, policy }: Turn): Promise<(() => Promise<string[]>) | undefined> {
-  const isJudged =
-    todo.run === undefined || todo.kind === "monitor" || todo.write_scopes.length + policy.protect.length > 0;
-  if (!isJudged) return undefined;
-  const changes = await watchFolder(station.cwd);
-  return async () => {
-    const others = await station.session.read(async (board) => {
-      const recent = await board.tx.turns({ since: todo.claim.claimed_at });
-      return [...(await board.claimed()), ...(await board.todos({ ids: recent.map(({ todo_id }) => todo_id) }))];
-    });
-    const theirs = others.flatMap(({ id, write_scopes }) => (id === todo.id ? [] : write_scopes));
-    const isOwn = (path: string): boolean =>
-      todo.write_scopes.length === 0 || inScope(path, todo.write_scopes) || !inScope(path, theirs);
-    return (await changes()).filter(isOwn);
-  };
+  const { session, cwd } = station;
+  if (isFenced(policy, todo)) await raiseFence(session, todo, cwd);
+  if (todo.run !== undefined && todo.kind !== "monitor") return undefined;
+  const before = await folderState(cwd);
+  return async () => ownChanges(session, todo, await changesSince(before, cwd), todo.claim.claimed_at);
 }
 
 async function diffToReview({ todo: { reviews }, station: { session } }: Turn): Promise<string | undefined> {

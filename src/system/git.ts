@@ -76,3 +76,13 @@ export async function currentBranch(cwd: string): Promise<string | undefined> {
 export function integrationBranch(goalId: string): string {
   return `loopx/${goalId}`;
 }
+
+export function splitPaths(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+/** The paths of a checkout that differ from HEAD or are new, from the top of its repository. */
+export async function editedPathsIn(run: (args: string[]) => Promise<string>): Promise<string[]> {
+  const status = await run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+  return splitPaths(status).map((entry) => entry.slice(3));
+}

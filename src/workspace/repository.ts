@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { refusal } from "../kernel/errors.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { type Env, readIfPresent } from "../system/files.js";
-import { git, resolveCommit, tryGit } from "../system/git.js";
+import { git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 
 /** Nobody is there to answer a hook, and the validator is the check. Replayed work must not reuse old resolutions. */
 export const UNATTENDED = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false", "-c", "gc.auto=0"];
@@ -165,16 +165,6 @@ export class Repository {
   private get hasReftable(): boolean {
     return existsSync(join(this.common, "reftable"));
   }
-}
-
-export function splitPaths(output: string): string[] {
-  return output.split("\0").filter(Boolean);
-}
-
-/** The paths of a checkout that differ from HEAD or are new, from the top of its repository. */
-export async function editedPathsIn(run: (args: string[]) => Promise<string>): Promise<string[]> {
-  const status = await run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-  return splitPaths(status).map((entry) => entry.slice(3));
 }
 
 /** Where work that has not landed is kept. `owner` is a todo, or a lane for edits that belong to none. */

@@ -6,9 +6,9 @@ import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
 import { gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
-import { type GitResult, git, resolveCommit, tryGit } from "../system/git.js";
+import { editedPathsIn, type GitResult, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
-import { DURABLE, editedPathsIn, type Repository, splitPaths, UNATTENDED } from "./repository.js";
+import { DURABLE, type Repository, UNATTENDED } from "./repository.js";
 
 const ADD_TRIES = 5;
 

@@ -3,7 +3,7 @@ import type { Board } from "../../control/board.js";
 import { refusal } from "../../kernel/errors.js";
 import type { Failure, Todo } from "../../kernel/model.js";
 import { restoreHome } from "../../kernel/privacy.js";
-import { inScope } from "../../kernel/routing.js";
+import { inScope } from "../../kernel/scopes.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import { Repository } from "../../workspace/repository.js";
 import { dataOf } from "../workflow/chain.js";

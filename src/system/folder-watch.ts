@@ -1,0 +1,65 @@
+// Tells what has changed in a folder that is not ours, and so cannot be committed or reset.
+import { createHash } from "node:crypto";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { checkoutRoot } from "./checkout.js";
+import { editedPathsIn, git, resolveCommit, splitPaths, tryGit } from "./git.js";
+
+const NOT_WORK = new Set([".git", ".loopx", "node_modules", ".venv", "__pycache__"]);
+const LARGEST_HASHED = 8 << 20;
+
+export interface FolderState {
+  head?: string;
+  /** A stamp for each file that git does not vouch for, by its path from the folder. */
+  stamps: Record<string, string>;
+}
+
+type Stamper = (path: string) => string;
+
+const byTime: Stamper = (path) => {
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  return `${stat?.size} ${stat?.mtimeMs} ${stat?.mode}`;
+};
+
+/** Slower, but an edit that is undone is no change. */
+export const byContent: Stamper = (path) => {
+  try {
+    const stat = lstatSync(path);
+    if (stat.isFile() && stat.size <= LARGEST_HASHED)
+      return `${createHash("sha1").update(readFileSync(path)).digest("hex")} ${stat.mode}`;
+  } catch {
+    // It is gone, or closed to us.
+  }
+  return byTime(path);
+};
+
+export async function folderState(root: string, stamp = byTime): Promise<FolderState> {
+  const top = checkoutRoot(root);
+  const paths = top ? (await editedPathsIn((args) => git(top, args))).map((path) => join(top, path)) : filesIn(root);
+  return {
+    head: top && (await resolveCommit(root, "HEAD")),
+    stamps: Object.fromEntries(paths.map((path) => [relative(root, path), stamp(path)])),
+  };
+}
+
+/** The paths that have been edited or committed since, from the folder. */
+export async function changesSince(before: FolderState, root: string, stamp = byTime): Promise<string[]> {
+  const { head, stamps } = await folderState(root, stamp);
+  const edited = Object.keys({ ...before.stamps, ...stamps }).filter((path) => before.stamps[path] !== stamps[path]);
+  const top = checkoutRoot(root);
+  if (!top || !before.head || !head || head === before.head) return edited;
+  const { stdout: fork } = await tryGit(top, ["merge-base", before.head, head]);
+  const committed = await git(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", fork || before.head, head]);
+  return [...new Set([...edited, ...splitPaths(committed).map((path) => relative(root, join(top, path)))])];
+}
+
+function filesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter(({ name }) => !NOT_WORK.has(name))
+      .flatMap((entry) => (entry.isDirectory() ? filesIn(join(folder, entry.name)) : join(folder, entry.name)));
+  } catch {
+    // A folder that is gone or closed to us holds no work of ours.
+    return [];
+  }
+}
