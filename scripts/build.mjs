@@ -34,14 +34,15 @@ const { metafile } = await build({
     "agent-hook": "src/agents/interactive/hook.ts",
   },
   chunkNames: "chunks/[name]-[hash]",
+  outExtension: { ".js": ".mjs" },
   splitting: true,
   format: "esm",
   // Bundled CommonJS packages call require for Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 });
 
-/** Writes one file that holds these commands alone, and gives its name. */
-async function quickBundle(commands) {
+/** Writes one file that holds these commands alone, and gives its name for each. */
+async function quickBundle(commands, { printsOnce }) {
   const leaveOutOtherCommands = ({ onResolve }) =>
     onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
       commands.includes(basename(path, ".js")) ? undefined : { external: true },
@@ -57,7 +58,7 @@ async function quickBundle(commands) {
     // Only `todo import` and a few calls need these, and every run pays for the size of the bundle.
     external: [...shared.external, "markdown-it", "csv-parse", "@humanwhocodes/momoa", "ajv"],
     supported: { "dynamic-import": false },
-    define: { ...shared.define, "import.meta.url": "entryUrl" },
+    define: { ...shared.define, "import.meta.url": "entryUrl", PRINTS_ONCE: String(printsOnce) },
     banner: { js: '(function (module, require, entryUrl) {"use strict";' },
     footer: { js: "return module.exports;})" },
     plugins: [{ name: "quick-commands", setup: leaveOutOtherCommands }],
@@ -66,19 +67,20 @@ async function quickBundle(commands) {
   // Pure ASCII is read without decoding. esbuild escapes all but regular expressions and comments.
   const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   writeFileSync(quick.path, quick.text.replace(/[\u0080-\uffff]/g, escaped));
-  return basename(quick.path);
+  return Object.fromEntries(commands.map((command) => [command, basename(quick.path)]));
 }
 
-const quickCommands = JSON.parse(/\[.*\]/.exec(read("src/cli/quick-commands.ts"))[0]);
+const bundles = {
+  ...(await quickBundle(["status", "todo", "gate", "quota"], { printsOnce: true })),
+  ...(await quickBundle(["up", "down", "lane", "turn", "refresh-state"], { printsOnce: false })),
+};
 await build({
   ...shared,
   entryPoints: { loopx: "src/cli/start.ts" },
-  format: "esm",
-  define: {
-    KERNEL_BUNDLE: JSON.stringify(await quickBundle(quickCommands)),
-    RUNNER_BUNDLE: JSON.stringify(await quickBundle(["lane"])),
-  },
+  format: "cjs",
+  define: { BUNDLES: JSON.stringify(bundles) },
 });
+writeFileSync(join(root, "dist/package.json"), '{ "type": "commonjs" }\n');
 chmodSync(join(root, "dist/loopx.js"), 0o755);
 
 // What is only bundled is a devDependency, so that installs stay small. Its licence has to travel with its code.
@@ -94,3 +96,4 @@ writeFileSync(join(root, "dist/THIRD-PARTY-LICENSES.txt"), notices.join(`\n${"-"
 
 const tsc = join(root, "node_modules/typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json"], { cwd: root, stdio: "inherit" });
+writeFileSync(join(root, "dist/types/package.json"), '{ "type": "module" }\n');

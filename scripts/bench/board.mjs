@@ -20,7 +20,7 @@ const todos = (count, name, fields) =>
   }));
 
 export default async function (bench) {
-  const { openProject } = await import(pathToFileURL(`${ROOT}/dist/index.js`).href);
+  const { openProject } = await import(pathToFileURL(`${ROOT}/dist/index.mjs`).href);
   const [small, huge] = [bench.project({ team: TEAM }), bench.project({ team: TEAM })];
   small.addTodos(todos(9, "Open"));
   huge.addTodos(todos(100_000, "Done", { status: "done" }));

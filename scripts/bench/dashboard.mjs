@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { openProject } from "../../dist/index.js";
+import { openProject } from "../../dist/index.mjs";
 import { openTerminal } from "../capture-terminal.mjs";
 import { median, timed } from "./harness.mjs";
 

@@ -15,7 +15,7 @@ const ENTRY = "loopx-entry.js";
  */
 export async function compileProvider(extensionFolder: string, module: string, buildFolder: string): Promise<string> {
   const folder = realpathSync(extensionFolder);
-  const [source, host] = [join(folder, module), join(packageRoot(), "dist", "provider-host.js")];
+  const [source, host] = [join(folder, module), join(packageRoot(), "dist", "provider-host.mjs")];
   const name = createHash("sha256").update(`${source}\n${host}`).digest("hex").slice(0, 16);
   const [target, stampFile] = [join(buildFolder, `${name}.mjs`), join(buildFolder, `${name}.sources`)];
   const stamps = readIfPresent(stampFile)?.split("\0");

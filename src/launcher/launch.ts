@@ -66,9 +66,7 @@ export function writeLaneScript(session: Session, folder: string, launch: Launch
   const { team, sessionName } = launch;
   const index = team.lanes.findIndex(({ id }) => id === lane.id);
   const env = { ...equipLane(session, lane, index, launch.env), [teamMark(session)]: "1" };
-  // V8 would let a runner's heap grow to several times what is in use.
-  const [node = "", ...cli] = loopxArgv("lane", "run", folder);
-  const runner = shellLine([node, "--max-semi-space-size=1", "--heap-growing-percent=30", ...cli]);
+  const runner = shellLine(loopxArgv("lane", "run", folder));
   const loop = `trap : INT
 restarts=0
 while began=$(/bin/date +%s); ! ${runner}; do

@@ -11,7 +11,6 @@ test("a kernel command keeps its compiled code, and replaces a cache that is dam
     filter: (path) => !/\.cache|(chunks|types)$/.test(path.slice(ROOT.length)),
   });
   symlinkSync(join(ROOT, "node_modules"), join(dist, "..", "node_modules"));
-  box.write(join(dist, "..", "package.json"), '{"type": "module"}');
   const status = () => box.exec(["node", join(dist, "loopx.js"), "--goal-id", "g", "status"]);
 
   const cold = await status();

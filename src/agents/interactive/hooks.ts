@@ -43,7 +43,7 @@ export class Hooks {
   constructor(readonly folder: string) {
     this.close();
     for (const box of ["mail", "taken"]) mkdirSync(join(folder, box), { recursive: true, mode: 0o700 });
-    const hook = shellLine([process.execPath, join(packageRoot(), "dist", "agent-hook.js"), folder]);
+    const hook = shellLine([process.execPath, join(packageRoot(), "dist", "agent-hook.mjs"), folder]);
     const script = join(folder, "mail.sh");
     const mail = shellLine([join(folder, "mail")]);
     writeFileSync(script, `for m in ${mail}/*; do [ -e "$m" ] && exec ${hook}; done\nexec cat >/dev/null\n`);

@@ -1,2 +1,0 @@
-/** The commands in the quick bundle. Each has a file of the same name in `commands/`. */
-export const QUICK_COMMANDS = ["status", "todo", "gate", "quota"];
