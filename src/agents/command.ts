@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { UNREPORTED } from "../kernel/quota.js";
 import { runProcess } from "../system/process.js";
 import type { Adapter } from "./adapter.js";
 import { resultOfExit } from "./exit-status.js";
@@ -19,14 +20,11 @@ export const command: Adapter = {
     const show = (text: string): void => onActivity({ kind: "output", text });
     const result = await runProcess({ argv, cwd, env, input, timeoutMs, signal, onStdout: show, onStderr: show });
     const name = basename(template[0] ?? "");
-    if (result.cutShort === "not_started" && result.output.includes("E2BIG")) {
-      return {
-        ending: {
-          kind: "unusable",
-          reason: "The prompt is too long for an argument. Use {prompt_file} in the lane's command.",
-        },
-      };
-    }
-    return resultOfExit(name, result);
+    if (result.cutShort !== "not_started") return { ...resultOfExit(name, result), usage: UNREPORTED };
+    if (!result.output.includes("E2BIG")) return resultOfExit(name, result);
+    // The fault is this todo's, so the lane goes on with others.
+    const question =
+      "Its prompt is too long for an argument. Shorten it, or use {prompt_file} in the lane's command. Try again?";
+    return { ending: { kind: "question", question } };
   },
 };

@@ -1,23 +1,29 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/model.js";
+import { UNREPORTED } from "../kernel/quota.js";
 import { clip, LIMITS, tail } from "../kernel/text.js";
 import { parseJson } from "../system/json.js";
 import { runProcess } from "../system/process.js";
-import type { Adapter, AgentResult } from "./adapter.js";
+import type { Activity, Adapter, AgentResult } from "./adapter.js";
 import { command } from "./command.js";
 import { endingOf, resultOfExit } from "./exit-status.js";
 
 const RESULT_SCHEMA = "loopx_turn_result_v0";
 const LOOKS_LIKE_RESULT = /loopx_turn_result|"result_kind"/;
 const KEPT_CHARACTERS = 1_000_000;
-const amount = z.optional(z.number().check(z.gte(0), z.lte(1e12)));
-
-const usageSchema = z.object({ usage: z.object({ input_tokens: amount, output_tokens: amount, cost_usd: amount }) });
+/** Hosts write an unknown figure as null, and some quote their numbers. */
+const amount = z.nullish(
+  z.pipe(
+    z.union([z.number(), z.string().check(z.minLength(1))]),
+    z.coerce.number<string | number>().check(z.gte(0), z.lte(1e12)),
+  ),
+);
+const usageSchema = z.object({ usage: z.nullish(z.record(z.string(), z.unknown())) });
 const resultSchema = z.object({
   schema_version: z.literal(RESULT_SCHEMA),
   turn_key: z.string(),
-  summary: z.optional(z.string()),
+  summary: z.nullish(z.string()),
   result_kind: z.enum([
     "validated_completion",
     "validated_progress",
@@ -54,26 +60,34 @@ export const genericHost: Adapter = {
     });
     const name = basename(argv[0] ?? "");
     const printed = printedResult(stdout);
-    const usage = usageIn(printed);
+    const usage = exit.cutShort === "not_started" ? undefined : usageIn(printed, onActivity);
     const ending = endingOf(name, exit);
     if (ending.kind !== "finished") return { ending, usage };
-    if (printed === undefined) return resultOfExit(name, exit);
-    return { ...interpret(printed, turnKey), usage };
+    if (printed === undefined) return { ...resultOfExit(name, exit), usage };
+    return { typed: true, ...interpret(printed, turnKey), usage };
   },
 };
 
-/** The whole output if it is the result, or else its last line that is. */
+/** The last line of the output that is the result, or else the last indented object that is. */
 function printedResult(stdout: string): unknown {
   if (!LOOKS_LIKE_RESULT.test(stdout)) return undefined;
-  const candidates = [stdout, ...stdout.split("\n").reverse()].filter((text) => LOOKS_LIKE_RESULT.test(text));
+  const objects = stdout.match(/^\{\r?$[\s\S]*?^\}/gm) ?? [];
+  const candidates = [...objects, ...stdout.split("\n"), stdout]
+    .reverse()
+    .filter((text) => LOOKS_LIKE_RESULT.test(text));
   return candidates.map(parseJson).find((value) => value !== undefined) ?? null;
 }
 
-function usageIn(printed: unknown): Usage | undefined {
-  const usage = usageSchema.safeParse(printed).data?.usage;
-  return (
-    usage && { tokens: Math.round((usage.input_tokens ?? 0) + (usage.output_tokens ?? 0)), cost_usd: usage.cost_usd }
-  );
+/** One figure that cannot be read hides none of the others from the caps. */
+function usageIn(printed: unknown, tell: (activity: Activity) => void): Usage {
+  const given = usageSchema.safeParse(printed).data?.usage ?? {};
+  const [input = 0, output = 0, cost_usd] = ["input_tokens", "output_tokens", "cost_usd"].map((key) => {
+    const { success, data } = amount.safeParse(given[key]);
+    if (!success) tell({ kind: "notice", text: `The host's usage.${key} is not a number, so it is not counted.` });
+    return data ?? undefined;
+  });
+  const tokens = Math.round(input + output);
+  return tokens === 0 && cost_usd === undefined ? UNREPORTED : { tokens, cost_usd };
 }
 
 function interpret(printed: unknown, turnKey: string): AgentResult {
@@ -89,13 +103,13 @@ function interpret(printed: unknown, turnKey: string): AgentResult {
     case "validated_completion":
     case "validated_progress": {
       const kind = result.result_kind === "validated_completion" ? "done" : "progress";
-      return { ending: { kind: "finished" }, report: { kind, evidence: summary }, typed: true };
+      return { ending: { kind: "finished" }, report: { kind, evidence: summary } };
     }
     case "wait":
       return { ending: { kind: "wait", reason: summary } };
     case "user_action_required":
       return { ending: { kind: "question", question: summary } };
     default:
-      return { ...failed(summary), typed: true };
+      return failed(summary);
   }
 }

@@ -1,3 +1,4 @@
+import { withoutHost } from "../kernel/hosts.js";
 import type { LandMode } from "../kernel/model.js";
 import type { Worker } from "../kernel/routing.js";
 
@@ -103,4 +104,11 @@ export function workerOf(lane: Lane): Worker {
 
 export function usesWorktrees(lanes: Lane[]): boolean {
   return lanes.some(({ workspace }) => workspace === "worktree");
+}
+
+/** The lanes that a `count` has made of this id, or else the name itself. */
+export function lanesNamed({ lanes }: Team, name: string): string[] {
+  const ids = lanes.map(({ id }) => withoutHost(id));
+  const counted = ids.filter((id) => id.replace(/-\d+$/, "") === name);
+  return counted.length === 0 || ids.includes(name) ? [name] : counted;
 }

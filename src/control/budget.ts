@@ -1,3 +1,4 @@
+import { EMPTY_TEAM, lanesNamed } from "../config/team.js";
 import { requirePerson } from "../kernel/authority.js";
 import type { ClaimedTodo, Funding } from "../kernel/claims.js";
 import { badInput } from "../kernel/errors.js";
@@ -6,6 +7,7 @@ import { checkedAgentId, withoutHost } from "../kernel/hosts.js";
 import type { Limits, Reservation, Usage } from "../kernel/model.js";
 import {
   type Budget,
+  isUnpriced,
   leavesWindowAt,
   maxTurns,
   NO_TOTALS,
@@ -37,7 +39,7 @@ export interface QuotaView {
   max_turns: number | null;
   tokens: number;
   max_tokens: number | null;
-  /** `null` when tokens were used and none of them has a known price. */
+  /** `null` when turns have cost something, and none has a known cost. */
   cost_usd: number | null;
   max_usd: number | null;
   /** Turns whose cost is unknown, and so is missing from `cost_usd`. */
@@ -110,8 +112,7 @@ export async function quotaView(board: Board, lane?: string): Promise<QuotaView>
   const claims = (await board.claimed()).filter(({ claim }) => !lane || claim.agent === lane);
   const running = claims.flatMap(({ claim }) => renewals.get(claim.token)?.usage ?? []);
   const micro = used.micro_usd + running.reduce((sum, usage) => sum + Math.round((usage.cost_usd ?? 0) * 1e6), 0);
-  const unpriced_turns =
-    used.unpriced_turns + running.filter((usage) => usage.tokens > 0 && usage.cost_usd === undefined).length;
+  const unpriced_turns = used.unpriced_turns + running.filter(isUnpriced).length;
   return {
     allowed_slots: limits.slots ?? null,
     spent_slots: used.slots,
@@ -138,11 +139,12 @@ export function quotaStatus(session: Session): Promise<QuotaStatus> {
   return session.read(quotaStatusOf);
 }
 
-/** `null` removes a limit. */
-export function setQuota(
+/** `null` removes a limit. The id of a lane with a `count` sets the limit for each of them. */
+export async function setQuota(
   session: Session,
   input: Patch<Limits> & { window_hours?: number; lane?: string },
 ): Promise<QuotaStatus> {
+  const team = input.lane === undefined ? EMPTY_TEAM : await session.team().catch(() => EMPTY_TEAM);
   return session.write(async (board) => {
     requirePerson(board.actor, "change the quota");
     const { lane, window_hours, ...changes } = input;
@@ -159,14 +161,8 @@ export function setQuota(
     if (lane !== undefined && window_hours !== undefined)
       throw badInput("bad_usage", "All lanes share the goal's window.", "Set --window-hours without --lane.");
     if (Object.values({ ...changes, window_hours }).every((value) => value === undefined)) return quotaStatusOf(board);
-    await board.emit([
-      {
-        type: "quota_changed",
-        changes,
-        window_hours,
-        lane: lane === undefined ? undefined : checkedAgentId(lane),
-      },
-    ]);
+    const lanes = lane === undefined ? [lane] : lanesNamed(team, checkedAgentId(lane));
+    await board.emit(lanes.map((each) => ({ type: "quota_changed", changes, window_hours, lane: each })));
     return quotaStatusOf(board);
   });
 }

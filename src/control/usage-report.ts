@@ -1,5 +1,5 @@
 import type { Usage } from "../kernel/model.js";
-import { windowStart } from "../kernel/quota.js";
+import { isUnpriced, windowStart } from "../kernel/quota.js";
 import { clip } from "../kernel/text.js";
 import { groupBy } from "../system/group-by.js";
 import { type QuotaStatus, quotaStatusOf } from "./budget.js";
@@ -58,7 +58,7 @@ function costliestFirst<Key>(entries: [Key, Usage][]): [Key, Spent][] {
 export function spentIn(group: Usage[]): Spent {
   const sum = (of: (usage: Usage) => number): number => group.reduce((total, usage) => total + of(usage), 0);
   const micro = sum(({ cost_usd = 0 }) => Math.round(cost_usd * 1e6));
-  const unpriced_turns = sum(({ tokens, cost_usd }) => Number(tokens > 0 && cost_usd === undefined));
+  const unpriced_turns = sum((usage) => Number(isUnpriced(usage)));
   return {
     turns: group.length,
     tokens: sum(({ tokens }) => tokens),

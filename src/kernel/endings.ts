@@ -45,7 +45,7 @@ export function decideTurnEnd(goal: Goal, todo: ClaimedTodo, end: TurnEnd): Even
     reason: end.reason,
     counted: reserved && counted && !(end.quiet && todo.run !== undefined),
     spent: reserved && spends && !end.quiet,
-    usage: end.usage,
+    usage: counted ? end.usage : undefined,
   };
   const failure: Failure | undefined = charged && { reason: end.reason ?? "The turn failed.", output: end.output };
   const events: Event[] = [{ type: "turn_ended", todo_id: todo.id, turn, failure, charged }];

@@ -11,7 +11,7 @@ export interface Totals {
   tokens: number;
   /** Whole millionths of a dollar, so that sums are exact. */
   micro_usd: number;
-  /** Turns that used tokens at a price that nobody knows. */
+  /** Turns whose cost nobody knows. */
   unpriced_turns: number;
 }
 
@@ -29,6 +29,14 @@ export interface Shortage {
   reason: string;
 }
 
+/** The usage of a program that may have called a model, and does not say. */
+export const UNREPORTED: Usage = { tokens: 0, estimated: true };
+
+/** Whether it cost something, and nobody knows how much. */
+export function isUnpriced(usage: Pick<Usage, "tokens" | "cost_usd" | "estimated"> | undefined): boolean {
+  return usage !== undefined && usage.cost_usd === undefined && (usage.tokens > 0 || usage.estimated === true);
+}
+
 export function totalsOf(turn: Turn): Totals {
   const { tokens = 0, cost_usd } = turn.usage ?? {};
   return {
@@ -36,7 +44,7 @@ export function totalsOf(turn: Turn): Totals {
     slots: Number(turn.spent && !turn.voided),
     tokens,
     micro_usd: Math.round((cost_usd ?? 0) * 1e6),
-    unpriced_turns: Number(tokens > 0 && cost_usd === undefined),
+    unpriced_turns: Number(isUnpriced(turn.usage)),
   };
 }
 

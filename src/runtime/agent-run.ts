@@ -126,11 +126,16 @@ async function runWithinShare(
   }
 }
 
+/** Whether its agent is known to have reached a model. */
+export function hasUsed({ usage }: Turn): boolean {
+  return Boolean(usage?.tokens || usage?.cost_usd);
+}
+
 /** How the turn ends after a run that did not finish. Nothing if it did. */
 export async function endingAfter(turn: Turn, result: AgentResult, changed: boolean): Promise<TurnOver | undefined> {
   const { lane } = turn.station;
   const { ending } = result;
-  const hasStarted = changed || result.typed || lane.agent === "shell" || Boolean(turn.usage?.tokens);
+  const hasStarted = changed || result.typed || lane.agent === "shell" || hasUsed(turn);
   const cutShort = hasStarted ? "stopped" : "not_started";
   switch (ending.kind) {
     case "finished":

@@ -5,8 +5,15 @@ test("a limit on a lane that does not exist says that it limits nobody", async (
   const box = await project({ team: shellLanes(2) });
   const warningsFor = async (lane: string) =>
     (await box.loopx("quota", "set", "--lane", lane, "--slots", "1")).warnings;
-  expect(await warningsFor("sh")).toEqual([expect.stringMatching(/limits nobody.*sh-1/)]);
+  expect(await warningsFor("sh-3")).toEqual([expect.stringMatching(/limits nobody.*sh-1/)]);
   expect(await warningsFor("sh-1")).toEqual([]);
+});
+
+test("a limit on a lane with a count holds for each of them", async () => {
+  const box = await project({ team: shellLanes(2) });
+  const { lanes, warnings } = await box.loopx("quota", "set", "--lane", "sh", "--slots", "1");
+  expect(lanes).toEqual({ "sh-1": expect.objectContaining({ allowed_slots: 1 }), "sh-2": lanes["sh-1"] });
+  expect(warnings).toEqual(["sh-1, sh-2 each have this limit."]);
 });
 
 test("a new goal with no validator says that its work is unchecked", async () => {

@@ -45,7 +45,11 @@ describe("the host protocol", () => {
     require("fs").writeFileSync("request.json", JSON.stringify(request));
     const usage = { input_tokens: 70, output_tokens: 30, cost_usd: 0.25 };
     const result = { schema_version: "loopx_turn_result_v0", turn_key: request.turn_key, summary: "Said so.", usage };
-    if (process.argv[2]) console.log(JSON.stringify({ ...result, ...JSON.parse(process.argv[2]) }));`;
+    if (process.argv[2]) {
+      const given = JSON.parse(process.argv[2]);
+      if (given.chatty) console.log("Starting {");
+      console.log(JSON.stringify({ ...result, ...given }, null, given.chatty ? 2 : 0));
+    }`;
 
   async function hosted(validate = "true") {
     const box = await new Sandbox({ git: false, files: { "host.cjs": HOST } }).connect({ validate });
@@ -83,6 +87,20 @@ describe("the host protocol", () => {
         action: { recommended_action: "Task", selected_todo: { todo_id: "todo_1", priority: "P2" } },
       },
     });
+  });
+
+  test.for([
+    [{ usage: { input_tokens: 70, output_tokens: 30, cost_usd: null } }, { tokens: 100, cost_usd: null }],
+    [{ usage: { input_tokens: null, output_tokens: "many", cost_usd: "0.5" } }, { tokens: 0, cost_usd: 0.5 }],
+    [
+      { usage: null, summary: null },
+      { cost_usd: null, unpriced_turns: 1 },
+    ],
+    [{ chatty: true }, { tokens: 100, cost_usd: 0.25 }],
+  ])("a result with %j counts as %j", async ([result, counted]) => {
+    const { box, turn } = await hosted();
+    expect(await turn({ result_kind: "validated_completion", ...result })).toMatchObject({ status: "committed" });
+    expect(await box.quota()).toMatchObject(counted);
   });
 
   test("--host previews without --execute, and the caller's own check must pass too", async () => {

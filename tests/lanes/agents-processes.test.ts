@@ -11,7 +11,7 @@ import { SqliteStore } from "../../src/store/sqlite-store.js";
 import { identify } from "../../src/system/process-table.js";
 import { add, todo } from "../control/steps.js";
 import { openKernel } from "../support/kernel.js";
-import { addTodos, lane, latch, project, runOnce, scriptLane } from "../support/lanes.js";
+import { addTodos, lane, latch, project, runOnce, scriptLane, untilDone } from "../support/lanes.js";
 import { eventually } from "../support/sandbox.js";
 
 const CODEX_LANE = '[[lane]]\nid = "codex"\nagent = "codex"\n';
@@ -178,3 +178,19 @@ test("a killed runner's turn is charged its share only if its agent had started 
   expect(await killAt(agent)).toBe(5000);
   expect(box.processes()).toEqual([]);
 });
+
+// macOS limits only all arguments together, to more than a prompt can hold.
+test.runIf(process.platform === "linux")(
+  "a prompt that is too long for a command's argument holds that todo alone, and a command's cost is unknown",
+  async () => {
+    const team = '[[lane]]\nid = "bot"\nagent = "command"\ncommand = ["sh", "-c", "touch done", "{prompt}"]\n';
+    const box = await project({ team });
+    await addTodos(box, [{ text: "Long", detail: "x".repeat(250_000) }, { text: "Short" }]);
+    expect(await untilDone(box)).toMatchObject({
+      reason: "needs_person",
+      counts: { done: 1 },
+      gates: [{ text: expect.stringContaining("too long") }],
+      quota: { cost_usd: null },
+    });
+  },
+);

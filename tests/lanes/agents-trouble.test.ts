@@ -105,5 +105,7 @@ test("setting a money cap, and starting under one, name the lanes that it cannot
   const team = `prices = { m = { input = 1, output = 2 } }\n${lanes}`;
   const box = await project({ team, scripts: { codex: "true", bot: "true" } });
   for (const command of ["quota set --max-usd 5", "up --dry-run"])
-    expect((await box.run(command.split(" "))).stdout).toContain("The money cap cannot see unpriced, bot:");
+    expect((await box.run(command.split(" "))).stdout).toMatch(
+      /cannot see unpriced:.*prices.*\n.*cannot see bot:.*--max-turns/,
+    );
 });

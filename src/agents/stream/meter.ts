@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Lane, Price } from "../../config/team.js";
 import type { Usage } from "../../kernel/model.js";
+import { isUnpriced } from "../../kernel/quota.js";
 import { clip, LIMITS, oneLine } from "../../kernel/text.js";
 
 /** A number of tokens or dollars in a CLI's output. One that is absent or absurd counts as none. */
@@ -79,7 +80,7 @@ export function sumUsage(...all: (Usage | undefined)[]): Usage | undefined {
 
 function sum(parts: Part[]): Part {
   const total = (key: keyof Part): number => parts.reduce((sum, part) => sum + (part[key] ?? 0), 0);
-  const isUnknown = parts.some(({ tokens, cost_usd }) => tokens > 0 && cost_usd === undefined);
+  const isUnknown = parts.some(isUnpriced);
   return {
     tokens: total("tokens"),
     cached_tokens: total("cached_tokens"),

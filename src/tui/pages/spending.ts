@@ -119,7 +119,7 @@ function laneLines(lanes: Spending["lanes"], measure: Measure, width: number): L
     limit === null ? "" : ` of ${format(limit)}`;
   const cells = rows.map(({ name, used }) => [
     name.slice(0, 18),
-    used.tokens + (used.cost_usd ?? 0) > 0 ? formatUsd(used.cost_usd) + of(used.max_usd, formatUsd) : "",
+    used.tokens > 0 || used.cost_usd !== 0 ? formatUsd(used.cost_usd) + of(used.max_usd, formatUsd) : "",
     used.tokens > 0 ? `${formatTokens(used.tokens)}${of(used.max_tokens, formatTokens)} tok` : "",
     `slots ${used.spent_slots}${of(used.allowed_slots, String)}`,
     width >= 70 ? `turns ${used.turns}` : "",
