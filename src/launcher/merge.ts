@@ -5,7 +5,8 @@ import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { tail } from "../kernel/text.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
-import { currentBranch, git, isAncestor, tryGit } from "../system/git.js";
+import { isWithin } from "../system/files.js";
+import { currentBranch, git, isAncestor, splitPaths, tryGit } from "../system/git.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
 
@@ -52,6 +53,7 @@ export async function mergeWork(session: Session): Promise<Merged> {
     const conflicts = trial.stdout.split("\n").filter((line) => line.startsWith("CONFLICT"));
     if (conflicts.length > 0) throw conflict(conflicts.join("\n"));
   }
+  await requireNoIgnoredLoss(cwd, tip);
   if (session.dryRun) return preview;
 
   const how = fast_forward ? ["--ff-only"] : ["--no-ff", "--no-edit", "-m", `Merge ${branch.name} into ${into}`];
@@ -60,4 +62,19 @@ export async function mergeWork(session: Session): Promise<Merged> {
   if (fast_forward) throw refusal("dirty_checkout", tail(result.stderr, 1500), "Nothing was changed.");
   if (isMerging()) await git(cwd, ["merge", "--abort"]);
   throw conflict(result.stderr || result.stdout);
+}
+
+/** git overwrites an ignored file without a word, and that may be the only copy of it. */
+async function requireNoIgnoredLoss(cwd: string, tip: string): Promise<void> {
+  const list = async (...args: string[]): Promise<string[]> => splitPaths(await git(cwd, args));
+  const added = await list("diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", `HEAD...${tip}`, "--");
+  const ignored = await list("ls-files", "-zoi", "--exclude-standard", "--directory");
+  const isThere = (path: string): boolean => existsSync(join(cwd, path));
+  const lost = ignored.flatMap((entry) => {
+    if (added.some((path) => isWithin(entry, path) || (!entry.endsWith("/") && isWithin(path, entry)))) return entry;
+    return added.filter((path) => path.startsWith(entry) && entry.endsWith("/") && isThere(path));
+  });
+  if (lost.length === 0) return;
+  const message = `The merge would overwrite ignored files of yours:\n${tail(lost.join("\n"), 1500)}`;
+  throw refusal("dirty_checkout", message, "Nothing was changed. Move them away first.");
 }
