@@ -177,3 +177,20 @@ test("the dashboard shows another host's lane, messages reach it, and an outage 
   expect(stopped).toMatchObject({ error_code: "store_unreachable", error: expect.stringContaining("been stopped") });
   await eventually(() => expect(far.processes()).toEqual([]));
 });
+
+test("a board that moves takes the landed and the saved work of every host with it", async () => {
+  const { big, far, onRemote } = await twoHosts(server, { team: SHELL_LANE });
+  await big.loopx("todo", "add", "Far", "--run", "touch far");
+  await runOnce(far);
+  await big.loopx("state", "move", "--to", "sqlite");
+  await big.loopx("todo", "add", "Alone", "--run", "test -e far && touch alone");
+  const { commit } = await runOnce(big);
+  await big.loopx("goal", "set", "--review", "reviewer");
+  await big.loopx("todo", "add", "In review", "--run", "touch reviewed");
+  await runOnce(big);
+
+  await big.loopx("state", "move", "--to", server.url());
+  await big.json(["up", "--until-done"]);
+  expect(onRemote("rev-parse", "loopx/g")).toBe(commit);
+  expect(onRemote("ls-tree", "--name-only", (await big.todo(3)).saved_ref)).toContain("reviewed");
+});

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { streamEvents } from "../../control/audit.js";
 import { type Backup, backUp } from "../../control/backups.js";
-import { moveState } from "../../control/move-state.js";
 import { rebuildState, verifyState } from "../../control/replay.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
 import { backupsOf, type Restored, restoreState } from "../../launcher/restore.js";
+import { moveBoard } from "../../launcher/shared-board.js";
 import { action, type Invocation } from "../action.js";
 import { lines, printJson, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
@@ -56,7 +56,7 @@ export function stateCommand(state: Command): void {
       .command("move")
       .description("Carry the whole history to another store, verify it there, and seal this one")
       .requiredOption("--to <store>", STORE_HELP, storeArgument),
-    ({ globals, options }: Invocation<{ to: string }>) => moveState(globals, options.to),
+    ({ globals, options }: Invocation<{ to: string }>) => moveBoard(globals, options.to),
     (moved) =>
       lines(
         `The board is in ${moved.to}: ${plural(moved.events, "event")} in ${plural(moved.goals, "goal")}.`,
