@@ -37,7 +37,10 @@ function release(gate: Todo, todo: Todo, { outcome, note }: Answer): Event[] {
   const events: Event[] = [{ type: "hold_lifted", todo_id, on: gate.id }];
   if (isFinished(todo)) return events;
   events.push({ type: "note_added", todo_id, text: answered });
-  if (gate.gate?.cause === "review") events.push(...decideVerdict(todo, { approve: outcome === "approved" }));
+  if (gate.gate?.cause === "review" && todo.review) {
+    const state = outcome === "approved" ? "approved" : "changes_requested";
+    events.push({ type: "review_changed", todo_id, review: { ...todo.review, state } });
+  }
   if (gate.gate?.cause === "choice") return events;
   if (outcome === "rejected") return [...events, { type: "todo_blocked", todo_id, reason: answered }];
   if (gate.gate?.cause === "command")

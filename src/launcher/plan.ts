@@ -5,10 +5,12 @@ import { plainCommand } from "../control/should-run.js";
 import { badInput } from "../kernel/errors.js";
 import { plural } from "../kernel/text.js";
 import { worktreeOf } from "../runtime/lane-files.js";
+import { keepLostLandings } from "../runtime/lost-landings.js";
 import { moneyCapWarnings } from "../runtime/money-cap.js";
 import { requireProgram } from "../runtime/outside-lane.js";
 import { requirePublishable } from "../runtime/publish.js";
 import type { Env } from "../system/files.js";
+import { tryGit } from "../system/git.js";
 import { shellLine } from "../system/shell.js";
 import type { Tmux } from "../tmux/tmux.js";
 import { Repository } from "../workspace/repository.js";
@@ -77,15 +79,10 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     await Promise.all(publishers.map((lane) => requirePublishable(session, { ...env, ...lane.env }))).catch(
       warnInDryRun,
     );
-    warnings.push(...(await checkRemote(session, repository)));
-    const status = await repository.git([
-      "status",
-      "--porcelain",
-      "--",
-      ":/",
-      `:!${join(repository.subfolder, TEAM_FILE)}`,
-    ]);
-    if (status) warnings.push(`Lanes do not see uncommitted changes (${plural(status.split("\n").length, "path")}).`);
+    warnings.push(
+      ...(await checkRemote(session, repository)),
+      ...(await repositoryNotes(session, repository, policy.base)),
+    );
   }
   if (shared.length > 1)
     warnings.push(`${shared.length} lanes share the project's folder, so their edits can collide.`);
@@ -97,4 +94,20 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     warnings.push("No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD");
   if (paused) warnings.push("The goal is paused. Resume it with loopx goal resume");
   return warnings;
+}
+
+/** Each way in which lanes will see the repository otherwise than a person expects. */
+async function repositoryNotes(session: Session, repository: Repository, base: string | undefined): Promise<string[]> {
+  const [lost, status, sparse, baseTip] = await Promise.all([
+    keepLostLandings(session, repository),
+    repository.git(["status", "--porcelain", "--", ":/", `:!${join(repository.subfolder, TEAM_FILE)}`]),
+    tryGit(repository.top, ["config", "--bool", "core.sparseCheckout"]),
+    base && !session.store.shared ? repository.branchTip(base) : true,
+  ]);
+  return [
+    lost,
+    status && `Lanes do not see uncommitted changes (${plural(status.split("\n").length, "path")}).`,
+    sparse.stdout === "true" && "This checkout is sparse, so lanes and the validator see only the same folders.",
+    !baseTip && `The base branch ${base} is gone, so lanes do not follow yours. Name it: loopx goal set --base BRANCH`,
+  ].flatMap((note) => note || []);
 }

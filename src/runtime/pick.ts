@@ -13,6 +13,8 @@ import type { Station } from "./station.js";
 
 /** How long a retry is left for the lane whose worktree is warm with it. */
 const FIRST_REFUSAL_MS = 3000;
+/** How long a lane that was cut off from a shared board gets to say where it has saved its work. */
+const RECONNECT_MS = 10_000;
 
 export interface Picked {
   decision: Assessment;
@@ -39,7 +41,7 @@ export async function claimNext(station: Station): Promise<Picked> {
   });
 }
 
-async function decide(board: Board, { lane, git }: Station): Promise<Picked & { plans: boolean }> {
+async function decide(board: Board, { session, lane, git }: Station): Promise<Picked & { plans: boolean }> {
   const plans = Boolean(lane.plans && needsPlanning(board.goal) && board.goal.policy.objective);
   if (plans) {
     const { rounds } = board.goal.planning;
@@ -57,7 +59,9 @@ async function decide(board: Board, { lane, git }: Station): Promise<Picked & { 
     const owner = todo.saved && todo.saved.agent !== lane.id ? lanes.get(todo.saved.agent) : undefined;
     const isFree =
       owner && !busy.has(owner.lane_id) && ["idle", "working", "validating", "landing"].includes(owner.state);
-    if (!isFree || board.now - todo.updated_at > FIRST_REFUSAL_MS) return true;
+    const last = todo.last_holder !== lane.id && session.store.shared ? lanes.get(todo.last_holder ?? "") : undefined;
+    const waited = board.now - todo.updated_at;
+    if (!(isFree && waited <= FIRST_REFUSAL_MS) && !(last?.todo_id === todo.id && waited <= RECONNECT_MS)) return true;
     leftForOwner = true;
     return false;
   };

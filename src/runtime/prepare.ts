@@ -1,7 +1,7 @@
 import { predecessorsOf } from "../kernel/todo.js";
-import { isAncestor } from "../system/git.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import { savedRef } from "../workspace/repository.js";
+import { keepLostLandings } from "./lost-landings.js";
 import type { Scene } from "./prompt.js";
 import { requirePublishable } from "./publish.js";
 import { rescueWork } from "./saved-work.js";
@@ -15,7 +15,8 @@ export async function checkOut(turn: Turn, git: LaneGit, at?: string): Promise<s
   const { worktree } = git;
   const { session, lane, log } = turn.station;
   if (turn.land === "pr" && !turn.todo.reviews) await requirePublishable(session);
-  if (!(await git.branch.tip())) await keepDeletedBranch(turn, git);
+  const lost = (await git.branch.tip()) ? undefined : await keepLostLandings(session, worktree.repository);
+  if (lost) log.say("notice", lost);
   const start = at ?? (await startingPoint(turn, git));
   if (turn.todo.merge) await git.branch.find(turn.todo.merge);
   await worktree.ensure(async () => start);
@@ -51,18 +52,6 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
   // The saved work may have changed the lock file. If that fails to install, validation will say so.
   if (saved && conflicts.length === 0) await runSetup(turn, worktree);
   return { resumed: saved !== undefined, conflicts };
-}
-
-/** A deleted integration branch starts again from the base, so what it alone held would be on no ref. */
-async function keepDeletedBranch({ station, policy }: Turn, { branch, worktree }: LaneGit): Promise<void> {
-  const { session, log } = station;
-  const { repository } = worktree;
-  const tip = await session.read(async (board) => board.goal.tip);
-  if (!tip || branch.remote || !(await branch.find(tip))) return;
-  if (await isAncestor(repository.top, tip, await branch.baseCommit(policy.base))) return;
-  const ref = savedRef(session.goalId, "branch", tip.slice(0, 7));
-  await repository.setRef(ref, tip);
-  log.say("notice", `${branch.name} was deleted before it was merged, and starts again. Its work is kept at ${ref}`);
 }
 
 /** Whether a todo with its own base has gone over to the integration branch: in part, or to settle a conflict there. */

@@ -51,7 +51,11 @@ export async function buildPrompt(board: Board, lane: Lane, todo: Todo, scene: S
     part("Progress so far", todo.evidence),
     part("Notes", ...todo.notes.map(({ by, text }) => `- ${by}: ${text}`)),
     part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
-    part("The files", scene.resumed && "They hold the work of the last attempt. Go on from it.", conflictNote(scene)),
+    part(
+      "The files",
+      scene.resumed && "They hold the work of the last attempt. Go on from it.",
+      conflictNote(scene, todo),
+    ),
     reviewed
       ? reviewParts(reviewed, scene)
       : [
@@ -116,10 +120,12 @@ function capabilityNote({ capabilities = [] }: Scene): string | false {
   );
 }
 
-function conflictNote({ conflicts = [] }: Scene): string | false {
+function conflictNote({ conflicts = [] }: Scene, { saved, merge }: Todo): string | false {
   return (
     conflicts.length > 0 &&
-    `These conflict with what has landed since. Keep the intent of both sides, and remove every conflict marker:\n${conflicts.map((path) => `- ${path}`).join("\n")}`
+    `These conflict with what has landed since. Keep the intent of both sides, and remove every conflict marker:
+${conflicts.map((path) => `- ${path}`).join("\n")}
+A binary or deleted file has no markers, and holds only one side. What has landed is in HEAD, and the other side in ${saved?.ref ?? merge}.`
   );
 }
 

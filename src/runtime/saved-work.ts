@@ -12,11 +12,15 @@ export interface Work {
   paths: string[];
 }
 
+interface Place {
+  start: string;
+  merge?: string;
+  ref: string;
+  message: string;
+}
+
 /** Commits the files as one change on `start`, and keeps that on a ref. Nothing if they have not changed. */
-export async function saveWork(
-  worktree: Worktree,
-  { start, merge, ref, message }: { start: string; merge?: string; ref: string; message: string },
-): Promise<Work | undefined> {
+async function saveWork(worktree: Worktree, { start, merge, ref, message }: Place): Promise<Work | undefined> {
   const { repository } = worktree;
   worktree.unlock();
   const tree = await worktree.snapshot(start);
@@ -26,6 +30,25 @@ export async function saveWork(
   if (isChange) await repository.setRef(ref, commit);
   if (commit !== (await worktree.head())) await worktree.adopt(commit);
   return isChange ? { commit, ref, paths } : undefined;
+}
+
+/** The same for an agent's turn. What it has committed to the integration branch itself is taken off again, unchecked as it is. */
+export async function saveTurn(worktree: Worktree, place: Place): Promise<Work | undefined> {
+  const borrowed = await worktree.borrowedBranch();
+  const head = borrowed && (await worktree.head());
+  const work = await saveWork(worktree, place);
+  if (borrowed && head) {
+    await worktree.adopt(work?.commit ?? place.start);
+    await worktree.repository.git([
+      "update-ref",
+      "-m",
+      "loopx: undo an agent's commit",
+      borrowed.ref,
+      borrowed.was,
+      head,
+    ]);
+  }
+  return work;
 }
 
 /** Lets another host go on from saved work. If the remote is away, a retry there starts afresh, and the ref stays here. */
@@ -50,9 +73,9 @@ export async function rescueWork(
   if (turn && start) {
     // Once the work is on its ref, the files are only a rebased copy of it.
     const message = `Unfinished work on ${label(turn.todo_id)}\n`;
-    const isSaved = await resolveCommit(worktree.path, turn.ref);
+    const isSaved = !turn.reopened && (await resolveCommit(worktree.path, turn.ref));
     if (isSaved) await worktree.resetTo(isSaved);
-    if (isSaved || (await saveWork(worktree, { ...turn, start, message }))) rescued = turn;
+    if (isSaved || (await saveTurn(worktree, { ...turn, start, message }))) rescued = turn;
   } else if (head && (head !== left || (await worktree.editedPaths()).length > 0)) {
     const ref = savedRef(goalId, `lane_${laneId}`, String(Date.now()));
     const work = await saveWork(worktree, { start: head, ref, message: `Edits found in the worktree of ${laneId}\n` });

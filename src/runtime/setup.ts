@@ -1,5 +1,5 @@
-import { cpSync, existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, lstatSync, readdirSync } from "node:fs";
+import { basename, join, relative } from "node:path";
 import picomatch from "picomatch";
 import { LOCK_FILES } from "../config/detect.js";
 import type { Validation } from "../kernel/model.js";
@@ -9,15 +9,21 @@ import { shortHash } from "../system/ids.js";
 import type { Worktree } from "../workspace/worktree.js";
 import { type Bench, check } from "./turn-state.js";
 
+const INSTALLATION = /^(node_modules|\.?venv|__pycache__|vendor|target|\.git)$/;
+const MOST_NAMED = 2000;
+
 /** Brings over the ignored files that the project needs, as the user has them now. */
 export async function copyFiles({ station }: Bench, worktree: Worktree): Promise<void> {
   const { root } = station.session.project;
   const wanted = station.team.copy.flatMap((entry) => matches(root, entry));
   if (wanted.length === 0) return;
-  const tracked = splitPaths(await git(worktree.cwd, ["--literal-pathspecs", "ls-files", "-z", "--", ...wanted]));
-  await worktree.keepPrivate(wanted.map((path) => join(worktree.repository.subfolder, path)));
+  const tracked = new Set(
+    splitPaths(await git(worktree.cwd, ["--literal-pathspecs", "ls-files", "-z", "--", ...wanted])),
+  );
+  const own = wanted.flatMap((path) => privatePaths(root, path)).filter((path) => !tracked.has(path));
+  await worktree.keepPrivate(own.map((path) => join(worktree.repository.subfolder, path)));
   // A tracked file must stay as the commit has it, or the validator would not be checking that commit.
-  const filter = (source: string): boolean => !tracked.some((path) => join(root, path) === source);
+  const filter = (source: string): boolean => !tracked.has(relative(root, source));
   for (const path of wanted)
     cpSync(join(root, path), join(worktree.cwd, path), { recursive: true, dereference: true, filter });
 }
@@ -33,9 +39,17 @@ export async function runSetup(turn: Bench, worktree: Worktree, signal?: AbortSi
   const result = await check(turn, [{ command: setup }], signal);
   if (!result?.passed) return result;
   const made = (await worktree.untrackedPaths({ folders: true })).filter((path) => !before.includes(path));
-  await worktree.keepPrivate(made);
+  await worktree.keepPrivate(made.flatMap((path) => privatePaths(worktree.path, path)));
   worktree.note({ setup: installed });
   return result;
+}
+
+/** A folder is named file by file, so that what an agent adds to it can land. An installation counts as a whole. */
+function privatePaths(root: string, path: string): string[] {
+  const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory();
+  if (!isFolder || INSTALLATION.test(basename(path))) return [path];
+  const paths = readdirSync(join(root, path)).flatMap((name) => privatePaths(root, join(path, name)));
+  return paths.length > MOST_NAMED ? [path] : paths;
 }
 
 /** An entry is a path, whose last part may be a glob such as `.env*`. */

@@ -14,6 +14,7 @@ import { landThroughQueue } from "./queue.js";
 import { rescueWork, shareSaved } from "./saved-work.js";
 import type { Station } from "./station.js";
 import { type Outcome, show, type Turn, TurnOver } from "./turn-state.js";
+import { requireInScope } from "./validate.js";
 import { workOnTodo } from "./work.js";
 
 /** Runs one bounded turn on a claim. However it ends, the work is landed or saved, and the claim is over. */
@@ -75,6 +76,8 @@ async function landWithoutAgent(turn: Turn): Promise<Outcome> {
   if (!commit) throw new TurnOver("setback", `Its approved work is no longer at ${todo.review.ref}.`);
   const paths = await git.worktree.repository.changedPaths(`${commit}^`, commit);
   turn.work = { commit, ref: todo.review.ref, paths };
+  // A merge was judged against the commit that it started from, which this turn does not know.
+  if (!todo.merge) await requireInScope(turn);
   return deliverApproved(turn, git, commit, todo.review.report);
 }
 
@@ -107,7 +110,8 @@ async function giveBack(turn: Turn, given: Outcome): Promise<Outcome> {
     const isOurs = before.claim?.token === todo.claim.token;
     if (!isOurs && before.result?.token === todo.claim.token)
       return { ending: before.status === "done" ? "done" : "progress", commit: before.result.commit };
-    const isLatest = isOurs || (!before.claim && before.last_holder === lane.id && before.status !== "done");
+    const isLatest =
+      isOurs || (before.status !== "done" && (!before.saved || (!before.claim && before.last_holder === lane.id)));
     if (ref && isLatest) await board.emit([{ type: "work_saved", todo_id: todo.id, saved: { ref, agent: lane.id } }]);
     const current = await board.todo(todo.id);
     if (!isOurs || !isClaimed(current)) await chargeLate(board, turn);

@@ -1,7 +1,10 @@
+import { relative } from "node:path";
 import type { Board } from "../control/board.js";
 import { type Check, checksFor } from "../control/checks.js";
+import { checkFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { SYSTEM, type Validation } from "../kernel/model.js";
+import { isFenced, trespass } from "../kernel/scopes.js";
 import { isAncestor } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -29,6 +32,26 @@ export async function validateCommit(
   if (setup && !setup.passed) return setup;
   if (setup) await worktree.resetTo(commit);
   return check(turn, checks, signal);
+}
+
+/** Fails a change that strays outside its todo's write scope, or into the goal's protected paths. */
+export async function requireInScope(turn: Turn): Promise<void> {
+  const strayed = isFenced(turn.policy, turn.todo) ? await trespassOf(turn) : undefined;
+  if (strayed)
+    throw new TurnOver("failed", `Validation failed: ${strayed.commands[0]}.`, { output: strayed.output_tail });
+}
+
+async function trespassOf({ station, todo, policy, work, start }: Turn): Promise<Validation | undefined> {
+  const repository = station.git?.worktree.repository;
+  if (!repository) return checkFence(station.session, todo, policy, station.cwd);
+  if (!work || !start) return undefined;
+  // What a merge brings is the user's own work.
+  const own = todo.merge ? await repository.editsInMerge(start, todo.merge, work.commit) : work.paths;
+  return trespass(
+    policy,
+    todo,
+    own.map((path) => relative(repository.subfolder, path)),
+  );
 }
 
 /** Before a model is paid in this worktree, shows that the project builds and passes here. */

@@ -1,11 +1,10 @@
-import { relative } from "node:path";
 import type { AgentResult } from "../agents/adapter.js";
 import { offeredTo } from "../capabilities/packet.js";
-import { checkFence, ownChanges, raiseFence } from "../control/fence.js";
+import { ownChanges, raiseFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
-import type { Report, Validation } from "../kernel/model.js";
-import { isFenced, trespass } from "../kernel/scopes.js";
+import type { Report } from "../kernel/model.js";
+import { isFenced } from "../kernel/scopes.js";
 import { changesSince, folderState } from "../system/folder-watch.js";
 import { unlessAborted, Wakeup } from "../system/wakeup.js";
 import { integrationOf } from "../workspace/goal-branch.js";
@@ -15,8 +14,9 @@ import { commitMessage } from "./commit-message.js";
 import { deliver } from "./deliver.js";
 import { checkOut, setScene } from "./prepare.js";
 import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
-import { saveWork } from "./saved-work.js";
+import { saveTurn } from "./saved-work.js";
 import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
+import { requireInScope } from "./validate.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
 
@@ -37,6 +37,7 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const mustReport = paths.length > 0 || held.claim.staged.length > 0;
   if (!report && mustReport && result.conversation && result.ending.kind === "finished" && !held.claim.asked) {
     station.log.say("step", "It has not reported; asking once more");
+    reopenWork(turn);
     result = await runAgent(turn, REMINDER, result.conversation);
     ({ held, paths, report } = await collect(turn, result, changesInFolder));
   }
@@ -47,7 +48,8 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
       openGate(board, ending.question, { blocks: [(await stillHeld(board, turn)).id] }),
     );
   stopIfAborted(turn);
-  await session.read((board) => stillHeld(board, turn));
+  // A person may have changed the rules while the agent worked.
+  turn.policy = await session.read(async (board) => (await stillHeld(board, turn)) && board.goal.policy);
   // The answer may have come before the agent left, but only its next prompt will hold it.
   if (held.claim.asked && !held.claim.report && ending.kind === "finished")
     throw new TurnOver("asked", "It asked a question, which has been answered.");
@@ -58,8 +60,16 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const over = isCutAfterReport ? undefined : await endingAfter(turn, result, isOwnChange);
   if (over) throw over;
   const accepted = requireReport(held, result, report, changed);
-  if (todo.kind !== "review") await requireLandable(turn, paths);
+  if (todo.kind !== "review") await requireLandable(turn);
   return deliver(turn, accepted, { changed });
+}
+
+/** The files are about to be newer than their ref, which a stop or a crash must know. */
+function reopenWork(turn: Turn): void {
+  const worktree = turn.station.git?.worktree;
+  const place = worktree?.notes.turn;
+  if (place) worktree.note({ turn: { ...place, reopened: true } });
+  turn.work = undefined;
 }
 
 /** Saves the agent's changes, and reads what it has told the kernel. */
@@ -79,7 +89,8 @@ async function collect(
   const place = worktree?.notes.turn;
   if (worktree && !place) throw new TurnOver("setback", `Its worktree, ${worktree.path}, was deleted during the turn.`);
   if (worktree && place && start)
-    turn.work = await saveWork(worktree, { ...place, start, message: commitMessage(station, todo, report) });
+    turn.work = await saveTurn(worktree, { ...place, start, message: commitMessage(station, todo, report) });
+  if (place?.reopened) worktree?.note({ turn: { ...place, reopened: undefined } });
   return { held, report, paths: turn.work?.paths ?? (await changesInFolder?.()) ?? [] };
 }
 
@@ -93,34 +104,16 @@ function requireReport(todo: ClaimedTodo, result: AgentResult, report: Report | 
   throw fail("It reported work, but changed nothing and gave no --no-change reason.");
 }
 
-async function requireLandable(turn: Turn, paths: string[]): Promise<void> {
+async function requireLandable(turn: Turn): Promise<void> {
   const { station, work, start } = turn;
   const worktree = station.git?.worktree;
-  const strayed = await trespassOf(turn, paths);
-  if (strayed)
-    throw new TurnOver("failed", `Validation failed: ${strayed.commands[0]}.`, { output: strayed.output_tail });
+  await requireInScope(turn);
   if (!worktree || !start) return;
   const fail = (reason: string, offending: string[]): void => {
     if (offending.length > 0) throw new TurnOver("failed", reason, { output: offending.join("\n") });
   };
   fail("Edits inside a submodule cannot land. They are in its git stash.", await worktree.stashSubmoduleEdits());
   if (work) fail("It left conflict markers.", await worktree.repository.markedPaths(start, work.commit));
-}
-
-async function trespassOf(
-  { station, todo, policy, work, start }: Turn,
-  paths: string[],
-): Promise<Validation | undefined> {
-  if (!isFenced(policy, todo)) return undefined;
-  const repository = station.git?.worktree.repository;
-  if (!repository) return checkFence(station.session, todo, policy, station.cwd);
-  // What a merge brings is the user's own work.
-  const own = todo.merge && start && work ? await repository.editsInMerge(start, todo.merge, work.commit) : paths;
-  return trespass(
-    policy,
-    todo,
-    own.map((path) => relative(repository.subfolder, path)),
-  );
 }
 
 /** Nothing where no rule asks what has changed, since a look at a large folder is slow. */

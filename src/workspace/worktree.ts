@@ -19,7 +19,15 @@ const notesSchema = z.object({
   /** The commit that the running or latest turn started from. */
   start: z.optional(z.string()),
   /** Present while a turn's work exists only as files. */
-  turn: z.optional(z.object({ todo_id: z.string(), ref: z.string(), merge: z.optional(z.string()) })),
+  turn: z.optional(
+    z.object({
+      todo_id: z.string(),
+      ref: z.string(),
+      merge: z.optional(z.string()),
+      /** The agent has gone back to the files since they were put on `ref`. */
+      reopened: z.optional(z.boolean()),
+    }),
+  ),
   /** Copied files, and what setup and the validator made. They never enter a commit. */
   private: z.array(z.string()),
   /** The setup command and lock files that were last installed. */
@@ -87,6 +95,14 @@ export class Worktree {
   async head(): Promise<string | undefined> {
     const text = readIfPresent(this.own("HEAD"))?.trim() ?? "";
     return /^[0-9a-f]+$/.test(text) ? text : resolveCommit(this.path, "HEAD");
+  }
+
+  /** An integration branch that has been checked out here, and where it stood then. */
+  async borrowedBranch(): Promise<{ ref: string; was: string } | undefined> {
+    const ref = /^ref: (refs\/heads\/loopx\/.+)$/m.exec(readIfPresent(this.own("HEAD")) ?? "")?.[1];
+    const log = ref && (await this.git(["reflog", "--no-show-signature", "--format=%H %gs", "HEAD"]));
+    const was = /^(\w+) checkout: moving from /m.exec(log ?? "")?.[1];
+    return ref && was ? { ref, was } : undefined;
   }
 
   /** Call this only once nothing else runs here: a killed git leaves its locks behind. */

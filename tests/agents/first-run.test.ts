@@ -1,8 +1,11 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { filesAt, worktree } from "../support/lanes.js";
 import { script } from "../support/mock-model.js";
 import { withRealAgents } from "../support/real-agents.js";
-import { Sandbox } from "../support/sandbox.js";
+import { eventually, Sandbox } from "../support/sandbox.js";
 import { REPORT, teamOf } from "./teams.js";
 
 const CHILD_PROCESS_TEST = `import assert from "node:assert";
@@ -85,6 +88,19 @@ test.for([
   expect(result).toMatchObject({ status: "committed", todo_id: "todo_1", usage: model.reported() });
   expect(model.requests).toHaveLength(4);
   expect(await box.todo(1)).toMatchObject({ status: "done", evidence: "Did it, and checked it." });
+});
+
+test.for(["cancel", "crash"])("edits that are made after the reminder to report outlive a %s", async (how) => {
+  const { box, add } = await teamOf(["claude"]);
+  await add("Add files", ["write a.txt one", "say I forgot to report.", "write b.txt two", "fail hang"]);
+  const runner = box.start(["turn", "run-once", "--agent-id", "claude"]);
+  const exited = once(runner, "exit");
+  await eventually(() => box.read(join(worktree(box, "claude"), "b.txt")));
+  if (how === "crash") runner.kill("SIGKILL");
+  else await box.loopx("todo", "cancel", "1");
+  await exited;
+  await box.loopx("down");
+  expect(filesAt(box, (await box.todo(1)).saved_ref)).toEqual(expect.arrayContaining(["a.txt", "b.txt"]));
 });
 
 test("todo claim, codex-cli run and todo update make one validated turn", async () => {

@@ -1,5 +1,15 @@
 import { expect, test } from "vitest";
-import { BRANCH, filesAt, landed, latch, project, runOnce, scriptLane, shellLanes } from "../support/lanes.js";
+import {
+  BRANCH,
+  filesAt,
+  landed,
+  latch,
+  project,
+  runOnce,
+  scriptLane,
+  shellLanes,
+  untilDone,
+} from "../support/lanes.js";
 
 test("--expect-fail does not let a red commit onto the integration branch", async () => {
   const box = await project({ validate: "test ! -f repro" });
@@ -119,3 +129,77 @@ test("run-once stops when the base cannot be merged because the integration bran
   box.git("switch", "-q", BRANCH);
   expect(await runOnce(box)).toMatchObject({ status: "stopped", reason: expect.stringContaining("checked out") });
 }, 60_000);
+
+test("up keeps the work of an integration branch that was deleted unmerged, and says so", async () => {
+  const box = await project();
+  await box.loopx("todo", "add", "First", "--run", "touch first");
+  const { commit } = await runOnce(box);
+  box.git("branch", "-D", BRANCH);
+  const [note] = (await untilDone(box)).warnings;
+  expect(box.git("rev-parse", note.split(" ").at(-1))).toBe(commit);
+});
+
+test("up says when the base branch is gone, and when the checkout is sparse", async () => {
+  const box = await project({ validate: "true", files: { "a/a": "", "b/b": "" } });
+  box.git("branch", "-m", "trunk");
+  box.git("sparse-checkout", "set", "a");
+  expect((await box.loopx("up", "--dry-run")).warnings).toEqual([
+    expect.stringContaining("sparse"),
+    expect.stringContaining("main is gone"),
+  ]);
+});
+
+test("a new file lands beside those that were copied or set up, and they do not", async () => {
+  const team = `copy = ["config"]\nsetup = "mkdir -p made node_modules/a; touch made/old node_modules/a/a"\n${shellLanes()}`;
+  const box = await project({ team, files: { "config/base": "" } });
+  box.write("config/local", "secret");
+  await box.loopx("todo", "add", "Add", "--run", "touch config/new made/new node_modules/new; git add -Af");
+  await runOnce(box);
+  expect(filesAt(box)).toEqual(["README.md", "config/base", "config/new", "loopx.toml", "made/new"]);
+});
+
+test("what an agent commits to the integration branch itself is taken off it, and kept", async () => {
+  const box = await project({ validate: "test ! -e bad" });
+  await box.loopx(
+    "todo",
+    "add",
+    "Stray",
+    "--run",
+    `git checkout -q ${BRANCH}; touch bad; git add -A; git commit -qm Bad`,
+  );
+  expect(await runOnce(box)).toMatchObject({ error_code: "validation_failed" });
+  expect(landed(box)).toEqual([]);
+  expect(filesAt(box, (await box.todo(1)).saved_ref)).toContain("bad");
+});
+
+test.for(["works", "is validated"])("a validator that is set while a todo %s judges that todo", async (phase) => {
+  const box = await project();
+  const pause = latch(box, "pause");
+  await box.loopx("goal", "set", "--validate", phase === "works" ? "true" : pause.wait);
+  await box.loopx("todo", "add", "Work", "--run", `touch bad; ${phase === "works" ? pause.wait : ""}`);
+  const turn = runOnce(box);
+  await pause.reached();
+  await box.loopx("goal", "set", "--validate", "test ! -e bad");
+  pause.open();
+  expect((await turn).ending).toBe(phase === "works" ? "failed" : "stopped");
+  expect(landed(box)).toEqual([]);
+});
+
+test("approved work does not land in a path that has been protected since", async () => {
+  const box = await project();
+  await box.loopx("goal", "set", "--review", "reviewer");
+  await box.loopx("todo", "add", "Work", "--run", "touch guarded");
+  await runOnce(box);
+  await box.loopx("goal", "set", "--protect", "guarded");
+  await box.loopx("todo", "review", "1", "--approve");
+  expect(await runOnce(box)).toMatchObject({ status: "failed", output_tail: "guarded" });
+});
+
+test.for(["local", "cache/local"])("merge does not overwrite the ignored file %s", async (path) => {
+  const box = await project({ files: { ".gitignore": "local\ncache/\n" } });
+  box.write(path, "mine");
+  await box.loopx("todo", "add", "Work", "--run", `: > .gitignore; mkdir cache; echo theirs > ${path}`);
+  await runOnce(box);
+  expect(await box.json(["merge"])).toMatchObject({ code: 1, error: expect.stringContaining(path) });
+  expect(box.read(path)).toBe("mine");
+});
