@@ -32,6 +32,10 @@ export interface Shortage {
 /** The usage of a program that may have called a model, and does not say. */
 export const UNREPORTED: Usage = { tokens: 0, estimated: true };
 
+export function reachedModel(usage: Usage | undefined): usage is Usage {
+  return Boolean(usage?.tokens || usage?.cached_tokens || usage?.cost_usd);
+}
+
 /** Whether it cost something, and nobody knows how much. */
 export function isUnpriced(usage: Pick<Usage, "tokens" | "cost_usd" | "estimated"> | undefined): boolean {
   return usage !== undefined && usage.cost_usd === undefined && (usage.tokens > 0 || usage.estimated === true);

@@ -7,6 +7,7 @@ import { checksFor } from "../control/checks.js";
 import { requireHolder } from "../kernel/claims.js";
 import type { Reservation, Usage } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
+import { reachedModel } from "../kernel/quota.js";
 import { writePrivateFile } from "../system/files.js";
 import { linkedAbort, unlessAborted } from "../system/wakeup.js";
 import { type Variables, withTurnIdentity } from "./lane-env.js";
@@ -126,16 +127,11 @@ async function runWithinShare(
   }
 }
 
-/** Whether its agent is known to have reached a model. */
-export function hasUsed({ usage }: Turn): boolean {
-  return Boolean(usage?.tokens || usage?.cost_usd);
-}
-
 /** How the turn ends after a run that did not finish. Nothing if it did. */
 export async function endingAfter(turn: Turn, result: AgentResult, changed: boolean): Promise<TurnOver | undefined> {
   const { lane } = turn.station;
   const { ending } = result;
-  const hasStarted = changed || result.typed || lane.agent === "shell" || hasUsed(turn);
+  const hasStarted = changed || result.typed || lane.agent === "shell" || reachedModel(turn.usage);
   const cutShort = hasStarted ? "stopped" : "not_started";
   switch (ending.kind) {
     case "finished":

@@ -6,6 +6,7 @@ import { asLetter, Hooks } from "../agents/interactive/hooks.js";
 import { runTui, type TuiResult } from "../agents/interactive/run.js";
 import { sumUsage } from "../agents/stream/meter.js";
 import type { Usage } from "../kernel/model.js";
+import { reachedModel } from "../kernel/quota.js";
 import { userStateFolder, writePrivateFile } from "../system/files.js";
 import { shortHash } from "../system/ids.js";
 import { linkedAbort } from "../system/wakeup.js";
@@ -133,7 +134,7 @@ class Steering {
       const result = await (isInTui && tui && hooks ? this.inTui(leg, tui, hooks) : this.asStream(leg, hooks));
       this.conversation = result.conversation ?? this.conversation;
       if (result.usage) this.usage = before ? sumUsage(before, result.usage) : result.usage;
-      if (result.usage || result.ending.kind === "finished") heard();
+      if (reachedModel(result.usage) || result.ending.kind === "finished") heard();
       return result;
     } finally {
       unlink();

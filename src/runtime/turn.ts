@@ -4,6 +4,7 @@ import { endTurn } from "../control/turn-end.js";
 import { type ClaimedTodo, isClaimed } from "../kernel/claims.js";
 import { hasCode, messageOf, messageWithHint } from "../kernel/errors.js";
 import type { Policy } from "../kernel/model.js";
+import { reachedModel } from "../kernel/quota.js";
 import { clip, oneLine, tail } from "../kernel/text.js";
 import { isFinished, label, needsNoAgent } from "../kernel/todo.js";
 import { linkedAbort } from "../system/wakeup.js";
@@ -138,7 +139,7 @@ async function endClaim(board: Board, turn: Turn, todo: ClaimedTodo, outcome: Ou
 /** Somebody else ended the claim while the agent still ran, so only now is its full usage known. */
 async function chargeLate(board: Board, { todo, usage }: Turn): Promise<void> {
   const recorded = await board.turn(todo.claim.token);
-  if (usage && recorded && JSON.stringify(recorded.usage) !== JSON.stringify(usage))
+  if (reachedModel(usage) && recorded && JSON.stringify(recorded.usage) !== JSON.stringify(usage))
     await board.emit([{ type: "usage_recorded", turn_id: recorded.id, usage }]);
 }
 

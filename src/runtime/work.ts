@@ -4,12 +4,13 @@ import { ownChanges, raiseFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Report } from "../kernel/model.js";
+import { reachedModel } from "../kernel/quota.js";
 import { isFenced } from "../kernel/scopes.js";
 import { changesSince, folderState } from "../system/folder-watch.js";
 import { unlessAborted, Wakeup } from "../system/wakeup.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
-import { endingAfter, hasUsed, runAgent } from "./agent-run.js";
+import { endingAfter, runAgent } from "./agent-run.js";
 import { commitMessage } from "./commit-message.js";
 import { deliver } from "./deliver.js";
 import { checkOut, setScene } from "./prepare.js";
@@ -56,7 +57,7 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const changed = paths.length > 0 || turn.work !== undefined;
   // Checking what it has reported costs no money, so a cap or a limit that came afterwards does not waste it.
   const isCutAfterReport = held.claim.report && (ending.kind === "capped" || ending.kind === "provider");
-  const isOwnChange = changed && !(scene.resumed && !hasUsed(turn));
+  const isOwnChange = changed && !(scene.resumed && !reachedModel(turn.usage));
   const over = isCutAfterReport ? undefined : await endingAfter(turn, result, isOwnChange);
   if (over) throw over;
   const accepted = requireReport(held, result, report, changed);
