@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { numbersIn } from "../../src/capabilities/explore/measure.js";
+import { readingsIn } from "../../src/capabilities/explore/units.js";
+import { project, untilDone } from "../support/lanes.js";
 import { Sandbox } from "../support/sandbox.js";
 import { scriptedTeam } from "./team.js";
 
@@ -91,4 +92,16 @@ test.each([
   ["12,5", [12, 5]],
   ["0,125", [0, 125]],
   ["v1.2.3 NaN", []],
-])("the numbers in %s", (line, numbers) => expect(numbersIn(line)).toEqual(numbers));
+  ["real 1m1.25s", [61.25]],
+])("the numbers in %s", (line, numbers) => expect(readingsIn(line).map(({ value }) => value)).toEqual(numbers));
+
+test("results are ranked in the unit of the baseline, and one that measures something else is not ranked", async () => {
+  const box = await project({ files: { n: "950 ms\n" } });
+  await box.loopx("explore", "add", "Why?", "--measure", "cat n");
+  const variants = ["1.2 seconds", "800ms", "1m30s", "3 KB"].flatMap((variant) => ["--variant", variant]);
+  await box.loopx("explore", "experiment", "q1", ...variants, "--run", 'echo "$VARIANT" > n');
+  await untilDone(box);
+  const { results } = (await box.loopx("explore", "summary")).nodes.at(-1);
+  expect(results.map(({ value }) => value)).toEqual([800, 1200, 90_000, null]);
+  expect(results[3].reason).toBe("3 kb cannot be compared with 950 ms");
+});

@@ -46,7 +46,7 @@ export async function addExperiment(session: Session, input: ExperimentInput, si
     // A command that cannot give a number is found out here, before any lane is paid.
     const site = { cwd: session.project.checkout, env: process.env, paths, signal };
     const trial = await measure(validate, "", { ...site, timeoutSeconds: policy.validate_timeout_seconds });
-    if (typeof trial !== "number") {
+    if ("reason" in trial) {
       const hint = "Make it print one number on its last line. If it works only on a variant, add --no-baseline.";
       throw badInput(
         "no_number",

@@ -4,6 +4,7 @@ import { whyWaiting } from "../../control/views.js";
 import { latest } from "../workflow/chain.js";
 import type { Graph, VariantResult } from "./contract.js";
 import { MEASURED, type Node, nodeNamed, nodesOf, pathTo } from "./nodes.js";
+import { type Reading, readingText, valueIn } from "./units.js";
 
 type Shown = Graph["nodes"][number];
 
@@ -58,11 +59,12 @@ export async function graphOf(board: Board, stored: Node[]): Promise<Graph> {
 
 async function outcomeOf(board: Board, { variants = [], baseline, method }: Node): Promise<Partial<Shown>> {
   const higher_is_better = method?.higher_is_better ?? false;
+  const readings: Reading[] = [];
+  const base = baseline === undefined ? undefined : await resultOf(board, baseline, "baseline", readings);
   const results: VariantResult[] = [];
-  for (const { todo_id, name } of variants) results.push(await resultOf(board, todo_id, name));
+  for (const { todo_id, name } of variants) results.push(await resultOf(board, todo_id, name, readings));
   const direction = higher_is_better ? -1 : 1;
   const rank = ({ value }: VariantResult): number => (value === null ? Number.MAX_VALUE : direction * value);
-  const base = baseline === undefined ? undefined : await resultOf(board, baseline, "baseline");
   const isRunning = [...results, base].some((result) => result?.state === "pending");
   return {
     state: isRunning ? "running" : "finished",
@@ -72,15 +74,25 @@ async function outcomeOf(board: Board, { variants = [], baseline, method }: Node
   };
 }
 
-async function resultOf(board: Board, id: string, variant: string): Promise<VariantResult> {
+/** It adds its reading to `readings`, and gives its value in the unit of the first. */
+async function resultOf(board: Board, id: string, variant: string, readings: Reading[]): Promise<VariantResult> {
   const todo = await latest(board, id);
   const blank = { todo_id: todo.id, variant, value: null, branch: null };
   if (todo.status === "done") {
-    const measured = await board.record<{ value: number; token: string }>(MEASURED, todo.id);
+    const measured = await board.record<Reading & { token: string }>(MEASURED, todo.id);
     // A number counts only if the turn that measured it is the one that was accepted.
-    if (measured && measured.token === todo.result?.token)
-      return { ...blank, state: "measured", value: measured.value, branch: todo.result.branch ?? null, reason: null };
-    return { ...blank, state: "failed", reason: `it was not tried: ${todo.evidence}` };
+    if (!measured || measured.token !== todo.result?.token)
+      return { ...blank, state: "failed", reason: `it was not tried: ${todo.evidence}` };
+    readings.push(measured);
+    const [first = measured] = readings;
+    const value = valueIn(measured, first.unit);
+    if (value === undefined)
+      return {
+        ...blank,
+        state: "failed",
+        reason: `${readingText(measured)} cannot be compared with ${readingText(first)}`,
+      };
+    return { ...blank, state: "measured", value, branch: todo.result.branch ?? null, reason: null };
   }
   if (todo.status === "cancelled") return { ...blank, state: "failed", reason: "cancelled" };
   if (todo.status === "blocked")

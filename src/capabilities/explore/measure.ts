@@ -4,12 +4,10 @@ import { redact, restoreHome } from "../../kernel/privacy.js";
 import { clip, printable, tail } from "../../kernel/text.js";
 import { runProcess } from "../../system/process.js";
 import { shellArgv } from "../../system/shell.js";
-
-/** Digits within a word, such as `p99` or `v1.2`, are a name. */
-const NUMBER = /(?<![\w.])[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?/gi;
+import { type Reading, readingsIn } from "./units.js";
 
 /** Runs a measuring command, and reads the one number on the last line of its standard output. */
-export async function measure(command: string, variant: string, site: CheckSite): Promise<number | Failure> {
+export async function measure(command: string, variant: string, site: CheckSite): Promise<Reading | Failure> {
   let stdout = "";
   const { exitCode, cutShort, output } = await runProcess({
     argv: shellArgv(restoreHome(command, site.paths.home)),
@@ -30,12 +28,8 @@ export async function measure(command: string, variant: string, site: CheckSite)
   if (cutShort) return failure(cutShort === "timeout" ? `took over ${site.timeoutSeconds} seconds` : "was stopped");
   if (exitCode !== 0) return failure(exitCode === null ? "was ended by a signal" : `exited with code ${exitCode}`);
   const line = printable(stdout.replaceAll("\r", "\n")).trim().split("\n").at(-1) ?? "";
-  const [value, ...more] = numbersIn(line);
+  const [value, ...more] = readingsIn(line);
   if (value !== undefined && more.length === 0) return value;
   const shown = line && ` on its last line: ${JSON.stringify(clip(redact(line, site.paths), 120))}`;
   return failure(`printed ${value === undefined ? "no" : "more than one"} number${shown}`);
-}
-
-export function numbersIn(line: string): number[] {
-  return (line.match(NUMBER) ?? []).map((text) => Number(text.replaceAll(",", ""))).filter(Number.isFinite);
 }

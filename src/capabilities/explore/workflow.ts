@@ -11,6 +11,7 @@ import type { Brief, Judgement, Runner, StepDone, Workflow } from "../workflow/h
 import { graphOf } from "./graph.js";
 import { measure } from "./measure.js";
 import { EXPLORE, MEASURED, type Method, nodesOf, pathTo, type Trial } from "./nodes.js";
+import { type Reading, readingText } from "./units.js";
 
 const DEAD_ENDS_SHOWN = 8;
 
@@ -66,26 +67,26 @@ async function judge(runner: Runner, { start, commit }: { start: string; commit:
   const outside = write_scopes ? paths.filter((path) => !inScope(path, write_scopes)) : [];
   if (outside.length > 0)
     return { failure: { reason: `it changed files outside ${write_scopes?.join(", ")}.`, output: outside.join("\n") } };
-  const value = await measureHere(runner, commit);
-  return typeof value === "number" ? { evidence: `Measured ${value}.` } : { failure: value };
+  const reading = await measureHere(runner, commit);
+  return "value" in reading ? { evidence: `Measured ${readingText(reading)}.` } : { failure: reading };
 }
 
 /** The baseline, measured as the variants are: in a lane's worktree. */
 async function perform(runner: Runner): Promise<StepDone> {
-  const value = await measureHere(runner, runner.todo.base ?? "HEAD");
-  if (typeof value === "number") return { evidence: `Measured ${value}.` };
+  const reading = await measureHere(runner, runner.todo.base ?? "HEAD");
+  if ("value" in reading) return { evidence: `Measured ${readingText(reading)}.` };
   const hint = "A lane sees only what is committed. Cancel this todo to rank the variants without a baseline.";
-  throw refusal("no_number", `There is no baseline: ${value.reason}`, hint);
+  throw refusal("no_number", `There is no baseline: ${reading.reason}`, hint);
 }
 
-async function measureHere(runner: Runner, commit: string): Promise<number | Failure> {
+async function measureHere(runner: Runner, commit: string): Promise<Reading | Failure> {
   const { todo } = runner;
   const { validate = "", variant = "" } = dataOf<Trial>(todo);
   const { failure } = await runner.checkOut(commit);
   if (failure) return { reason: "setup failed.", output: failure.output_tail };
   runner.say("Measuring");
-  const value = await measure(validate, variant, runner.site);
-  if (typeof value === "number")
-    await runner.write((board) => board.putRecord(MEASURED, todo.id, { value, token: todo.claim?.token }));
-  return value;
+  const reading = await measure(validate, variant, runner.site);
+  if ("value" in reading)
+    await runner.write((board) => board.putRecord(MEASURED, todo.id, { ...reading, token: todo.claim?.token }));
+  return reading;
 }
