@@ -39,7 +39,7 @@ test("an issue becomes a pull request behind a gate, and its feedback is address
   expect(await box.quota()).toMatchObject({ spent_slots: 3 });
   expect(await box.loopx("report")).toMatchObject({ landed: [{ where: pull.html_url }], counts: { unlanded: 2 } });
 
-  github.addReviewComment(2, { body: "Please say what it does", path: "sum.sh" });
+  const thread = github.addReviewComment(2, { body: "Please say what it does", path: "sum.sh" });
   github.addReviewComment(2, { body: "Settled", isResolved: true });
   expect((await box.loopx("issue-fix", "apply", "2")).todos).toHaveLength(2);
   expect(await box.loopx("issue-fix", "apply", "2")).toMatchObject({ added: false, todos: [] });
@@ -60,12 +60,22 @@ test("an issue becomes a pull request behind a gate, and its feedback is address
   expect(github.git("show", `${pull.branch}:lint.txt`)).toBe("ok");
   expect(github.git("rev-list", pull.branch)).toContain(theirs);
   expect([github.pulls.length, existsSync(marker)]).toEqual([1, false]);
+
+  for (const [login, added] of [
+    ["author", false],
+    ["reviewer", true],
+  ] as const) {
+    thread.comments.nodes.push({ url: `${pull.html_url}#${login}`, body: "A reply", author: { login } });
+    const { todos } = await box.loopx("issue-fix", "apply", "2");
+    expect(todos.some(({ text }) => text.includes("address the comment"))).toBe(added);
+  }
 }, 400_000);
 
 test("a test that passes reproduces nothing, a fix may not change it, and only an approval publishes", async () => {
-  const { box, turn, gates } = await scriptedTeam({
+  const { box, turn, gates, prompt } = await scriptedTeam({
     lanes: ["builder"],
     acts: {
+      "Revise*": "touch CHANGES",
       "Reproduce*": `if again; then ${WRITE_TEST}; else echo true > tests/sum.sh; fi`,
       "Fix*": `if again; then git checkout -q HEAD -- tests; ${WRITE_FIX}; else echo true > tests/sum.sh; fi`,
     },
@@ -85,9 +95,13 @@ test("a test that passes reproduces nothing, a fix may not change it, and only a
   await box.loopx("gate", "reject", (await gates())[0].gate_id);
   await box.loopx("todo", "retry", "3");
   expect(await turn()).toMatchObject({ ending: "asked" });
+  await box.loopx("gate", "reject", (await gates())[0].gate_id, "--note", "No");
+  await box.loopx("todo", "retry", "3", "--note", "Add a changelog");
+  for (const ending of ["asked", "done", "asked"]) expect(await turn()).toMatchObject({ ending });
+  expect(prompt(7)).toContain("Add a changelog");
   await box.loopx("gate", "approve", (await gates())[0].gate_id);
   expect(await turn()).toMatchObject({ status: "committed", todo_id: "todo_3" });
-  expect(box.git("diff", "--name-only", "main", "loopx/g")).toBe("sum.sh\ntests/sum.sh");
+  expect(box.git("diff", "--name-only", "main", "loopx/g")).toBe("CHANGES\nsum.sh\ntests/sum.sh");
 });
 
 test("a command that failed before any test was added reproduces nothing", async () => {

@@ -102,7 +102,8 @@ function feedbackOn({ failing_checks, unresolved_comments, reviews, head_commit 
     const place = `${path}${line === null ? "" : `:${line}`}`;
     const thread = [first, ...replies].map(({ author, body }) => `${author}: ${body}`).join("\n\n");
     return {
-      key: `comment ${id}`,
+      // Only the reviewer's own replies ask for more. Those of others, such as "done", do not.
+      key: `comment ${id} ${replies.filter(({ author }) => author === first.author).length}`,
       text: `address the comment on ${headline(place)}`,
       detail: quoted(`The review thread (${url})`, thread),
     };

@@ -14,7 +14,7 @@ const TASKS: Record<Stage, string> = {
     "Add a test that fails because of this issue, and that will pass once it is fixed. Do not fix it: the next todo does, and may not change your test. If you cannot reproduce it, ask with loopx gate add.",
   fix: "The last commit adds a test that reproduces the issue. Make it pass by fixing the cause, and leave the test as it is. If the test is wrong, ask with loopx gate add.",
   feedback:
-    "The files are those of the pull request's branch. Change the code as this one piece of feedback asks. If it is mistaken or already met, report --no-change with the reason.",
+    "The files hold the proposed change. Change the code as this one piece of feedback asks. If it is mistaken or already met, report --no-change with the reason.",
 };
 
 export const workflow: Workflow = { brief, judge, perform: propose };

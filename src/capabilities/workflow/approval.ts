@@ -23,3 +23,7 @@ export async function askAbout(
   await board.putRecord(APPROVAL, step.id, { gate_id: gate.id, subject });
   return "waits";
 }
+
+export function forgetGate(board: Board, step: Todo): Promise<void> {
+  return board.emit([{ type: "record_removed", kind: APPROVAL, key: step.id }]);
+}

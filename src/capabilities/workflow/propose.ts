@@ -1,12 +1,16 @@
 // The last step of a chain that changes code: show the commits to a person, and on approval send them on.
 import type { Board } from "../../control/board.js";
 import { runChecks } from "../../control/checks.js";
+import { setDependencies } from "../../control/edit-todos.js";
 import { refusal } from "../../kernel/errors.js";
+import type { Todo } from "../../kernel/model.js";
+import { restoreHome } from "../../kernel/privacy.js";
 import { clip } from "../../kernel/text.js";
+import { label, shortId } from "../../kernel/todo.js";
 import { git, integrationBranch, isAncestor, resolveCommit } from "../../system/git.js";
 import { Repository, todoBranch } from "../../workspace/repository.js";
-import { askAbout, gateAbout } from "./approval.js";
-import { dataOf, workBefore } from "./chain.js";
+import { askAbout, forgetGate, gateAbout } from "./approval.js";
+import { addChain, dataOf, workBefore } from "./chain.js";
 import type { Runner, StepDone } from "./hooks.js";
 import { fetchBranch, type Proposal } from "./proposal.js";
 
@@ -25,6 +29,9 @@ export async function propose(runner: Runner): Promise<StepDone | "waits"> {
   const remote = await repository.remoteOf(base);
   const target = proposal.mode === "land" ? integrationBranch(session.goalId) : (proposal.pull?.branch ?? base);
 
+  // The rejection leaves a note of its own, so a retry's note is one that is newer than the gate's last change.
+  const wish = gate?.answer?.outcome === "rejected" && todo.notes.findLast(({ at }) => at > gate.updated_at);
+  if (wish) return runner.write((board) => sendBack(board, todo, work, proposal, wish.text));
   if (gate?.answer?.outcome !== "approved") {
     // A pull request also shows what the base has here and not yet on the remote.
     const known =
@@ -32,7 +39,7 @@ export async function propose(runner: Runner): Promise<StepDone | "waits"> {
     const from = known || (todo.base ?? base);
     if (await isAncestor(repository.top, commit, from))
       return { evidence: "Nothing changed, so nothing is published." };
-    const detail = `${body}\n\n${await describeCommits(repository, from, commit)}`;
+    const detail = `${body}\n\n${await describeCommits(repository, from, commit)}\nTo have it changed, reject it and run: loopx todo retry ${shortId(todo.id)} --note "what to change"`;
     const question = `${questionOf(proposal, target)}: ${proposal.title} (${commit.slice(0, 7)})?`;
     return runner.write((board) => askAbout(board, todo, commit, { question, detail }));
   }
@@ -55,6 +62,26 @@ export async function propose(runner: Runner): Promise<StepDone | "waits"> {
   const request = { branch, base, title: proposal.title, body: clip(body, 60_000) };
   const { url } = await openPullRequest(session, request, { signal: runner.site.signal });
   return { evidence: `Opened ${url}`, commit, branch, pull_request: url, validation };
+}
+
+/** Has a lane change the work as a person asks. The step then asks again, about the new commit. */
+async function sendBack(board: Board, step: Todo, work: Todo, { title }: Proposal, wish: string): Promise<"waits"> {
+  const { base, repair, validate, origin } = step;
+  const [revision = ""] = await addChain(board, [
+    {
+      text: `Revise ${label(work.id)}: ${title}`,
+      detail: `A person has read the change, and asks:\n\n${wish}`,
+      after: step.after,
+      land: "off",
+      base,
+      repair,
+      validate: validate && restoreHome(validate, board.paths.home),
+      origin: origin && { capability: origin.capability, data: { stage: "feedback" }, worktree: true },
+    },
+  ]);
+  await setDependencies(board, await board.todo(step.id), [...step.after, revision]);
+  await forgetGate(board, step);
+  return "waits";
 }
 
 /** Commits that others have pushed meanwhile are merged in and checked, never overwritten. */
