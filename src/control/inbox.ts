@@ -1,18 +1,17 @@
 import type { Todo } from "../kernel/model.js";
 import { restoreHome } from "../kernel/privacy.js";
 import { shortage } from "../kernel/quota.js";
-import { isForPerson } from "../kernel/todo.js";
 import type { Board } from "./board.js";
 import { budgetOf } from "./budget.js";
 import type { LaneRow } from "./lanes.js";
-import { todosForPerson } from "./user-actions.js";
+import { actionKindOf, reviewsForPerson, todosForPerson, type UserAction } from "./user-actions.js";
 
 const SHOWN = { todos: 50, held: 5 };
 
 /** Something that only a person can move on. */
 export interface InboxItem {
   /** `prompt` is a lane whose agent waits in its own pane; `broken` one that has died or cannot start. */
-  kind: "gate" | "reminder" | "blocked" | "prompt" | "broken" | "quota";
+  kind: UserAction["kind"] | "prompt" | "broken" | "quota";
   /** A todo's id, a lane's, or `quota`. */
   id: string;
   text: string;
@@ -28,6 +27,10 @@ export interface Inbox {
   items: InboxItem[];
 }
 
+export function isAboutTodo({ kind }: InboxItem): boolean {
+  return kind !== "prompt" && kind !== "broken" && kind !== "quota";
+}
+
 export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
   const { counts, holds } = board.goal;
   const todos: InboxItem[] = [];
@@ -39,7 +42,12 @@ export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
     const held = [{ text: "every ready todo" }];
     others.push({ kind: "quota", id: "quota", text: "The quota is used up", cause: lacking.reason, holds: held });
   }
-  const count = counts.asking + counts.blocked + holds.filter((hold) => hold.rejected).length + others.length;
+  const uncounted = [
+    ...holds.filter((hold) => hold.rejected),
+    ...(await reviewsForPerson(board, SHOWN.todos)),
+    ...others,
+  ];
+  const count = counts.asking + counts.blocked + uncounted.length;
   return { count, items: [...todos, ...others] };
 }
 
@@ -63,9 +71,21 @@ async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {
     ...(gate?.blocks_agent ? [{ text: `the lane ${gate.blocks_agent}` }] : []),
     ...waiters.map((waiter) => ({ todo_id: waiter.id, text: waiter.text })),
   ];
-  if (!isForPerson(todo))
-    return { kind: "blocked", id, text, holds, cause: todo.blocked_reason, detail: todo.last_failure?.output };
+  const kind = actionKindOf(todo);
+  if (kind === "blocked")
+    return { kind, id, text, holds, cause: todo.blocked_reason, detail: todo.last_failure?.output };
+  if (kind === "review") {
+    const { review } = await board.todo(todo.reviews ?? id);
+    return {
+      kind,
+      id,
+      text,
+      holds,
+      cause: "No lane can review it.",
+      detail: review && `${review.author} says: ${review.report.evidence}`,
+    };
+  }
   const cause = todo.answer ? "You rejected this, and it still holds work." : `From ${todo.created_by}`;
   const detail = todo.detail && restoreHome(todo.detail, board.paths.home);
-  return { kind: todo.kind === "gate" ? "gate" : "reminder", id, text, holds, cause, detail };
+  return { kind, id, text, holds, cause, detail };
 }

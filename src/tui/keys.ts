@@ -39,6 +39,7 @@ export const KEYS: KeyTable = [
     { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && "answer", run: inbox.open },
     { keys: ["y", "Enter"], title: "Then approve or retry it", scopes: ["inbox"], hint: inbox.yesWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
     { keys: ["n"], title: "Or reject or cancel it", scopes: ["inbox"], hint: inbox.noWord, whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
+    { keys: ["d"], title: "First see the diff", scopes: ["inbox"], hint: "diff", whyNot: inbox.needsTodo, keyOnly: true, run: openDiff },
   ] },
   { title: "Todos", bindings: [
     { keys: ["c"], title: "Claim or assign the todo", scopes: ["boards", "todo"], hint: (state) => state.focus === "todos" && isAt(state, "ready", "waiting") && "claim", whyNot: needsOpenTodo, run: todos.claim },

@@ -1,6 +1,7 @@
 import { cancelTodo } from "../../control/edit-todos.js";
 import { answerGate } from "../../control/gates.js";
-import type { InboxItem } from "../../control/inbox.js";
+import { type InboxItem, isAboutTodo } from "../../control/inbox.js";
+import { reviewTodo } from "../../control/review.js";
 import { label } from "../../kernel/todo.js";
 import type { Dashboard } from "../dashboard.js";
 import type { Outcome } from "../dialog.js";
@@ -14,6 +15,7 @@ import { typeIntoLane } from "./typing.js";
 const WORDS: Record<InboxItem["kind"], { yes: string; no?: string }> = {
   gate: { yes: "approve", no: "reject" },
   reminder: { yes: "mark done", no: "dismiss" },
+  review: { yes: "approve", no: "ask for changes" },
   blocked: { yes: "retry", no: "cancel the todo" },
   prompt: { yes: "answer in its pane", no: "stop the lane" },
   broken: { yes: "restart the lane", no: "stop the lane" },
@@ -29,6 +31,11 @@ export function open(dashboard: Dashboard): void {
 
 export function needsItem(state: State): string | undefined {
   return selectedInboxItem(state) ? undefined : "Nothing needs you.";
+}
+
+export function needsTodo(state: State): string | undefined {
+  const item = selectedInboxItem(state);
+  return item && isAboutTodo(item) ? undefined : "This is not about a todo.";
 }
 
 export function yesWord(state: State): string | undefined {
@@ -68,15 +75,18 @@ export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {
   });
 }
 
-function answer(dashboard: Dashboard, { id, text }: InboxItem, outcome: "approved" | "rejected"): void {
-  const [verb, past] = outcome === "approved" ? ["Approve", "Approved"] : ["Reject", "Rejected"];
+function answer(dashboard: Dashboard, { kind, id, text }: InboxItem, outcome: "approved" | "rejected"): void {
+  const approve = outcome === "approved";
+  const refusal = kind === "review" ? ["Send back", "Sent back"] : ["Reject", "Rejected"];
+  const [verb = "", past] = approve ? ["Approve", "Approved"] : refusal;
   const about = {
     title: `${verb} ${titled(id, text)}`,
     verb: verb.toLowerCase(),
     hint: "optional; the agent reads it in its next prompt",
   };
   askForNote(dashboard, about, async (note) => {
-    await answerGate(dashboard.session, id, { outcome, note });
+    if (kind === "review") await reviewTodo(dashboard.session, id, { approve, note: note?.trim() || undefined });
+    else await answerGate(dashboard.session, id, { outcome, note });
     await moveOn(dashboard);
     return `${past} ${label(id)}.`;
   });

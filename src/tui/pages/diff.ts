@@ -3,7 +3,7 @@ import { label } from "../../kernel/todo.js";
 import { todoDiff } from "../../workspace/todo-diff.js";
 import { titled } from "../actions/todos.js";
 import type { Dashboard } from "../dashboard.js";
-import { type Content, selectedCard, selectedWorker } from "../state.js";
+import { type Content, selectedCard, selectedInboxItem, selectedWorker } from "../state.js";
 import { type Line, line, wrap } from "../text.js";
 import { accent, bad, bold, dim, good } from "../theme.js";
 import { rule } from "../views/panel.js";
@@ -13,7 +13,9 @@ const LONGEST_LINE = 2000;
 
 export async function openDiff(dashboard: Dashboard): Promise<void> {
   const { session, state } = dashboard;
-  const card = state.focus === "todos" ? selectedCard(state) : undefined;
+  const item = state.inbox && selectedInboxItem(state);
+  const selected = state.focus === "todos" ? selectedCard(state) : undefined;
+  const card = item ? { todo_id: item.id, text: item.text } : selected;
   const worker = card
     ? state.overview.workers.find(({ claim }) => claim?.todo_id === card.todo_id)
     : selectedWorker(state);

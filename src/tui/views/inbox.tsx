@@ -1,6 +1,6 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
-import type { InboxItem } from "../../control/inbox.js";
+import { type InboxItem, isAboutTodo } from "../../control/inbox.js";
 import { label } from "../../kernel/todo.js";
 import { type State, selectedInboxItem } from "../state.js";
 import { fit, type Line, line, paragraphs, wrap } from "../text.js";
@@ -11,6 +11,7 @@ import { advice, inside, Panel, topFor } from "./panel.js";
 const MARKS: Record<InboxItem["kind"], Mark> = {
   gate: { glyph: "▲", word: "Question", tone: warn },
   reminder: { glyph: "▲", word: "To do", tone: warn },
+  review: { glyph: "▲", word: "Review", tone: warn },
   blocked: { glyph: "✗", word: "Blocked", tone: bad },
   prompt: { glyph: "▲", word: "Lane", tone: warn },
   broken: { glyph: "✗", word: "Lane", tone: bad },
@@ -63,8 +64,8 @@ export function inboxWindow(
   return { list, first: topFor(item ? items.indexOf(item) : 0, items.length, list - 2), detail, top, lines };
 }
 
-function numberOf({ kind, id }: InboxItem): string {
-  return kind === "gate" || kind === "reminder" || kind === "blocked" ? `${label(id)} ` : "";
+function numberOf(item: InboxItem): string {
+  return isAboutTodo(item) ? `${label(item.id)} ` : "";
 }
 
 function itemLines({ text, cause, detail, holds }: InboxItem, width: number): Line[] {
