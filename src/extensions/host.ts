@@ -19,7 +19,7 @@ export async function serve(load: () => Promise<{ default?: unknown }>): Promise
     hasAnswered = true;
   };
   const fail = (thrown: unknown): void => {
-    const { message = String(thrown), hint } = Object(thrown) as { message?: string; hint?: string };
+    const { message = wordsFor(thrown), hint } = Object(thrown) as { message?: string; hint?: string };
     answer(JSON.stringify({ error: message, hint }), 1);
   };
   process.on("uncaughtException", fail);
@@ -37,6 +37,10 @@ export async function serve(load: () => Promise<{ default?: unknown }>): Promise
   } catch (error) {
     fail(error);
   }
+}
+
+function wordsFor(thrown: unknown): string {
+  return typeof thrown === "string" ? thrown : process.getBuiltinModule("node:util").inspect(thrown);
 }
 
 function providerIn(exported: unknown): Provider<unknown> {

@@ -1,9 +1,21 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { badInput, LoopxError, refusal } from "../kernel/errors.js";
 import { checkedName } from "../kernel/text.js";
+import { byContent } from "../system/folder-watch.js";
 import { type Extension, Extensions, type Found } from "./discovery.js";
 import { permissionNames, readManifest, sameId } from "./manifest.js";
 import { requireReady } from "./readiness.js";
@@ -52,7 +64,7 @@ export async function upgradeExtension(caller: Caller, name: string, given?: str
   if (named) refuseBundled(named);
   const wanted = given ?? (named ? readState(caller.project, named.id).source : name);
   if (wanted === undefined)
-    throw badInput("source_required", `${name} was not installed from a source.`, `Name one after ${name}.`);
+    throw badInput("source_required", `${name} has no source on record.`, `Name one after ${name}.`);
   const source = resolveSource(wanted);
   return onTrial(caller, extensions, { source, name: named && basename(named.folder) }, ({ id }) => {
     const current = named ?? extensions.named(id);
@@ -151,7 +163,7 @@ async function onTrial(
     });
     if (caller.dryRun) return { extension: { ...extensionView(extensions, fresh, true), path: folder } };
     changeState(project, id, state);
-    if (existsSync(folder)) putAside(caller, id, folder);
+    if (existsSync(folder) && !isSameCode(folder, fetched)) putAside(caller, id, folder, fetched);
     replaceFolder(folder, fetched);
     const now = new Extensions(project);
     return { extension: extensionView(now, now.named(id)) };
@@ -160,8 +172,22 @@ async function onTrial(
   }
 }
 
-function putAside({ project }: Caller, id: string, folder: string): void {
-  replaceFolder(privatePath(project, id, "previous"), folder, basename(folder));
+/** What was aside before may be an only copy too, so it is kept, unless it is the code that is `arriving`. */
+function putAside({ project }: Caller, id: string, folder: string, arriving?: string): void {
+  const aside = privatePath(project, id, "previous");
+  const [name] = existsSync(aside) ? readdirSync(aside) : [];
+  if (name && !(arriving && isSameCode(join(aside, name), arriving)))
+    replaceFolder(join(privatePath(project, id, "older"), String(Date.now())), join(aside, name));
+  replaceFolder(aside, folder, basename(folder));
+}
+
+function isSameCode(a: string, b: string): boolean {
+  const stampsOf = (folder: string): string[] =>
+    readdirSync(folder, { recursive: true, encoding: "utf8" })
+      .filter((path) => !lstatSync(join(folder, path)).isDirectory())
+      .map((path) => `${path} ${byContent(join(folder, path))}`)
+      .sort();
+  return isDeepStrictEqual(stampsOf(a), stampsOf(b));
 }
 
 /** Copies first and renames last, so that a crash never leaves half of a version. */

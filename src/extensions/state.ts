@@ -34,7 +34,7 @@ export function bundledFolder(): string {
 export function privatePath(
   { runtimeRoot }: Place,
   id: string,
-  part: "state.json" | "data" | "build" | "previous",
+  part: "state.json" | "data" | "build" | "previous" | "older",
 ): string {
   return `${runtimeRoot}/extensions/${capabilityId(id)}/${part}`;
 }

@@ -54,6 +54,16 @@ test("install, disable, enable, upgrade, rollback and remove", async () => {
   expect(await call("echo")).toEqual({ n: 1 });
 });
 
+test("no version of an extension's code is lost, and an upgrade to the same code changes nothing", async () => {
+  const { root, user, source } = await withSources();
+  await installExtension(user, source(version(1)));
+  for (const n of [2, 3, 3]) await upgradeExtension(user, "counter", source(version(n)));
+  expect((await rollbackExtension(user, "counter")).extension.version).toBe("2.0.0");
+  const older = join(root, ".loopx/runtime/extensions/counter/older");
+  const kept = readdirSync(older).map((name) => readFileSync(join(older, name, "provider.ts"), "utf8"));
+  expect(kept).toEqual([expect.stringContaining("n: 1")]);
+});
+
 test("an upgrade that fails its check leaves the old version active", async () => {
   const { root, user, source, call } = await withSources();
   await installExtension(user, source(version(1)));
