@@ -11,6 +11,7 @@ import { warnIfUnknown } from "./agents.js";
 import type { Board } from "./board.js";
 import { learnFromRejection } from "./lessons.js";
 import { openGate } from "./open-gate.js";
+import { personsCommit } from "./persons-commit.js";
 import type { Session } from "./session.js";
 import { emitStopping, endTurn } from "./turn-end.js";
 import { type TodoView, todoView } from "./views.js";
@@ -63,13 +64,16 @@ export interface GateAnswered {
   held_todo_ids: string[];
 }
 
-export function answerGate(session: Session, id: string, answer: Answer): Promise<GateAnswered> {
+export async function answerGate(session: Session, id: string, answer: Answer): Promise<GateAnswered> {
+  const commit = answer.outcome === "approved" ? await commitFor(session, id) : undefined;
   return session.write(async (board) => {
     const gate = await board.todo(id);
     const held = await board.todos({ waitingOn: gate.id });
     const note = answer.note?.trim() ? bounded("note", answer.note) : undefined;
     const events = decideAnswer(board.goal, gate, held, board.actor, { outcome: answer.outcome, note });
-    await emitStopping(board, events);
+    const waits = commit !== undefined && events.length > 0;
+    await emitStopping(board, waits ? events.filter(({ type }) => type !== "hold_lifted") : events);
+    if (waits) await board.emit([{ type: "commit_awaited", todo_id: gate.id, commit }], SYSTEM);
     if (events.length > 0 && answer.outcome === "rejected") await learnFromRejection(board, gate, held, note);
     return {
       gate_id: gate.id,
@@ -78,6 +82,16 @@ export function answerGate(session: Session, id: string, answer: Answer): Promis
       held_todo_ids: held.map((todo) => todo.id),
     };
   });
+}
+
+/** What a person has committed since they were reminded, if other work waits for that reminder. */
+async function commitFor(session: Session, id: string): Promise<string | undefined> {
+  const { todo, policy, hasDependents } = await session.read(async (board) => {
+    const todo = await board.todo(id);
+    const waiters = todo.kind === "reminder" ? await board.todos({ waitingOn: todo.id, limit: 1 }) : [];
+    return { todo, policy: board.goal.policy, hasDependents: waiters.length > 0 };
+  });
+  return hasDependents ? personsCommit(session, policy, { hasDependents, since: todo.created_at }) : undefined;
 }
 
 export function listGates(

@@ -6,15 +6,14 @@ import type { Policy, Report, Todo, Validation } from "../kernel/model.js";
 import { isFenced } from "../kernel/scopes.js";
 import { bounded } from "../kernel/text.js";
 import { isForPerson, label, shortId } from "../kernel/todo.js";
-import { checkoutRoot } from "../system/checkout.js";
-import { integrationBranch, isAncestor, resolveCommit } from "../system/git.js";
-import { type Acceptance, acceptWork } from "./accept.js";
+import { acceptWork } from "./accept.js";
 import { addToBoard } from "./add-todos.js";
 import type { Board } from "./board.js";
 import { type Check, checksFor, runChecks } from "./checks.js";
 import { ClaimKeeper } from "./claim-keeper.js";
 import { ownTodo, targetTodo } from "./claims.js";
 import { answerGate } from "./gates.js";
+import { personsCommit } from "./persons-commit.js";
 import type { Session } from "./session.js";
 import type { TodoInput } from "./todo-input.js";
 import { afterTurn, reportedUsage } from "./turn-end.js";
@@ -85,7 +84,7 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
   }
 
   const validation = session.dryRun ? undefined : await judge(session, held, policy, input.signal);
-  const commit = plan.hasDependents ? await personsCommit(session) : {};
+  const commit = isAgent(session.actor) ? undefined : await personsCommit(session, policy, plan);
   const result = await session.write(async (board): Promise<WrittenBack | Todo> => {
     const current = await writableTodo(board, todo.id, held.claim.token);
     if (validation && !validation.passed) {
@@ -100,7 +99,13 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
       return after;
     }
     const successors = await addSuccessors(board, todo.id);
-    const successor_todo_ids = await acceptWork(board, current, { report, validation, successors, ...commit });
+    const successor_todo_ids = await acceptWork(board, current, {
+      report,
+      validation,
+      successors,
+      commit,
+      awaitsCommit: commit !== undefined,
+    });
     return { ...outcomeOf(todo.id, validation), completed: report.kind === "done", changed: true, successor_todo_ids };
   });
   if ("completed" in result) return result;
@@ -233,15 +238,4 @@ async function validate(
   } finally {
     await keeper.stop();
   }
-}
-
-/** Lanes start from the integration branch, so what depends on a person's work waits until their commit is there. */
-async function personsCommit(session: Session): Promise<Pick<Acceptance, "commit" | "awaitsCommit">> {
-  const { checkout } = session.project;
-  if (!checkoutRoot(checkout)) return {};
-  const [commit, tip] = await Promise.all([
-    resolveCommit(checkout, "HEAD"),
-    resolveCommit(checkout, `refs/heads/${integrationBranch(session.goalId)}`),
-  ]);
-  return commit && tip && !(await isAncestor(checkout, commit, tip)) ? { commit, awaitsCommit: true } : {};
 }

@@ -5,7 +5,7 @@ import { cancel } from "../control/edit-todos.js";
 import type { Session } from "../control/session.js";
 import { endTurn } from "../control/turn-end.js";
 import type { ClaimedTodo } from "../kernel/claims.js";
-import { SYSTEM } from "../kernel/model.js";
+import { type Goal, SYSTEM } from "../kernel/model.js";
 import { readyRoutes } from "../kernel/routing.js";
 import { isFinished, newSpec } from "../kernel/todo.js";
 import { shortHash } from "../system/ids.js";
@@ -39,11 +39,14 @@ export class BaseFollower {
 
   async look(): Promise<void> {
     const { session, branch } = this;
-    const { policy, awaited_commits, counts } = await session.read(async (board) => board.goal);
+    const { policy, counts, awaited } = await session.read(async (board) => ({
+      ...board.goal,
+      awaited: await awaitedNow(board),
+    }));
     await branch.refresh(counts.ready > 0 ? REMOTE_LOOK_MS.busy : REMOTE_LOOK_MS.idle);
-    const tip = await branch.tip();
+    const tip = awaited.length > 0 ? await branch.ensure(policy.base) : await branch.tip();
     if (!tip) return;
-    for (const { todo_id, commit } of awaited_commits) {
+    for (const { todo_id, commit } of awaited) {
       if (!(await this.isOnBranch(commit, tip))) continue;
       await session.write(async (board) => {
         if (!board.goal.awaited_commits.some((awaited) => awaited.todo_id === todo_id)) return;
@@ -70,6 +73,14 @@ export class BaseFollower {
     if (known !== true && known !== tip) this.known.set(commit, (await this.branch.contains(commit)) || tip);
     return this.known.get(commit) === true;
   }
+}
+
+/** A commit that nothing waits for may never come, so git is not asked about it. */
+async function awaitedNow(board: Board): Promise<Goal["awaited_commits"]> {
+  const awaited: Goal["awaited_commits"] = [];
+  for (const each of board.goal.awaited_commits)
+    if ((await board.todos({ waitingOn: each.todo_id, limit: 1 })).length > 0) awaited.push(each);
+  return awaited;
 }
 
 /** Whether the base is on its way in. New turns wait for it, so that they see what the user has committed. */

@@ -24,6 +24,11 @@ export function gitFolders(top: string): { own: string; common: string } {
   return { own, common: resolve(own, readIfPresent(join(own, "commondir"))?.trim() ?? ".") };
 }
 
+/** Nothing if HEAD is detached, or git keeps its refs in another form. */
+export function checkedOutBranch(top: string): string | undefined {
+  return /^ref: refs\/heads\/(.+)$/m.exec(readIfPresent(join(gitFolders(top).own, "HEAD")) ?? "")?.[1];
+}
+
 /** For a folder in a linked worktree, the same folder in the main checkout. */
 export function inMainCheckout(folder: string): string | undefined {
   const top = checkoutRoot(folder);

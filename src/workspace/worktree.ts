@@ -4,9 +4,17 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
-import { gitFolders } from "../system/checkout.js";
+import { checkedOutBranch, gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
-import { editedPathsIn, type GitResult, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
+import {
+  editedPathsIn,
+  type GitResult,
+  git,
+  integrationBranch,
+  resolveCommit,
+  splitPaths,
+  tryGit,
+} from "../system/git.js";
 import { parseJson } from "../system/json.js";
 import { DURABLE, type Repository, UNATTENDED } from "./repository.js";
 
@@ -99,10 +107,11 @@ export class Worktree {
 
   /** An integration branch that has been checked out here, and where it stood then. */
   async borrowedBranch(): Promise<{ ref: string; was: string } | undefined> {
-    const ref = /^ref: (refs\/heads\/loopx\/.+)$/m.exec(readIfPresent(this.own("HEAD")) ?? "")?.[1];
-    const log = ref && (await this.git(["reflog", "--no-show-signature", "--format=%H %gs", "HEAD"]));
-    const was = /^(\w+) checkout: moving from /m.exec(log ?? "")?.[1];
-    return ref && was ? { ref, was } : undefined;
+    const branch = checkedOutBranch(this.path);
+    if (!branch?.startsWith(integrationBranch(""))) return undefined;
+    const log = await this.git(["reflog", "--no-show-signature", "--format=%H %gs", "HEAD"]);
+    const was = /^(\w+) checkout: moving from /m.exec(log)?.[1];
+    return was ? { ref: `refs/heads/${branch}`, was } : undefined;
   }
 
   /** Call this only once nothing else runs here: a killed git leaves its locks behind. */

@@ -95,6 +95,25 @@ test("what depends on a person's todo waits for that person's commit", async () 
   expect(await runOnce(box)).toMatchObject({ status: "committed", todo_id: "todo_3" });
 });
 
+test.for(["before the first landing", "as a reminder", "before its dependent is added"])(
+  "a person's commit is waited for also when the todo is done %s",
+  async (when) => {
+    const box = await project();
+    const addDependent = () => box.loopx("todo", "add", "After", "--after", "1", "--run", "cp theirs after");
+    await box.loopx("todo", "add", "By hand", ...(when === "as a reminder" ? ["--for-person"] : []));
+    if (when !== "as a reminder") await box.loopx("todo", "claim", "1");
+    if (!when.includes("dependent")) await addDependent();
+    box.git("switch", "-qc", "topic");
+    box.write("theirs", "");
+    box.commit("By hand");
+    await box.loopx("todo", "complete", "1", "--evidence", "Committed");
+    await addDependent();
+    expect((await box.todo(2)).waiting_reason).toContain("waiting for commit");
+    box.git("branch", "-f", "main", "topic");
+    expect(await runOnce(box)).toMatchObject({ status: "committed", todo_id: "todo_2" });
+  },
+);
+
 test('land = "off" leaves a branch for each todo, on top of the one before, and --expect-fail reproduces a bug', async () => {
   const validate = "test ! -f repro || test -f fix";
   const box = await project({ team: `land = "off"\n${shellLanes()}`, validate });
