@@ -6,7 +6,7 @@ import { requireNoCycle } from "../kernel/graph.js";
 import { type Status, SYSTEM, type Todo, type TodoSpec } from "../kernel/model.js";
 import { withoutUndefined } from "../kernel/patch.js";
 import { redact, withoutSecrets } from "../kernel/privacy.js";
-import { LIMITS, requireBatchSize, secretInCommand } from "../kernel/text.js";
+import { clip, LIMITS, oneLine, requireBatchSize, secretInCommand } from "../kernel/text.js";
 import { identityOf, isFinished, label, parseTodoId, shortId, todoId } from "../kernel/todo.js";
 import { resolveCommit } from "../system/git.js";
 import { requireAssignable } from "./agents.js";
@@ -37,10 +37,13 @@ export async function addTodo(session: Session, input: TodoInput): Promise<Added
   const { base } = input;
   const lacksBase = base !== undefined && !(await resolveCommit(session.project.root, checkedRef(base)));
   const [added] = (await addTodos(session, [input])) as [Added];
-  // The ref may be made or fetched before the todo's turn, so this is no refusal.
-  return lacksBase
-    ? { ...added, warnings: [`This repository has no ${base}. The todo cannot start until it does.`] }
-    : added;
+  const stored = redact(input.text, session.privatePaths);
+  const warnings = [
+    // The ref may be made or fetched before the todo's turn, so this is no refusal.
+    lacksBase && `This repository has no ${base}. The todo cannot start until it does.`,
+    stored !== input.text && `Secrets and private paths are not stored, so it reads: ${clip(oneLine(stored), 300)}`,
+  ].flatMap((warning) => warning || []);
+  return warnings.length > 0 ? { ...added, warnings } : added;
 }
 
 /** All or nothing. The results are in the order of the inputs. */
@@ -54,9 +57,18 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
   const { actor } = board;
   const turn = options.bySystem ? undefined : await board.callersTurn();
   const parent = options.parent ?? turn?.id;
+  const originals = new Map<string, string[]>();
+  // Texts that differ only in what is redacted are still different todos.
+  const storedText = (text: string): string => {
+    const stored = redact(text, board.paths);
+    if (stored === text) return text;
+    const alike = [...new Set([...(originals.get(stored) ?? []), text])];
+    originals.set(stored, alike);
+    return alike[0] === text ? stored : `${stored} (${alike.indexOf(text) + 1})`;
+  };
   const rows = inputs.map((input) => {
     const spec = located(input.source, () => specFrom(input));
-    return { input, isNew: false, spec: { ...spec, text: redact(spec.text, board.paths), parent } };
+    return { input, isNew: false, spec: { ...spec, text: storedText(spec.text), parent } };
   });
 
   const staged = turn?.claim.staged ?? [];

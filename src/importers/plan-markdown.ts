@@ -31,23 +31,26 @@ export function hasChecklist(text: string): boolean {
 }
 
 /** Checkboxes are the todos. A file with none gives the rows of its tables, or else its list items. */
-export function readMarkdown(file: string, text: string): PlanRow[] {
+export function readMarkdown(file: string, text: string, passedOver: number[] = []): PlanRow[] {
   const frontMatter = /^---\n[\w-]+:[\s\S]*?\n---\n/.exec(text)?.[0] ?? "";
   const lines = (frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length)).split("\n");
   const outline = outlineOf(file, lines);
-  const tasks = itemsOf(lines, outline, (content) => {
+  const { items: tasks, unused } = itemsOf(lines, outline, (content) => {
     const [, mark, symbol, rest] = TASK.exec(content) ?? [];
     if (rest === undefined) return undefined;
     if (/[xX✓✔☑☒✅]/.test(mark ?? symbol ?? "")) return { text: rest, status: "done" };
     return { text: rest, status: mark === "-" ? "deferred" : "open" };
   });
-  if (tasks.length > 0) return tasks;
+  if (tasks.length > 0) {
+    for (const line of unused) passedOver.push(line);
+    return tasks;
+  }
   const tables = outline.tables.filter(([header]) => headerScore(header?.cells ?? []) > 0);
   if (tables.length > 0) return tables.flatMap((table) => rowsUnderHeader(file, table));
   return itemsOf(lines, outline, (content) => {
     const rest = LIST_ITEM.exec(content)?.[1];
     return rest === undefined ? undefined : { text: rest };
-  });
+  }).items;
 }
 
 /**
@@ -80,7 +83,14 @@ function outlineOf(file: string, lines: string[]): Outline {
   return outline;
 }
 
-function itemsOf(lines: string[], outline: Outline, parse: (content: string) => Item["values"] | undefined): Item[] {
+/** `unused` are the numbers of the lines that are list items, and neither todos nor their detail. */
+function itemsOf(
+  lines: string[],
+  outline: Outline,
+  parse: (content: string) => Item["values"] | undefined,
+): { items: Item[]; unused: number[] } {
+  const unused: number[] = [];
+  let wrapsAt = -1;
   const items: Item[] = [];
   const open: Item[] = [];
   let heading: string | undefined;
@@ -89,6 +99,13 @@ function itemsOf(lines: string[], outline: Outline, parse: (content: string) => 
     const line = raw.replace(/^\s+/, (space) => space.replaceAll("\t", "    ").replace(/\s/g, " "));
     const content = line.trim();
     const indent = line.length - line.trimStart().length;
+    const last = items.at(-1);
+    // An editor wraps a long item with no indent. A capital is more likely to begin a heading or a remark.
+    if (last && index === wrapsAt && indent === 0 && /^\p{Ll}/u.test(content)) {
+      last.values.text += ` ${content}`;
+      wrapsAt++;
+      return;
+    }
     if (content) while (indent <= (open.at(-1)?.indent ?? -1)) open.pop();
     const parent = open.at(-1);
     const isCode = outline.code.has(index);
@@ -99,11 +116,14 @@ function itemsOf(lines: string[], outline: Outline, parse: (content: string) => 
       parent?.children.push(item);
       items.push(item);
       open.push(item);
-    } else if (!parent) heading = outline.headings.get(index) ?? heading;
-    else if (!values && (isCode || !takeFlag(parent, content))) parent.detail.push(line.trimEnd());
+      wrapsAt = index + 1;
+    } else if (!parent) {
+      heading = outline.headings.get(index) ?? heading;
+      if (!values && !isCode && LIST_ITEM.test(content)) unused.push(index + 1);
+    } else if (!values && (isCode || !takeFlag(parent, content))) parent.detail.push(line.trimEnd());
   });
   for (const { values, detail } of items) if (detail.some(Boolean)) values.detail = dedent(detail);
-  return items;
+  return { items, unused };
 }
 
 /** An indented line such as `--after lexer` sets that field. */

@@ -30,10 +30,12 @@ export interface PlanImported {
   todo_ids: string[];
   /** Columns or keys that are not fields of a todo. */
   ignored_fields: string[];
+  /** The numbers of the first list items that have no checkbox, in a file where others have one. */
+  ignored_lines: number[];
 }
 
 type Keyed = TodoInput & { key: string; after: string[] };
-type Reader = (file: string, text: string) => PlanRow[];
+type Reader = (file: string, text: string, passedOver: number[]) => PlanRow[];
 
 const READERS: [RegExp, Reader][] = [
   [/^\.(md|markdown)$/, readMarkdown],
@@ -51,7 +53,8 @@ export async function importPlan(session: Session, plan: Plan): Promise<PlanImpo
     // The full reading meets the same mistake, and knows its line.
     if (!(error instanceof LoopxError) || error.kind !== "usage") throw error;
   }
-  return importRows(session, plan, rowsOf(plan));
+  const passedOver: number[] = [];
+  return { ...(await importRows(session, plan, rowsOf(plan, passedOver))), ignored_lines: passedOver.slice(0, 20) };
 }
 
 async function importRows(session: Session, plan: Plan, rows: PlanRow[]): Promise<PlanImported> {
@@ -63,7 +66,13 @@ async function importRows(session: Session, plan: Plan, rows: PlanRow[]): Promis
     return added;
   });
   const todo_ids = results.filter(({ added }) => added).map(({ todo_id }) => todo_id);
-  return { added: todo_ids.length, existing: results.length - todo_ids.length, todo_ids, ignored_fields: ignored };
+  return {
+    added: todo_ids.length,
+    existing: results.length - todo_ids.length,
+    todo_ids,
+    ignored_fields: ignored,
+    ignored_lines: [],
+  };
 }
 
 /** A plan grows: a todo that is on the board and not yet begun waits for the new rows that it names. */
@@ -77,10 +86,10 @@ async function linkToNewRows(board: Board, todos: Keyed[], results: Added[]): Pr
   }
 }
 
-function rowsOf({ name, text: saved }: Plan): PlanRow[] {
+function rowsOf({ name, text: saved }: Plan, passedOver: number[]): PlanRow[] {
   const text = unfenced(saved);
   const read = text.trim() ? readerFor(name, text) : readMarkdown;
-  const rows = read(name, text);
+  const rows = read(name, text, passedOver);
   // An empty list or a bare header says "nothing to do". Text with no list in it is more likely the wrong file.
   if (rows.length === 0 && read === readMarkdown)
     throw badPlan(`${name}:1`, "there are no todos in it.", 'Write "- [ ] what to do" on each line, or CSV or JSON.');

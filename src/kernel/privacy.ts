@@ -6,8 +6,12 @@ export interface PrivatePaths {
 
 const REDACTED = "[redacted]";
 const HOME_TOKEN = "{{home}}";
-const ANY_HOME = /(?:(?<![\w.~/-])|(?<=file:\/\/))\/(?:home|Users)\/[\w.-]+(?=\/)|\b[A-Z]:\\Users\\[\w.-]+(?=\\)/g;
+/** After a word such as GET it is a web route. */
+const ANY_HOME =
+  /(?:(?<![\w.~/-]|\b(?:GET|POST|PUT|PATCH|DELETE|[Rr]oute|[Ee]ndpoint) [`"']?)|(?<=file:\/\/))\/(?:home|Users)\/[\w.-]+(?=\/)|\b[A-Z]:\\Users\\[\w.-]+(?=\\)/g;
 const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
+/** Code that gets a secret is not one. */
+const CALL = "[A-Za-z_][\\w.]{0,60}\\([^\\s()]{0,60}\\)(?![^\\s;,.`])";
 
 /** Nothing but a real key looks like one of these. */
 const KEYS: [RegExp, string][] = [
@@ -15,25 +19,34 @@ const KEYS: [RegExp, string][] = [
   // A tail of output can start in the middle of a key.
   [/^…?[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----/, REDACTED],
   [
-    /\b(?:sk-(?=[\w-]{0,200}[A-Z\d])|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{16,}/g,
+    /\b(?:sk-(?=[\w-]{0,200}(?:[A-Z]|[a-z]\d|\d[a-z]|\d{3}))|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{16,}/g,
     REDACTED,
   ],
   [/\b(?:sk-|npm_|hf_)(?:ant-|proj-)?[A-Za-z\d]{20,}[\w-]*/g, REDACTED],
+  // In a log a key can follow an escape with no gap, as in `\nghp_…` or `%3Dsk-…`.
+  [
+    /(?:gh[pousr]_|sk-(?:proj-)?|[sr]k_live_|npm_|hf_)[A-Za-z\d]{30,}[\w-]*|(?:github_pat_|glpat-|sk-ant-[a-z]+\d|xox[a-z]-\d)[\w-]{16,}/g,
+    REDACTED,
+  ],
   [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, REDACTED],
   [/\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/g, REDACTED],
 ];
 
 const SECRETS: [RegExp, string][] = [
   ...KEYS,
-  [/\b(Bearer|Authorization: Basic) (?=[\w.~+/=-]{0,200}[\dA-Z])[\w.~+/=-]{16,}/g, `$1 ${REDACTED}`],
+  [/\b([Bb]earer|[Aa]uthorization: (?:[Bb]asic|token)) (?=[\w.~+/=-]{0,200}[\dA-Z])[\w.~+/=-]{16,}/g, `$1 ${REDACTED}`],
   [/(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}@/g, `$1${REDACTED}@`],
   [/(hooks\.slack\.com\/services\/)[\w/]+/g, `$1${REDACTED}`],
-  [new RegExp(`(${SECRET_NAME.toUpperCase()}=["']?)[^\\s"'$]{6,}`, "g"), `$1${REDACTED}`],
-  [/\b(passw(?:or)?d=)[^\s"'$&[]{6,}/gi, `$1${REDACTED}`],
+  [
+    new RegExp(`(${SECRET_NAME.toUpperCase()}=["']?)(?!${CALL}|(?<=MAX_TOKEN=)\\d+\\b)[^\\s"'$]{6,}`, "g"),
+    `$1${REDACTED}`,
+  ],
+  [new RegExp(`\\b(passw(?:or)?d=)(?!${CALL})[^\\s"'$&[]{6,}`, "gi"), `$1${REDACTED}`],
+  [new RegExp(`(${SECRET_NAME}"\\s{0,3}:\\s{0,3}")[^\\s"$<[]{8,200}(?=")`, "gi"), `$1${REDACTED}`],
   // Prose and code say "token: string" too, so a value counts only when it has a digit.
   [
     new RegExp(
-      `((?:${SECRET_NAME}["']?\\s{0,3}[:=]\\s{0,3}|--${SECRET_NAME} )["']?)(?=[\\w+/=.-]{0,200}\\d)[\\w+/=.-]{8,}`,
+      `((?:${SECRET_NAME}["']?\\s{0,3}[:=]\\s{0,3}|--${SECRET_NAME} )["']?)(?!${CALL})(?=[\\w+/=.-]{0,200}\\d)[\\w+/=.-]{8,}`,
       "gi",
     ),
     `$1${REDACTED}`,

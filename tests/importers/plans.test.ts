@@ -166,3 +166,15 @@ test("the JSON of todo list can be imported", async () => {
   await bring(to.user, "stdin", JSON.stringify({ ok: true, ...(await listTodos(from.user)) }));
   expect(await listTodos(to.user)).toEqual(await listTodos(from.user));
 });
+
+test("a wrapped item is whole, and a list item with no checkbox is named", async () => {
+  const plan = "1. First\n- [ ] It wraps on\nto the next\nline\nPhase two\n- plain\n- [ ] Last\n";
+  expect(await boardFrom("p.md", plan)).toEqual(["It wraps on to the next line | P2 | open", "Last | P2 | open"]);
+  expect((await bring((await openKernel()).user, "p.md", plan)).ignored_lines).toEqual([1, 6]);
+});
+
+test("rows that differ only in what is redacted stay apart, also when imported again", async () => {
+  const { user } = await openKernel();
+  const plan = "- [ ] Read /home/ann/notes\n- [ ] Read /home/bob/notes\n";
+  expect([(await bring(user, "p.md", plan)).added, (await bring(user, "p.md", plan)).added]).toEqual([2, 0]);
+});

@@ -24,10 +24,11 @@ export function addTodoImportCommand(todo: Command): void {
   );
 }
 
-function importedText({ added, existing, todo_ids, ignored_fields }: PlanImported): string {
+function importedText({ added, existing, todo_ids, ignored_fields, ignored_lines }: PlanImported): string {
   const range = [...new Set([todo_ids[0], todo_ids.at(-1)])].flatMap((id) => (id ? label(id) : [])).join(" to ");
   return lines(
     `Added ${plural(added, "todo")}${range && `, ${range}`}.${existing > 0 ? ` The board had ${existing} already.` : ""}`,
     ignored_fields.length > 0 && `Passed over: ${ignored_fields.slice(0, 20).join(", ")}`,
+    ignored_lines.length > 0 && `Passed over, for want of a checkbox: line ${ignored_lines.join(", ")}`,
   );
 }
