@@ -13,7 +13,9 @@ export function formatIn(args: string[], env: Env): Format {
     if (arg === "--format") return args[index + 1] ?? [];
     return /^--format=(.*)/.exec(arg)?.[1] ?? [];
   });
-  const wanted = flagged.at(-1) ?? (/^(1|true)$/.test(env.LOOPX_JSON ?? "") ? "json" : env.LOOPX_FORMAT);
+  const wanted =
+    flagged.findLast((given) => FORMATS.some((format) => format === given)) ??
+    (/^(1|true)$/.test(env.LOOPX_JSON ?? "") ? "json" : env.LOOPX_FORMAT);
   return FORMATS.find((format) => format === wanted) ?? "text";
 }
 

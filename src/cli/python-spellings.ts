@@ -98,7 +98,7 @@ const SPELLINGS: Record<string, Record<string, Meaning>> = {
     ...VALIDATION,
   },
   "todo supersede": { "--next-agent-todo <text>": as("text"), "--role <role>": ignored },
-  "quota spend-slot": { "--slots <count>": oneOf("--slots", { 1: {} }), "--todo-id <id>": ignored },
+  "quota spend-slot": { "--todo-id <id>": ignored },
   "turn run-once": {
     "--host <adapter>": ({ value, options }) =>
       void Object.assign(options, { adapter: value, dryRun: options.dryRun || !options.execute }),
@@ -116,6 +116,9 @@ export function addPythonOptions(command: Command): void {
     if (!command.options.some(({ long }) => long === option.long))
       command.addOption(option.negate ? option : option.argParser(collect));
   }
+  // Any other count would look like a limit, and set none.
+  if (!command.options.some(({ long }) => long === "--slots"))
+    command.addOption(new Option("--slots <count>").choices(["1"]).hideHelp());
 }
 
 export function translatePythonOptions(command: Command, options: Options, args: (string | undefined)[]): void {

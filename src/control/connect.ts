@@ -18,7 +18,7 @@ import { joinStore, publicName } from "./join-store.js";
 import { openStore, SQLITE } from "./open-store.js";
 import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
 import { newKernelId, pythonGoalIds, REGISTRY_SCHEMA, type Registry, writeRegistry } from "./registry.js";
-import { actorOf, loadTeam, Session, type SessionOptions } from "./session.js";
+import { actorOf, goalRequired, loadTeam, Session, type SessionOptions } from "./session.js";
 
 /** `.loopx` ignores itself, all but the extensions that a project wants to commit. */
 const IGNORE_FILE = "/*\n!/extensions/\n";
@@ -109,15 +109,14 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
       options.dryRun && settings ? { ...paths, settings, settingsFile: paths.registry } : initProject(paths, joined);
     store ??= await openStore(project, env);
     const goals = await store.goalIds();
+    const changes = { objective: input.objective, validate: input.validate };
+    const isChange = changes.objective !== undefined || changes.validate !== undefined;
+    if (isChange && goals.length > 1 && (named ?? configured.goal) === undefined) throw goalRequired(goals);
     const goalId = named ?? configured.goal ?? goals[0] ?? newId;
     const onBoard = options.dryRun ? project : await withHostName(project, store, input.host);
     const session = new Session(onBoard, store, goalId, { id: PERSON }, options.dryRun);
     const created = await createGoal(session, fresh);
-    const changes = { objective: input.objective, validate: input.validate };
-    const asCaller =
-      changes.objective !== undefined || changes.validate !== undefined
-        ? session.with({ actor: actorOf(options, env) })
-        : session;
+    const asCaller = isChange ? session.with({ actor: actorOf(options, env) }) : session;
     const policy = created ? fresh : await setGoal(asCaller, changes);
     if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents));
     return { ...report(goalId, created, policy, await loadTeam(paths.root)), host: shared ? session.host : null };

@@ -170,9 +170,12 @@ function nextStep({ stop, paused }: LaneOrder): WorkerView["next"] {
   return paused ? "pause" : undefined;
 }
 
-function claimOf({ id, text, claim, attempts }: ClaimedTodo, renewals: Map<string, Lease>): WorkerView["claim"] {
+function claimOf(
+  { id, text, claim, attempts, setbacks }: ClaimedTodo,
+  renewals: Map<string, Lease>,
+): WorkerView["claim"] {
   const usage = renewals.get(claim.token)?.usage;
-  return { todo_id: id, text: clip(text, 400), since: claim.claimed_at, attempt: attempts + 1, usage };
+  return { todo_id: id, text: clip(text, 400), since: claim.claimed_at, attempt: attempts + setbacks + 1, usage };
 }
 
 async function latestNews(board: Board): Promise<NewsItem[]> {

@@ -170,14 +170,13 @@ async function pickGoal(
     throw refusal("no_goal", "This project has no goal.", 'Add one with loopx connect --objective "…"');
   const wanted =
     named ?? (goals.length === 1 ? first : ((await loadTeam(project.root)).goal ?? (anyGoal ? first : undefined)));
-  if (wanted === undefined) {
-    throw badInput(
-      "goal_required",
-      `This project has several goals: ${goals.join(", ")}.`,
-      `Name one with --goal-id, or set goal in ${TEAM_FILE}.`,
-    );
-  }
+  if (wanted === undefined) throw goalRequired(goals);
   if (!goals.includes(wanted))
     throw refusal("unknown_goal", `This project has no goal ${wanted}.`, suggest(wanted, goals));
   return wanted;
+}
+
+export function goalRequired(goals: string[]): Error {
+  const hint = `Name one with --goal-id, or set goal in ${TEAM_FILE}.`;
+  return badInput("goal_required", `This project has several goals: ${goals.join(", ")}.`, hint);
 }

@@ -36,7 +36,8 @@ export function messageOf(error: unknown): string {
 /** A mistake in a file is bad input, and says where it is. An empty `source` is a message that says so itself. */
 export function atSource(error: unknown, source: string | undefined): unknown {
   if (source === undefined || !(error instanceof LoopxError)) return error;
-  return badInput(error.code, source ? `${source}: ${error.message}` : error.message, error.hint);
+  const make = error.code === "forbidden" ? refusal : badInput;
+  return make(error.code, source ? `${source}: ${error.message}` : error.message, error.hint);
 }
 
 /** The cause and the next step, for a place that shows one line. */

@@ -44,7 +44,7 @@ export function isName(name: string): boolean {
   return name.length <= LIMITS.name && /^[A-Za-z0-9][\w.-]*$/.test(name) && !/\.\.|\.$|\.lock$/.test(name);
 }
 
-export const NAME_RULE = `Use up to ${LIMITS.name} letters, digits, "-", "_" and ".", and start with a letter or digit.`;
+export const NAME_RULE = `Use up to ${LIMITS.name} letters, digits, "-", "_" and ".", and start with a letter or digit. As in a git ref, leave out "..", and a last "." or ".lock".`;
 
 export function checkedName(what: string, name: string): string {
   if (!isName(name)) throw badInput("bad_name", `${JSON.stringify(clip(name, 80))} is not a valid ${what}.`, NAME_RULE);

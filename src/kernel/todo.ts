@@ -9,7 +9,8 @@ export function todoId(seq: number): string {
 }
 
 /** `14`, `#14` and `todo_14` all name one todo. */
-export function parseTodoId(given: string): string {
+export function parseTodoId(id: string | number): string {
+  const given = String(id);
   const name = given.trim().replace(/^#/, "");
   if (!/^[\w-]{1,80}$/.test(name)) {
     throw badInput(

@@ -3,6 +3,7 @@ import { Dashboard, type Host } from "./dashboard.js";
 import type { Outcome } from "./dialog.js";
 import { inputHandler } from "./dispatch.js";
 import { watchSelectedLane } from "./lane-watcher.js";
+import type { Input } from "./terminal/input.js";
 import type { Screen } from "./terminal/screen.js";
 import { App } from "./views/app.js";
 
@@ -19,6 +20,8 @@ export async function runDashboard(
   });
   stop.addEventListener("abort", quit);
   const host: Host = { quit, suspend: screen.suspend, repaint: screen.repaint, lend: (work) => screen.lend(work) };
+  const typedAhead: Input[] = [];
+  screen.onInput = (input) => typedAhead.push(input);
   const dashboard = await Dashboard.open(session, host, screen.size);
 
   let pending: NodeJS.Immediate | undefined;
@@ -37,6 +40,7 @@ export async function runDashboard(
   draw();
   const unwatch = watchSelectedLane(dashboard);
   if (first) void dashboard.perform(() => first(dashboard));
+  for (const input of typedAhead) screen.onInput(input);
   try {
     if (!stop.aborted) await Promise.race([ended, screen.failure]);
   } finally {

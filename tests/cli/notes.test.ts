@@ -35,3 +35,15 @@ test("a todo on a base that does not exist says so", async () => {
   expect((await box.run(["todo", "add", "One", "--base", "mian"])).stdout).toContain("has no mian");
   expect((await box.run(["todo", "add", "Two", "--base", "main"])).stdout).toBe("Added #2.\n");
 });
+
+test("a todo whose text is redacted says how it reads", async () => {
+  const box = await project();
+  expect((await box.run(["todo", "add", "Read /home/ann/notes"])).stdout).toContain("it reads: Read ~/notes");
+});
+
+test("connect says when it is not at the repository's root, and changes no goal by guess", async () => {
+  const box = await project({ files: { "sub/a": "" } });
+  await box.loopx("goal", "add", "other");
+  expect(await box.json(["connect", "--validate", "false"])).toMatchObject({ code: 2, error_code: "goal_required" });
+  expect((await box.run(["connect", "--project", "sub"])).stdout).toContain("only a folder of the repository");
+});

@@ -18,7 +18,8 @@ test.each([
   const box = await project();
   if (todos.length > 0) await addTodos(box, todos);
   if (command.length > 0) await box.loopx(...command);
-  expect(await untilDone(box)).toMatchObject({ reason, code });
+  const failure = code !== 0 && { error_code: reason, error: expect.any(String), hint: expect.any(String) };
+  expect(await untilDone(box)).toMatchObject({ reason, code, ...failure });
   expect(() => box.tmux("has-session")).toThrow();
 });
 

@@ -204,7 +204,11 @@ function workOf(todo: Todo): Work {
 
 function spendOf(turns: Turn[]): Report["total"] {
   const slots = turns.filter(({ spent, voided }) => spent && !voided).length;
-  return { ...spentIn(turns.flatMap(({ usage }) => usage ?? [])), turns: turns.length, slots };
+  return {
+    ...spentIn(turns.flatMap(({ usage }) => usage ?? [])),
+    turns: turns.filter(({ counted }) => counted).length,
+    slots,
+  };
 }
 
 function outcomeOf(ending: Ending): Span["outcome"] {

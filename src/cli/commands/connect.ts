@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type Connected, type ConnectInput, connect } from "../../control/connect.js";
+import { checkoutRoot } from "../../system/checkout.js";
 import { shellLine } from "../../system/shell.js";
 import { action, type Invocation } from "../action.js";
 import { lines, section, table } from "../output.js";
@@ -20,6 +21,7 @@ export function connectCommand(command: Command): void {
 }
 
 function connectedText(result: Connected): string {
+  const top = checkoutRoot(result.project);
   const settings = [
     ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
     ["validate", result.validate ?? 'none, so work is unchecked; set one with loopx goal set --validate "…"'],
@@ -42,6 +44,10 @@ function connectedText(result: Connected): string {
     result.wrote_team_file &&
       result.lanes.every(({ agent }) => agent === "shell") &&
       "No agent was found on PATH, so only todos with a --run command will be done. loopx doctor says how to get one.",
+    result.created &&
+      top !== undefined &&
+      top !== result.project &&
+      `This is only a folder of the repository. For all of it, delete .loopx and loopx.toml here, and connect in ${top}`,
     passwordNotice(result.password_file),
     result.earlier_backup &&
       `\nThis folder had another board. To have it back: ${shellLine(["loopx", "state", "restore", result.earlier_backup])}`,

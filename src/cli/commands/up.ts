@@ -64,7 +64,9 @@ export function upCommand(command: Command): void {
           onEvent: (event) => say(progressLine(event), stream),
         });
         call.setExitCode(EXIT_CODES[finished.reason]);
-        return finished;
+        if (finished.reason === "done") return finished;
+        const failure = { error_code: finished.reason, error: VERDICTS[finished.reason], hint: "See loopx status" };
+        return { ...finished, ...failure };
       }
       const started = await up(session, options);
       if (options.detach || session.dryRun || format !== "text" || !hasTerminal()) return started;
@@ -140,7 +142,9 @@ function finishedText(finished: Finished): string {
   return lines(
     `\n${VERDICTS[reason]}`,
     `${counts.done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
-    integration_commit && `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge`,
+    integration_commit &&
+      counts.done > 0 &&
+      `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge`,
     final_check?.passed === false && section(final_check.commands.join("; "), final_check.output_tail),
     section("Lanes", finished.lane_problems.map((lane) => `${lane.lane_id}: ${lane.reason}`).join("\n")),
     section("Needs you", table(gates.map(({ command, text }) => [command, text]))),

@@ -75,7 +75,7 @@ function limitLines(quota: QuotaView, width: number): Line[] {
   ): Line => {
     const words = line(
       used === null ? "unknown" : format(used),
-      held > 0 && ` and ${held} held`,
+      held > 0 && ` spent, ${held} held`,
       limit === null ? dim(", no limit") : ` of ${format(limit)}`,
     );
     const size = Math.max(4, Math.min(48, width - 36));
