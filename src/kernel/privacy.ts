@@ -58,7 +58,7 @@ const REVERSIBLE_FIELDS = new Set(["run", "validate", "expect_fail", "final_chec
 
 export function redact(text: string, paths: PrivatePaths): string {
   // Most stored strings are ids and states, which are too short to be a key.
-  if (/^\w{0,15}$/.test(text)) return text;
+  if (/^[\w.%@+-]{0,18}$/.test(text)) return text;
   const relative = replacePath(replacePath(text, paths.project, "."), paths.home, "~");
   const homeless = relative.replace(ANY_HOME, "~");
   return withoutSecrets(homeless);
