@@ -42,14 +42,14 @@ const { metafile } = await build({
 });
 
 /** Writes one file that holds these commands alone, and gives its name for each. */
-async function quickBundle(commands, { printsOnce }) {
+async function quickBundle(commands, { entry = "src/cli/quick.ts", printsOnce = false } = {}) {
   const leaveOutOtherCommands = ({ onResolve }) =>
     onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
       commands.includes(basename(path, ".js")) ? undefined : { external: true },
     );
   const { outputFiles } = await build({
     ...shared,
-    entryPoints: ["src/cli/quick.ts"],
+    entryPoints: [entry],
     // V8 tells a stale cache only by the length of the source, so the name changes with the content.
     entryNames: "quick-[hash]",
     outExtension: { ".js": ".cjs" },
@@ -72,7 +72,8 @@ async function quickBundle(commands, { printsOnce }) {
 
 const bundles = {
   ...(await quickBundle(["status", "todo", "gate", "quota"], { printsOnce: true })),
-  ...(await quickBundle(["up", "down", "lane", "turn", "refresh-state"], { printsOnce: false })),
+  ...(await quickBundle(["up", "down", "lane", "turn", "refresh-state"])),
+  ...(await quickBundle(["lane-runner"], { entry: "src/cli/runner.ts" })),
 };
 await build({
   ...shared,

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
 import { badInput } from "../kernel/errors.js";
 import { parseTodoId } from "../kernel/todo.js";
+import { interrupted } from "../system/wakeup.js";
 import { FORMATS, type Format, formatIn, printResult } from "./output.js";
 import { translatePythonOptions } from "./python-spellings.js";
 
@@ -20,8 +21,7 @@ export interface Invocation<Options> {
   format: Format;
   /** Opens the project. It is closed when the command ends. */
   session(settings?: { anyGoal?: boolean }): Promise<Session>;
-  /** Aborts on SIGINT, SIGTERM or SIGHUP, which from then on no longer end the process by themselves. */
-  interrupted(): AbortSignal;
+  interrupted: typeof interrupted;
   setExitCode(code: number): void;
 }
 
@@ -137,10 +137,4 @@ export function requiredTodoId(invocation: Invocation<{ todoId?: string }>): str
       "Write its id as 14 or todo_14; a shell takes a bare #14 for a comment.",
     );
   return id;
-}
-
-function interrupted(): AbortSignal {
-  const controller = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => controller.abort(signal));
-  return controller.signal;
 }

@@ -46,7 +46,7 @@ async function runQuickly(file: string): Promise<void> {
     cache();
     keepHeapSmall();
   };
-  if (name === "lane-run") setTimeout(settle, RUNNER_SETTLES_MS).unref();
+  if (name === "lane-runner") setTimeout(settle, RUNNER_SETTLES_MS).unref();
   const { run } = script.runInThisContext()({}, lazyRequire, urlOf(file)) as typeof import("./quick.js");
   process.exitCode = await run(args);
   if (process.exitCode === 0) cache();

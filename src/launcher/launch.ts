@@ -66,7 +66,7 @@ export function writeLaneScript(session: Session, folder: string, launch: Launch
   const { team, sessionName } = launch;
   const index = team.lanes.findIndex(({ id }) => id === lane.id);
   const env = { ...equipLane(session, lane, index, launch.env), [teamMark(session)]: "1" };
-  const runner = shellLine(loopxArgv("lane", "run", folder));
+  const runner = shellLine(loopxArgv("lane-runner", folder));
   const loop = `trap : INT
 restarts=0
 while began=$(/bin/date +%s); ! ${runner}; do

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { openSession, type Session, type SessionOptions } from "../control/session.js";
+import { openSession, type Session } from "../control/session.js";
 import { hasCode, messageOf, refusal } from "../kernel/errors.js";
 import { LaneLoop } from "../runtime/lane-loop.js";
 import { laneRow } from "../runtime/lane-reporter.js";
@@ -10,9 +10,9 @@ import { readLaunch } from "./launch.js";
 
 const RETRY_MS = 2000;
 
-/** The program in a lane's pane. Its environment says which lane it is. */
-export async function runLane(options: SessionOptions, folder: string, signal: AbortSignal): Promise<void> {
-  const session = await openOnceReachable(options, signal);
+/** Runs a lane until it is stopped. The environment says which lane it is. */
+export async function runLane(folder: string, signal: AbortSignal): Promise<void> {
+  const session = await openOnceReachable(signal);
   try {
     await serve(session, folder, signal);
   } finally {
@@ -21,10 +21,10 @@ export async function runLane(options: SessionOptions, folder: string, signal: A
 }
 
 /** A runner that starts while a shared board is away would otherwise use up its restarts. */
-async function openOnceReachable(options: SessionOptions, signal: AbortSignal): Promise<Session> {
+async function openOnceReachable(signal: AbortSignal): Promise<Session> {
   for (let tries = 1; ; tries++) {
     try {
-      return await openSession(options);
+      return await openSession();
     } catch (error) {
       if (signal.aborted || !hasCode(error, "store_unreachable")) throw error;
       if (tries === 1) process.stdout.write(`${messageOf(error)} Waiting for it.\n`);

@@ -69,11 +69,12 @@ export class LaneLoop {
   private async step(): Promise<number | undefined> {
     const { station, reporter } = this;
     const { session, lane, git, team } = station;
-    const { order, cooldown, now, base, landings } = await session.read(async (board) => ({
+    const { order, cooldown, now, base, ready, landings } = await session.read(async (board) => ({
       order: await orderOf(board, lane.id),
       cooldown: await cooldownOf(board, this.provider),
       now: board.now,
       base: board.goal.policy.base,
+      ready: board.goal.counts.ready,
       landings: (await board.claimed()).filter(({ claim }) => claim.landing).length,
     }));
     const idle = async (status: LaneStatus, ms?: number): Promise<number | undefined> => {
@@ -104,7 +105,7 @@ export class LaneLoop {
 
     if (git) {
       await git.worktree.ensure(async () => (await git.branch.tip()) ?? git.worktree.repository.baseCommit(base));
-      const obstacle = team.land === "branch" ? await git.branch.obstacle() : undefined;
+      const obstacle = team.land === "branch" && ready > 0 ? await git.branch.obstacle() : undefined;
       if (obstacle) return idle({ state: "needs_you", reason: obstacle }, RETRY_MS);
       await this.follower?.look();
     }

@@ -46,3 +46,10 @@ export function unlessAborted<T>(signal: AbortSignal, waiting: Promise<T>): Prom
     waiting.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
   });
 }
+
+/** Aborts on SIGINT, SIGTERM or SIGHUP, which from then on no longer end the process by themselves. */
+export function interrupted(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => controller.abort(signal));
+  return controller.signal;
+}

@@ -64,7 +64,7 @@ test("lanes get the environment of up and nothing of an older server's, and no s
   expect([env.STALE, env.LOOPX_STORE]).toEqual([undefined, undefined]);
 
   const argvs = (await box.exec(["ps", "-ww", "-o", "args=", "-p", box.processes().join(",")])).stdout;
-  expect(argvs).toContain("lane run");
+  expect(argvs).toContain("lane-runner");
   const known = [box.tmux("show-environment", "-g"), box.tmux("show-environment", "-t", "=loopx-g")];
   expect([argvs, readFileSync(join(box.folder, "tmux.argv"), "utf8"), ...known].join("\n")).not.toContain(secret);
 });

@@ -7,17 +7,22 @@ import type { Session } from "../../control/session.js";
 import { checkedAgentId } from "../../kernel/hosts.js";
 import { plural, printable } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
-import type { LaneChanged, ListedLane } from "../../launcher/lane-control.js";
+import {
+  type LaneChanged,
+  type ListedLane,
+  laneList,
+  pauseLane,
+  restartLane,
+  startLane,
+  stopLane,
+} from "../../launcher/lane-control.js";
+import { laneDiff } from "../../launcher/lane-diff.js";
 import { laneLogPath } from "../../runtime/lane-files.js";
 import { formatDuration } from "../../system/duration.js";
 import { readIfPresent } from "../../system/files.js";
 import { action, type Invocation, wholeNumber } from "../action.js";
 import { table } from "../output.js";
 import { addStepInCommands } from "./lane-step-in.js";
-
-// Every pane runs `lane run`, so the rest is loaded only when it is used.
-type Control = typeof import("../../launcher/lane-control.js");
-const control = (): Promise<Control> => import("../../launcher/lane-control.js");
 
 export function laneCommand(lane: Command): void {
   const named = (name: string, description: string): Command =>
@@ -26,38 +31,27 @@ export function laneCommand(lane: Command): void {
     name: string,
     description: string,
     done: string,
-    act: (control: Control, session: Session, laneId: string) => Promise<LaneChanged>,
+    act: (session: Session, laneId: string) => Promise<LaneChanged>,
   ): Command =>
     action(
       named(name, description),
-      async ({ session, args }) => act(await control(), await session(), args[0] as string),
+      async ({ session, args }) => act(await session(), args[0] as string),
       ({ lane_id, changed, state }) =>
         changed ? `${lane_id} ${done}.` : `${lane_id} is ${state.replace("_", " ")} already.`,
     );
 
   action(
     lane.command("list").description("Show what each lane is doing"),
-    async ({ session }) => (await control()).laneList(await session()),
+    async ({ session }) => laneList(await session()),
     ({ lanes }) => (lanes.length > 0 ? table(lanes.map(laneCells)) : "No lane has been started. Run loopx up"),
   );
-  change("stop", "Interrupt a lane's turn, save its work, and stop it", "is stopped", (lanes, session, id) =>
-    lanes.stopLane(session, id),
+  change("stop", "Interrupt a lane's turn, save its work, and stop it", "is stopped", stopLane);
+  change("start", "Start a lane that is not running", "is started", startLane);
+  change("restart", "Stop a lane, and start it with its settings as they are now", "is restarted", restartLane);
+  change("pause", "Let a lane finish its turn and take no other", "takes no new turn", (session, id) =>
+    pauseLane(session, id, true),
   );
-  change("start", "Start a lane that is not running", "is started", (lanes, session, id) =>
-    lanes.startLane(session, id),
-  );
-  change(
-    "restart",
-    "Stop a lane, and start it with its settings as they are now",
-    "is restarted",
-    (lanes, session, id) => lanes.restartLane(session, id),
-  );
-  change("pause", "Let a lane finish its turn and take no other", "takes no new turn", (lanes, session, id) =>
-    lanes.pauseLane(session, id, true),
-  );
-  change("resume", "Go on after a pause or a usage limit", "goes on", (lanes, session, id) =>
-    lanes.pauseLane(session, id, false),
-  );
+  change("resume", "Go on after a pause or a usage limit", "goes on", (session, id) => pauseLane(session, id, false));
 
   addStepInCommands(lane);
 
@@ -82,18 +76,9 @@ export function laneCommand(lane: Command): void {
 
   action(
     named("diff", "Show what a lane's running or latest turn has changed"),
-    async ({ session, args }) => {
-      const { laneDiff } = await import("../../launcher/lane-diff.js");
-      return { lane_id: args[0], diff: await laneDiff(await session(), args[0] as string) };
-    },
+    async ({ session, args }) => ({ lane_id: args[0], diff: await laneDiff(await session(), args[0] as string) }),
     ({ lane_id, diff }) => diff || `${lane_id} has changed nothing.`,
   );
-
-  action(lane.command("run", { hidden: true }).argument("<folder>"), async ({ globals, args, interrupted }) => {
-    const signal = interrupted();
-    await (await import("../../launcher/run-lane.js")).runLane(globals, args[0] as string, signal);
-    return undefined;
-  });
 }
 
 async function loggedLaneId(session: Session, name: string): Promise<string> {

@@ -1,0 +1,15 @@
+// The program in a lane's pane. A team starts dozens at once, so it loads none of the command line's parsing.
+import { runLane } from "../launcher/run-lane.js";
+import { interrupted } from "../system/wakeup.js";
+import { ignoreClosedPipes, printFailure } from "./output.js";
+
+/** What the runner's bundle gives to `start.ts`. */
+export async function run([, folder = ""]: string[]): Promise<number> {
+  ignoreClosedPipes();
+  try {
+    await runLane(folder, interrupted());
+    return 0;
+  } catch (error) {
+    return printFailure(error, "text");
+  }
+}
