@@ -88,6 +88,22 @@ echo $$ $LOOPX_CLAIM_TOKEN > "$SHARED/first"; sleep 600`;
   expect((await lane("w@far")).reason).toBeNull();
 });
 
+test("after an outage, each retry goes on from the work that its lane has saved", async () => {
+  const agent = `[ -e "$LOOPX_TODO_ID" ] && exit
+touch "$LOOPX_TODO_ID"; mkdir "$SHARED/$LOOPX_TODO_ID" || exec touch redone; sleep 600`;
+  const { big, far, wire, shared, onRemote } = await twoHosts(server, {
+    team: `lease_seconds = 4\n${commandLane(agent)}count = 2\n`,
+  });
+  for (const text of ["One", "Two"]) await big.loopx("todo", "add", text);
+  await far.loopx("up", "--detach");
+  await eventually(() => expect(["todo_1", "todo_2"].map((id) => existsSync(shared(id)))).toEqual([true, true]));
+  wire.cut();
+  await eventually(async () => expect((await big.loopx("status")).counts.claimed).toBe(0));
+  wire.mend();
+  await eventually(async () => expect((await big.loopx("status")).counts.done).toBe(2));
+  expect(onRemote("ls-tree", "--name-only", "loopx/g")).toBe("README.md\nloopx.toml\ntodo_1\ntodo_2");
+});
+
 test("the queue spans hosts: work is validated on top of the other host's, and a clash does not land", async () => {
   const validate = `[ ! -e b ] || [ ! -e a ] || { touch "$SHARED/stacked"; exit 1; }
 [ ! -e a ] || { touch "$SHARED/checking"; ${untilThere("stacked")}; }`;
