@@ -99,7 +99,10 @@ touch "$LOOPX_TODO_ID"; mkdir "$SHARED/$LOOPX_TODO_ID" || exec touch redone; sle
   await eventually(() => expect(["todo_1", "todo_2"].map((id) => existsSync(shared(id)))).toEqual([true, true]));
   wire.cut();
   await eventually(async () => expect((await big.loopx("status")).counts.claimed).toBe(0));
+  await big.loopx("todo", "claim", "2", "--agent-id", "quicker");
   wire.mend();
+  await eventually(async () => expect((await big.todo(2)).saved_ref).toContain("todo_2"));
+  await big.loopx("todo", "release", "2");
   await eventually(async () => expect((await big.loopx("status")).counts.done).toBe(2));
   expect(onRemote("ls-tree", "--name-only", "loopx/g")).toBe("README.md\nloopx.toml\ntodo_1\ntodo_2");
 });
