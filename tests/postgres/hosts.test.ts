@@ -209,7 +209,6 @@ test("a board that moves takes the landed and the saved work of every host with 
   await runOnce(big);
 
   await big.loopx("state", "move", "--to", server.url());
-  await big.json(["up", "--until-done"]);
   expect(onRemote("rev-parse", "loopx/g")).toBe(commit);
   expect(onRemote("ls-tree", "--name-only", (await big.todo(3)).saved_ref)).toContain("reviewed");
 });

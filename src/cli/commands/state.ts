@@ -4,10 +4,10 @@ import { type Backup, backUp } from "../../control/backups.js";
 import { rebuildState, verifyState } from "../../control/replay.js";
 import { plural } from "../../kernel/text.js";
 import { label } from "../../kernel/todo.js";
+import { moveBoard } from "../../launcher/move-board.js";
 import { backupsOf, type Restored, restoreState } from "../../launcher/restore.js";
-import { moveBoard } from "../../launcher/shared-board.js";
 import { action, type Invocation } from "../action.js";
-import { lines, printJson, table } from "../output.js";
+import { lines, notes, printJson, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
 
 export function stateCommand(state: Command): void {
@@ -63,6 +63,7 @@ export function stateCommand(state: Command): void {
         `${moved.from} is sealed.`,
         moved.overridden && "Change or unset LOOPX_STORE, which still names it.",
         passwordNotice(moved.password_file),
+        notes(moved.warnings),
       ),
   );
 }
