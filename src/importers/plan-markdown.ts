@@ -8,6 +8,7 @@ const TASK = new RegExp(
   "s",
 );
 const LIST_ITEM = new RegExp(String.raw`^${BULLET}\s+(?![-*\s]+$)(.*)$`, "s");
+const WRAPPED_FROM = 60;
 const FLAG = /^--([a-z-]+)[\s=]+(\S.*)$/;
 const LISTS = ["after", "excluded_agents", "required_capabilities", "write_scopes"];
 
@@ -83,7 +84,7 @@ function outlineOf(file: string, lines: string[]): Outline {
   return outline;
 }
 
-/** `unused` are the numbers of the lines that are list items, and neither todos nor their detail. */
+/** `unused` are the numbers of the lines that may have been meant as a todo, or as the end of one. */
 function itemsOf(
   lines: string[],
   outline: Outline,
@@ -100,8 +101,9 @@ function itemsOf(
     const content = line.trim();
     const indent = line.length - line.trimStart().length;
     const last = items.at(-1);
-    // An editor wraps a long item with no indent. A capital is more likely to begin a heading or a remark.
-    if (last && index === wrapsAt && indent === 0 && /^\p{Ll}/u.test(content)) {
+    const follows = index === wrapsAt && indent === 0 && content !== "";
+    // An editor wraps a long item with no indent. After a short one, such a line is a heading or a remark.
+    if (last && follows && (lines[index - 1] ?? "").length >= WRAPPED_FROM && /^\p{Ll}.*[^:]$/u.test(content)) {
       last.values.text += ` ${content}`;
       wrapsAt++;
       return;
@@ -119,7 +121,8 @@ function itemsOf(
       wrapsAt = index + 1;
     } else if (!parent) {
       heading = outline.headings.get(index) ?? heading;
-      if (!values && !isCode && LIST_ITEM.test(content)) unused.push(index + 1);
+      const isRemark = follows && !outline.headings.has(index) && /^\p{L}.*[^:]$/u.test(content);
+      if (!values && !isCode && (isRemark || LIST_ITEM.test(content))) unused.push(index + 1);
     } else if (!values && (isCode || !takeFlag(parent, content))) parent.detail.push(line.trimEnd());
   });
   for (const { values, detail } of items) if (detail.some(Boolean)) values.detail = dedent(detail);

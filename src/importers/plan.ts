@@ -30,7 +30,7 @@ export interface PlanImported {
   todo_ids: string[];
   /** Columns or keys that are not fields of a todo. */
   ignored_fields: string[];
-  /** The numbers of the first list items that have no checkbox, in a file where others have one. */
+  /** The first lines of a checklist that look like work, and are neither a todo nor its detail. */
   ignored_lines: number[];
 }
 

@@ -11,7 +11,7 @@ const ANY_HOME =
   /(?:(?<![\w.~/-]|\b(?:GET|POST|PUT|PATCH|DELETE|[Rr]oute|[Ee]ndpoint) [`"']?)|(?<=file:\/\/))\/(?:home|Users)\/[\w.-]+(?=\/)|\b[A-Z]:\\Users\\[\w.-]+(?=\\)/g;
 const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
 /** Code that gets a secret is not one. */
-const CALL = "[A-Za-z_][\\w.]{0,60}\\([^\\s()]{0,60}\\)(?![^\\s;,.`])";
+const CALL = "[A-Za-z_][\\w.]{0,60}\\((?!\\d)[^\\s()]{0,60}\\)(?![^\\s;,.`])";
 
 /** Nothing but a real key looks like one of these. */
 const KEYS: [RegExp, string][] = [
@@ -25,8 +25,8 @@ const KEYS: [RegExp, string][] = [
   [/\b(?:sk-|npm_|hf_)(?:ant-|proj-)?[A-Za-z\d]{20,}[\w-]*/g, REDACTED],
   // In a log a key can follow an escape with no gap, as in `\nghp_…` or `%3Dsk-…`.
   [
-    /(?:gh[pousr]_|sk-(?:proj-)?|[sr]k_live_|npm_|hf_)[A-Za-z\d]{30,}[\w-]*|(?:github_pat_|glpat-|sk-ant-[a-z]+\d|xox[a-z]-\d)[\w-]{16,}/g,
-    REDACTED,
+    /(\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}m)(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{20,}/g,
+    `$1${REDACTED}`,
   ],
   [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, REDACTED],
   [/\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/g, REDACTED],
@@ -42,7 +42,7 @@ const SECRETS: [RegExp, string][] = [
     `$1${REDACTED}`,
   ],
   [new RegExp(`\\b(passw(?:or)?d=)(?!${CALL})[^\\s"'$&[]{6,}`, "gi"), `$1${REDACTED}`],
-  [new RegExp(`(${SECRET_NAME}"\\s{0,3}:\\s{0,3}")[^\\s"$<[]{8,200}(?=")`, "gi"), `$1${REDACTED}`],
+  [new RegExp(`(${SECRET_NAME}"\\s{0,3}:\\s{0,3}")[^\\s"$<[]{12,200}(?=")`, "gi"), `$1${REDACTED}`],
   // Prose and code say "token: string" too, so a value counts only when it has a digit.
   [
     new RegExp(

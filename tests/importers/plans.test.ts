@@ -168,9 +168,10 @@ test("the JSON of todo list can be imported", async () => {
 });
 
 test("a wrapped item is whole, and a list item with no checkbox is named", async () => {
-  const plan = "1. First\n- [ ] It wraps on\nto the next\nline\nPhase two\n- plain\n- [ ] Last\n";
-  expect(await boardFrom("p.md", plan)).toEqual(["It wraps on to the next line | P2 | open", "Last | P2 | open"]);
-  expect((await bring((await openKernel()).user, "p.md", plan)).ignored_lines).toEqual([1, 6]);
+  const long = "It is so long that the editor in which it was written wraps it";
+  const plan = `1. First\n- [ ] ${long}\nto the next line\nfrontend:\n- plain\n- [ ] Ship\nnpm test must pass.\n`;
+  expect(await boardFrom("p.md", plan)).toEqual([`${long} to the next line | P2 | open`, "Ship | P2 | open"]);
+  expect((await bring((await openKernel()).user, "p.md", plan)).ignored_lines).toEqual([1, 5, 7]);
 });
 
 test("rows that differ only in what is redacted stay apart, also when imported again", async () => {

@@ -30,6 +30,7 @@ test.each([
   [`key%3Dsk-ant-api03-${random}`, "key%3D[redacted]"],
   [`authorization: bearer ${random}`, "authorization: bearer [redacted]"],
   ['{"password": "correcthorsebattery"}', '{"password": "[redacted]"}'],
+  ["PASSWORD=Summer(2024)", "PASSWORD=[redacted]"],
   ["PASSWORD=pass(word)123", "PASSWORD=[redacted]"],
   ["at /home/me/work/app/src/a.ts:3", "at ./src/a.ts:3"],
   ["see /home/me/notes.txt and /home/me", "see ~/notes.txt and ~"],
@@ -55,7 +56,8 @@ test.each([
   "password=getPassword()",
   "MAX_TOKEN=100000",
   "Drop sk-learn-2-compatibility-shim",
-  '{"token": "string"}',
+  '{"token": "identifier", "password": "required"}',
+  `Rerun task-${random}`,
   "export API_KEY=$FROM_VAULT",
 ])("%j is left alone", (text) => {
   expect(redact(text, paths)).toBe(text);

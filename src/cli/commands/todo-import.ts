@@ -29,6 +29,6 @@ function importedText({ added, existing, todo_ids, ignored_fields, ignored_lines
   return lines(
     `Added ${plural(added, "todo")}${range && `, ${range}`}.${existing > 0 ? ` The board had ${existing} already.` : ""}`,
     ignored_fields.length > 0 && `Passed over: ${ignored_fields.slice(0, 20).join(", ")}`,
-    ignored_lines.length > 0 && `Passed over, for want of a checkbox: line ${ignored_lines.join(", ")}`,
+    ignored_lines.length > 0 && `Passed over, with no checkbox or indent: line ${ignored_lines.join(", ")}`,
   );
 }
