@@ -1,6 +1,5 @@
 import { isAgent } from "../kernel/authority.js";
 import { type ClaimedTodo, decideClaim, isClaimed, requireHolder } from "../kernel/claims.js";
-import { requireNotLanding } from "../kernel/endings.js";
 import { badInput, refusal } from "../kernel/errors.js";
 import { DEFAULT_TTL_SECONDS, expiryOf } from "../kernel/lease.js";
 import type { Todo } from "../kernel/model.js";
@@ -154,18 +153,20 @@ export function renewClaim(
 }
 
 /** An agent releases its own claim. A person may release anyone's, which stops that turn. */
-export function releaseClaim(
+export async function releaseClaim(
   session: Session,
   input: { id?: string; token?: string } = {},
 ): Promise<{ todo_id: string; changed: boolean }> {
-  return session.write(async (board) => {
+  const { todo, policy } = await session.write(async (board) => {
     const mustHold = isAgent(board.actor) || input.token !== undefined;
     const todo = mustHold ? await ownTodo(board, input.id, input.token) : await targetTodo(board, input.id);
-    if (!isClaimed(todo)) return { todo_id: todo.id, changed: false };
-    requireNotLanding(todo);
-    await endLostTurn(board, todo, "stopped", `${board.actor.id} released ${shortId(todo.id)}.`);
-    return { todo_id: todo.id, changed: true };
+    if (isClaimed(todo)) await endLostTurn(board, todo, "stopped", `${board.actor.id} released ${shortId(todo.id)}.`);
+    return { todo, policy: board.goal.policy };
   });
+  // A trespass has to be noted while it is known to be this claim's.
+  if (todo.claim && !todo.claim.supervised && isFenced(policy, todo) && !session.dryRun)
+    await (await import("./fence.js")).checkFence(session, todo, policy, session.project.checkout);
+  return { todo_id: todo.id, changed: todo.claim !== undefined };
 }
 
 async function claimView(board: Board, { id, text, claim }: ClaimedTodo, changed: boolean): Promise<ClaimView> {

@@ -11,6 +11,7 @@ import { addToBoard, requireAwaitable, stillHolds } from "./add-todos.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
 import { targetTodo } from "./claims.js";
+import { lowerFence } from "./fence.js";
 import type { Session } from "./session.js";
 import { parsePriority } from "./todo-input.js";
 import { emitStopping } from "./turn-end.js";
@@ -82,6 +83,7 @@ function checkedEdit(changes: TodoChanges): TodoEdit {
 export function retryTodo(session: Session, id: string, note?: string): Promise<TodoChanged> {
   return change(session, id, async (board, todo) => {
     await reopen(board, todo);
+    if (!session.dryRun) lowerFence(session, todo);
     if (note?.trim()) await board.emit([{ type: "note_added", todo_id: todo.id, text: bounded("note", note) }]);
   });
 }
@@ -162,6 +164,8 @@ async function reopen(board: Board, todo: Todo): Promise<void> {
   requirePerson(board.actor, "retry a todo");
   if (todo.status === "done" || isForPerson(todo))
     throw refusal("already_finished", `${label(todo.id)} cannot be retried.`, "Add a new todo.");
+  const awaited = board.goal.awaited_commits.filter(({ todo_id }) => todo.waiting_on.includes(todo_id));
+  await board.emit(awaited.flatMap(({ todo_id }) => liftHolds(todo_id, [todo])));
   if (todo.status === "open" && todo.attempts + todo.setbacks === 0) return;
   await board.emit([{ type: "todo_reopened", todo_id: todo.id, fresh_attempts: true }]);
   // A dependency that was cancelled let go of this todo, and may have been retried since.

@@ -9,21 +9,24 @@ import { inScope, trespass } from "../kernel/scopes.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
 import { byContent, changesSince, folderState } from "../system/folder-watch.js";
 import { parseJson } from "../system/json.js";
+import { laneRows } from "./lanes.js";
 import type { Session } from "./session.js";
 
+const stateSchema = z.object({ head: z.optional(z.string()), stamps: z.record(z.string(), z.string()) });
 const fenceSchema = z.object({
   root: z.string(),
   since: z.number(),
-  head: z.optional(z.string()),
-  stamps: z.record(z.string(), z.string()),
-  breached: z.optional(z.boolean()),
+  before: stateSchema,
+  /** Nothing undoes a trespass in such a folder, so it counts against each later try until it is put right. */
+  breach: z.optional(z.object({ before: stateSchema, paths: z.array(z.string()) })),
 });
 type Fence = z.infer<typeof fenceSchema>;
 
-/** Nothing undoes a trespass in such a folder, so it counts against each retry until a person has seen it. */
 export async function raiseFence(session: Session, todo: ClaimedTodo, root: string): Promise<void> {
-  if (todo.attempts > 0 && readFence(session, todo)?.breached) return;
-  writeFence(session, todo, { root, since: todo.claim.claimed_at, ...(await folderState(root, byContent)) });
+  const { breach } = readFence(session, todo) ?? {};
+  // A lane's agent is not meant to commit, so a commit during its turn is a person's, and not for a retry to undo.
+  if (breach && todo.claim.supervised) breach.before.head = undefined;
+  writeFence(session, todo, { root, since: todo.claim.claimed_at, before: await folderState(root, byContent), breach });
 }
 
 /** The failed validation of a trespass since the fence went up. If there is none, the fence comes down. */
@@ -35,24 +38,54 @@ export async function checkFence(
 ): Promise<Validation | undefined> {
   const fence = readFence(session, todo);
   if (!fence) return undefined;
+  const { breach, since } = fence;
   // A runner may claim in one checkout, and work in a new one.
-  const before = fence.root === root ? fence : { head: fence.head, stamps: {} };
+  const before = fence.root === root ? fence.before : { head: fence.before.head, stamps: {} };
+  const standing = breach ? await changesSince(breach.before, root, byContent) : [];
   const changed = await changesSince(before, root, byContent);
-  const failure = trespass(policy, todo, await ownChanges(session, todo, changed, fence.since));
-  if (failure) writeFence(session, todo, { ...fence, breached: true });
-  else rmSync(fenceFile(session, todo), { force: true });
-  return failure;
+  const { theirs, isShared } = await neighbours(session, todo, since);
+  // Beside a todo that may change anything, nothing tells whose change is whose.
+  const judged = isShared ? { ...todo, write_scopes: [] } : todo;
+  const paths = [
+    ...standing.filter((path) => breach?.paths.includes(path)),
+    ...changed.filter((path) => !breach?.paths.includes(path) && isOwn(path, todo, theirs)),
+  ].filter((path) => trespass(policy, judged, [path]));
+  if (paths.length === 0) lowerFence(session, todo);
+  else writeFence(session, todo, { ...fence, breach: { before: breach?.before ?? before, paths } });
+  return trespass(policy, judged, paths);
+}
+
+/** Forgets a trespass too, as when a person has seen it. */
+export function lowerFence(session: Session, todo: Todo): void {
+  rmSync(fenceFile(session, todo), { force: true });
+}
+
+export async function ownChanges(session: Session, todo: ClaimedTodo, changed: string[]): Promise<string[]> {
+  const { theirs } = await neighbours(session, todo, todo.claim.claimed_at);
+  return changed.filter((path) => isOwn(path, todo, theirs));
 }
 
 /** A change within the write scope of another todo that has run meanwhile is taken to be that todo's. */
-export async function ownChanges(session: Session, todo: Todo, changed: string[], since: number): Promise<string[]> {
-  if (todo.write_scopes.length === 0) return changed;
-  const others = await session.read(async (board) => {
-    const recent = await board.tx.turns({ since });
-    return [...(await board.claimed()), ...(await board.todos({ ids: recent.map(({ todo_id }) => todo_id) }))];
+function isOwn(path: string, { write_scopes }: Todo, theirs: string[]): boolean {
+  return inScope(path, write_scopes) || !inScope(path, theirs);
+}
+
+/** The write scopes of the other todos that have been held since, and whether one with none may have run here. */
+async function neighbours(
+  session: Session,
+  todo: Todo,
+  since: number,
+): Promise<{ theirs: string[]; isShared: boolean }> {
+  if (todo.write_scopes.length === 0) return { theirs: [], isShared: false };
+  return session.read(async (board) => {
+    const lanes = await laneRows(board);
+    const held = (await board.claimed()).map(({ id, claim }) => ({ todo_id: id, agent: claim.agent }));
+    const here = [...held, ...(await board.tx.turns({ since }))].filter(
+      ({ todo_id, agent }) => todo_id !== todo.id && !lanes.get(agent)?.worker.lands,
+    );
+    const scopes = (await board.todos({ ids: here.map(({ todo_id }) => todo_id) })).map((other) => other.write_scopes);
+    return { theirs: scopes.flat(), isShared: scopes.some((each) => each.length === 0) };
   });
-  const theirs = others.flatMap(({ id, write_scopes }) => (id === todo.id ? [] : write_scopes));
-  return changed.filter((path) => inScope(path, todo.write_scopes) || !inScope(path, theirs));
 }
 
 function fenceFile({ project, goalId }: Session, { id }: Todo): string {

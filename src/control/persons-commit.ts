@@ -1,6 +1,8 @@
+import { EMPTY_TEAM, usesWorktrees } from "../config/team.js";
 import type { Policy } from "../kernel/model.js";
 import { checkedOutBranch, checkoutRoot } from "../system/checkout.js";
 import { git, integrationBranch, isAncestor, resolveCommit } from "../system/git.js";
+import { outsideWorkers } from "./agents.js";
 import type { Session } from "./session.js";
 
 /**
@@ -17,11 +19,18 @@ export async function personsCommit(
   // The base reaches the branch before any new turn starts, so for it git need not be asked.
   if (!top || (!hasDependents && (!base || checkedOutBranch(top) === base))) return undefined;
   const commit = await resolveCommit(checkout, "HEAD");
+  const tip = await resolveCommit(checkout, `refs/heads/${integrationBranch(session.goalId)}`);
   const start =
-    (await resolveCommit(checkout, `refs/heads/${integrationBranch(session.goalId)}`)) ??
-    (base && (await resolveCommit(checkout, `refs/heads/${base}`)));
+    tip ?? (base && (await lanesWillLand(session)) && (await resolveCommit(checkout, `refs/heads/${base}`)));
   if (!commit || !start || (await isAncestor(checkout, commit, start))) return undefined;
   if (since === undefined) return commit;
   const seconds = Number(await git(checkout, ["log", "-1", "--no-show-signature", "--format=%ct", commit]));
   return seconds >= Math.floor(since / 1000) ? commit : undefined;
+}
+
+/** An outside runner works in the checkout that has the commit, and may never make the branch. */
+async function lanesWillLand(session: Session): Promise<boolean> {
+  const team = await session.team().catch(() => EMPTY_TEAM);
+  const outsiders = await session.read((board) => outsideWorkers(board, team));
+  return team.land === "branch" && usesWorktrees(team.lanes) && outsiders.length === 0;
 }

@@ -22,7 +22,7 @@ export function whyNotReady(goal: Goal, todo: Todo): string | undefined {
   if (todo.claim) return `claimed by ${todo.claim.agent}`;
   const awaited = goal.awaited_commits.find(({ todo_id }) => todo.waiting_on.includes(todo_id));
   if (awaited)
-    return `waiting for commit ${awaited.commit.slice(0, 7)} of ${label(awaited.todo_id)} to reach loopx/${goal.id}`;
+    return `waiting for commit ${awaited.commit.slice(0, 7)} of ${label(awaited.todo_id)} to reach loopx/${goal.id}; a retry goes on without it`;
   if (todo.waiting_on.length > 0) {
     const more = todo.waiting_on.length > 3 ? ` and ${todo.waiting_on.length - 3} more` : "";
     return `waiting for ${todo.waiting_on.slice(0, 3).map(label).join(", ")}${more}`;

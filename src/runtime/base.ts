@@ -8,6 +8,7 @@ import type { ClaimedTodo } from "../kernel/claims.js";
 import { type Goal, SYSTEM } from "../kernel/model.js";
 import { readyRoutes } from "../kernel/routing.js";
 import { isFinished, newSpec } from "../kernel/todo.js";
+import { isMergedInto } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
@@ -32,7 +33,7 @@ export class BaseFollower {
 
   constructor(
     private readonly session: Session,
-    repository: Repository,
+    private readonly repository: Repository,
   ) {
     this.branch = integrationOf(session, repository);
   }
@@ -47,7 +48,7 @@ export class BaseFollower {
     const tip = awaited.length > 0 ? await branch.ensure(policy.base) : await branch.tip();
     if (!tip) return;
     for (const { todo_id, commit } of awaited) {
-      if (!(await this.isOnBranch(commit, tip))) continue;
+      if (!(await this.isOnBranch(commit, tip, { squashed: true }))) continue;
       await session.write(async (board) => {
         if (!board.goal.awaited_commits.some((awaited) => awaited.todo_id === todo_id)) return;
         await board.emit([{ type: "commit_arrived", todo_id }], SYSTEM);
@@ -67,11 +68,15 @@ export class BaseFollower {
       await session.write(step);
   }
 
-  private async isOnBranch(commit: string, tip: string): Promise<boolean> {
+  private async isOnBranch(commit: string, tip: string, { squashed = false } = {}): Promise<boolean> {
     if (this.known.size > 100) this.known.clear();
-    const known = this.known.get(commit);
-    if (known !== true && known !== tip) this.known.set(commit, (await this.branch.contains(commit)) || tip);
-    return this.known.get(commit) === true;
+    const key = `${commit} ${squashed}`;
+    const known = this.known.get(key);
+    if (known !== true && known !== tip) {
+      const isThere = squashed ? isMergedInto(this.repository.top, commit, tip) : this.branch.contains(commit);
+      this.known.set(key, (await isThere) || tip);
+    }
+    return this.known.get(key) === true;
   }
 }
 

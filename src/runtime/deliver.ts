@@ -8,7 +8,7 @@ import { publishBranch } from "./publish.js";
 import { landThroughQueue } from "./queue.js";
 import type { LaneGit } from "./station.js";
 import { check, failedCheck, type Outcome, show, stillHeld, type Turn, TurnOver } from "./turn-state.js";
-import { blame, validateCommit } from "./validate.js";
+import { blame, requireSameChecks, validateCommit } from "./validate.js";
 
 /** Validates reported work and sends it where it goes. "Where work goes" in the docs is this function. */
 export async function deliver(turn: Turn, given: Report, { changed }: { changed: boolean }): Promise<Outcome> {
@@ -88,7 +88,10 @@ async function leaveOnOwnBranch(
   const branch = todoBranch(station.session.goalId, todo.id);
   const checkout = await repository.checkoutOf(branch);
   if (checkout) throw new TurnOver("setback", `${branch} is checked out in ${checkout}, so it is left as it is.`);
-  await station.session.read((board) => stillHeld(board, turn));
+  await station.session.read(async (board) => {
+    await stillHeld(board, turn);
+    requireSameChecks(board, turn);
+  });
   await repository.setRef(`refs/heads/${branch}`, commit);
   await git.branch.share(`refs/heads/${branch}`, commit);
   const isNews = commit !== turn.start || todo.result?.branch !== undefined || todo.after.length > 0;

@@ -1,5 +1,5 @@
 import type { Session } from "../control/session.js";
-import { isAncestor } from "../system/git.js";
+import { isMergedInto } from "../system/git.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { type Repository, savedRef } from "../workspace/repository.js";
 
@@ -12,7 +12,7 @@ export async function keepLostLandings(session: Session, repository: Repository)
   const { tip: landed, policy } = await session.read(async (board) => board.goal);
   if (!landed || branch.remote) return undefined;
   const tip = await branch.tip();
-  if (await isAncestor(repository.top, landed, tip ?? (await branch.baseCommit(policy.base)))) return undefined;
+  if (await isMergedInto(repository.top, landed, tip ?? (await branch.baseCommit(policy.base)))) return undefined;
   const lack = `${branch.name} ${tip ? "lacks its last landing" : "was deleted before it was merged"}, so lanes go on without`;
   if (!(await branch.find(landed))) return `${lack} ${landed.slice(0, 7)}, which this repository does not have.`;
   const ref = savedRef(session.goalId, "branch", landed.slice(0, 7));

@@ -1,4 +1,5 @@
 import { predecessorsOf } from "../kernel/todo.js";
+import { reflogSize } from "../workspace/borrowed-branch.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import { savedRef } from "../workspace/repository.js";
 import { keepLostLandings } from "./lost-landings.js";
@@ -45,7 +46,7 @@ export async function setScene(turn: Turn, git: LaneGit, start: string): Promise
 
   const saved = isModel && todo.saved && !todo.reviews ? await git.branch.find(todo.saved.ref) : undefined;
   const ref = savedRef(station.session.goalId, todo.id, todo.claim.token);
-  worktree.note({ turn: { todo_id: todo.id, ref, merge: todo.merge } });
+  worktree.note({ turn: { todo_id: todo.id, ref, merge: todo.merge, logged: reflogSize(worktree) } });
   let conflicts: string[] = [];
   if (saved) conflicts = await worktree.apply(saved);
   else if (todo.merge) conflicts = await worktree.merge(todo.merge);

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { ClaimedTodo } from "../kernel/claims.js";
-import type { Policy, Report, Validation } from "../kernel/model.js";
+import type { Report, Validation } from "../kernel/model.js";
 import { queueOf } from "../kernel/queue.js";
 import { isAncestor } from "../system/git.js";
 import { linkedAbort } from "../system/wakeup.js";
@@ -10,7 +10,7 @@ import { settleLanding } from "./landing.js";
 import { QueuePlace } from "./queue-place.js";
 import type { LaneGit } from "./station.js";
 import { failedCheck, type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
-import { blame, noteCheckTime, noteGreen, validateCommit } from "./validate.js";
+import { blame, noteCheckTime, noteGreen, requireSameChecks, validateCommit } from "./validate.js";
 
 /** A failure on the merged result is believed the second time, so that a flaky test costs no model turn. */
 const CLASHES_BELIEVED = 2;
@@ -151,8 +151,7 @@ async function land(
   const { session } = turn.station;
   const recorded = await session.write(async (board) => {
     const { id: todo_id } = await stillHeld(board, turn);
-    if (isStricter(board.goal.policy, turn.policy))
-      throw new TurnOver("stopped", "The goal's checks changed while it was validated, so it is tried again.");
+    requireSameChecks(board, turn);
     if (queueOf(await board.claimed())[0]?.id !== todo_id) return undefined;
     const landing = { old: onto, new: head, report, validation, usage: turn.usage };
     await board.emit([{ type: "landing_recorded", todo_id, landing }]);
@@ -163,11 +162,6 @@ async function land(
   if (!recorded) return undefined;
   if (await settleLanding(session, branch, recorded)) return { ending: report.kind, commit: head, validation };
   throw new TurnOver("setback", `${branch.name} moved under it.`);
-}
-
-function isStricter(now: Policy, then: Policy): boolean {
-  const isNew = (key: "validate" | "review"): boolean => now[key] !== undefined && now[key] !== then[key];
-  return isNew("validate") || isNew("review") || now.protect.some((glob) => !then.protect.includes(glob));
 }
 
 async function waitOutObstacle(turn: Turn, branch: IntegrationBranch): Promise<void> {

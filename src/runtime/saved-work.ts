@@ -1,6 +1,7 @@
 import type { Session } from "../control/session.js";
 import { label } from "../kernel/todo.js";
 import { resolveCommit } from "../system/git.js";
+import { undoVisit, visitsSince } from "../workspace/borrowed-branch.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { type Repository, savedRef } from "../workspace/repository.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -32,22 +33,14 @@ async function saveWork(worktree: Worktree, { start, merge, ref, message }: Plac
   return isChange ? { commit, ref, paths } : undefined;
 }
 
-/** The same for an agent's turn. What it has committed to the integration branch itself is taken off again, unchecked as it is. */
-export async function saveTurn(worktree: Worktree, place: Place): Promise<Work | undefined> {
-  const borrowed = await worktree.borrowedBranch();
-  const head = borrowed && (await worktree.head());
+/** The same for an agent's turn. What it has committed to an integration branch is unchecked, so that is taken off. */
+export async function saveTurn(worktree: Worktree, place: Place & { logged?: number }): Promise<Work | undefined> {
+  const visits = place.logged === undefined ? [] : visitsSince(worktree, place.logged);
   const work = await saveWork(worktree, place);
-  if (borrowed && head) {
-    await worktree.adopt(work?.commit ?? place.start);
-    await worktree.repository.git([
-      "update-ref",
-      "-m",
-      "loopx: undo an agent's commit",
-      borrowed.ref,
-      borrowed.was,
-      head,
-    ]);
-  }
+  if (visits.length > 0) await worktree.adopt(work?.commit ?? place.start);
+  for (const visit of visits)
+    if (await undoVisit(worktree, visit))
+      await worktree.repository.setRef(`${place.ref}-${visit.left.slice(0, 7)}`, visit.left);
   return work;
 }
 

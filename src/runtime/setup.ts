@@ -3,7 +3,7 @@ import { basename, join, relative } from "node:path";
 import picomatch from "picomatch";
 import { LOCK_FILES } from "../config/detect.js";
 import type { Validation } from "../kernel/model.js";
-import { readIfPresent } from "../system/files.js";
+import { isWithin, readIfPresent } from "../system/files.js";
 import { git, splitPaths } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -20,7 +20,11 @@ export async function copyFiles({ station }: Bench, worktree: Worktree): Promise
   const tracked = new Set(
     splitPaths(await git(worktree.cwd, ["--literal-pathspecs", "ls-files", "-z", "--", ...wanted])),
   );
-  const own = wanted.flatMap((path) => privatePaths(root, path)).filter((path) => !tracked.has(path));
+  // What a program writes beside a copied database is as private as that, but a folder that git knows takes new work.
+  const isMixed = (path: string): boolean => [...tracked].some((each) => isWithin(each, path));
+  const own = wanted
+    .flatMap((path) => (isMixed(path) ? partsOf(root, path) : path))
+    .filter((path) => !tracked.has(path) && !path.endsWith("/"));
   await worktree.keepPrivate(own.map((path) => join(worktree.repository.subfolder, path)));
   // A tracked file must stay as the commit has it, or the validator would not be checking that commit.
   const filter = (source: string): boolean => !tracked.has(relative(root, source));
@@ -39,17 +43,24 @@ export async function runSetup(turn: Bench, worktree: Worktree, signal?: AbortSi
   const result = await check(turn, [{ command: setup }], signal);
   if (!result?.passed) return result;
   const made = (await worktree.untrackedPaths({ folders: true })).filter((path) => !before.includes(path));
-  await worktree.keepPrivate(made.flatMap((path) => privatePaths(worktree.path, path)));
-  worktree.note({ setup: installed });
+  const parts = made.flatMap((path) => partsOf(worktree.path, path));
+  await worktree.keepPrivate(parts.filter((path) => !path.endsWith("/")));
+  const folders = [...new Set([...(worktree.notes.folders ?? []), ...parts.filter((path) => path.endsWith("/"))])];
+  worktree.note({ setup: installed, folders });
   return result;
 }
 
-/** A folder is named file by file, so that what an agent adds to it can land. An installation counts as a whole. */
-function privatePaths(root: string, path: string): string[] {
+/**
+ * A folder file by file, so that what an agent adds to it can land. An installation counts as a whole.
+ * An empty folder, and nothing else, ends in a slash.
+ */
+function partsOf(root: string, given: string): string[] {
+  const path = given.replace(/\/$/, "");
   const isFolder = lstatSync(join(root, path), { throwIfNoEntry: false })?.isDirectory();
   if (!isFolder || INSTALLATION.test(basename(path))) return [path];
-  const paths = readdirSync(join(root, path)).flatMap((name) => privatePaths(root, join(path, name)));
-  return paths.length > MOST_NAMED ? [path] : paths;
+  const parts = readdirSync(join(root, path)).flatMap((name) => partsOf(root, join(path, name)));
+  if (parts.length === 0) return [`${path}/`];
+  return parts.length > MOST_NAMED ? [path] : parts;
 }
 
 /** An entry is a path, whose last part may be a glob such as `.env*`. */

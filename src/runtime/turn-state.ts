@@ -19,6 +19,8 @@ export interface Turn {
   /** The commit that it started from. Absent in a shared workspace. */
   start?: string;
   work?: Work;
+  /** What it changed in a shared workspace, and may not. */
+  trespass?: Validation;
   usage?: Usage;
 }
 

@@ -1,10 +1,9 @@
 import { relative } from "node:path";
 import type { Board } from "../control/board.js";
 import { type Check, checksFor } from "../control/checks.js";
-import { checkFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { SYSTEM, type Validation } from "../kernel/model.js";
-import { isFenced, trespass } from "../kernel/scopes.js";
+import { inScope, isFenced, trespass } from "../kernel/scopes.js";
 import { isAncestor } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -36,15 +35,14 @@ export async function validateCommit(
 
 /** Fails a change that strays outside its todo's write scope, or into the goal's protected paths. */
 export async function requireInScope(turn: Turn): Promise<void> {
-  const strayed = isFenced(turn.policy, turn.todo) ? await trespassOf(turn) : undefined;
+  const strayed = turn.trespass ?? (await trespassOf(turn));
   if (strayed)
     throw new TurnOver("failed", `Validation failed: ${strayed.commands[0]}.`, { output: strayed.output_tail });
 }
 
 async function trespassOf({ station, todo, policy, work, start }: Turn): Promise<Validation | undefined> {
   const repository = station.git?.worktree.repository;
-  if (!repository) return checkFence(station.session, todo, policy, station.cwd);
-  if (!work || !start) return undefined;
+  if (!repository || !work || !start || !isFenced(policy, todo)) return undefined;
   // What a merge brings is the user's own work.
   const own = todo.merge ? await repository.editsInMerge(start, todo.merge, work.commit) : work.paths;
   return trespass(
@@ -52,6 +50,15 @@ async function trespassOf({ station, todo, policy, work, start }: Turn): Promise
     todo,
     own.map((path) => relative(repository.subfolder, path)),
   );
+}
+
+/** Ends a turn whose work was judged by rules that a person has tightened since. It uses no attempt. */
+export function requireSameChecks({ goal: { policy: now } }: Board, { policy: then, work, station }: Turn): void {
+  const isNew = (key: "validate" | "review"): boolean => now[key] !== undefined && now[key] !== then[key];
+  const guarded = now.protect.filter((glob) => !then.protect.includes(glob));
+  const subfolder = station.git?.worktree.repository.subfolder ?? "";
+  if (isNew("validate") || isNew("review") || work?.paths.some((path) => inScope(relative(subfolder, path), guarded)))
+    throw new TurnOver("stopped", "The goal's checks changed while it was validated, so it is tried again.");
 }
 
 /** Before a model is paid in this worktree, shows that the project builds and passes here. */

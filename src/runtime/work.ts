@@ -1,6 +1,6 @@
 import type { AgentResult } from "../agents/adapter.js";
 import { offeredTo } from "../capabilities/packet.js";
-import { ownChanges, raiseFence } from "../control/fence.js";
+import { checkFence, ownChanges, raiseFence } from "../control/fence.js";
 import { openGate } from "../control/open-gate.js";
 import { type ClaimedTodo, requireHolder } from "../kernel/claims.js";
 import type { Report } from "../kernel/model.js";
@@ -43,6 +43,8 @@ export async function workOnTodo(turn: Turn): Promise<Outcome> {
     ({ held, paths, report } = await collect(turn, result, changesInFolder));
   }
 
+  // However the turn ends, a trespass has to be noted while it is known to be this turn's.
+  if (!git) turn.trespass = await checkFence(session, todo, turn.policy, station.cwd);
   const { ending } = result;
   if (ending.kind === "question")
     await session.write(async (board) =>
@@ -123,7 +125,7 @@ async function watchSharedFolder({ station, todo, policy }: Turn): Promise<(() =
   if (isFenced(policy, todo)) await raiseFence(session, todo, cwd);
   if (todo.run !== undefined && todo.kind !== "monitor") return undefined;
   const before = await folderState(cwd);
-  return async () => ownChanges(session, todo, await changesSince(before, cwd), todo.claim.claimed_at);
+  return async () => ownChanges(session, todo, await changesSince(before, cwd));
 }
 
 async function diffToReview({ todo: { reviews }, station: { session } }: Turn): Promise<string | undefined> {

@@ -45,12 +45,17 @@ export async function folderState(root: string, stamp = byTime): Promise<FolderS
 /** The paths that have been edited or committed since, from the folder. */
 export async function changesSince(before: FolderState, root: string, stamp = byTime): Promise<string[]> {
   const { head, stamps } = await folderState(root, stamp);
-  const edited = Object.keys({ ...before.stamps, ...stamps }).filter((path) => before.stamps[path] !== stamps[path]);
-  const top = checkoutRoot(root);
-  if (!top || !before.head || !head || head === before.head) return edited;
-  const { stdout: fork } = await tryGit(top, ["merge-base", before.head, head]);
-  const committed = await git(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", fork || before.head, head]);
-  return [...new Set([...edited, ...splitPaths(committed).map((path) => relative(root, join(top, path)))])];
+  const committed = before.head && head && head !== before.head ? await committedPaths(root, before.head, head) : [];
+  const paths = new Set([...Object.keys({ ...before.stamps, ...stamps }), ...committed]);
+  // A file that was edited before, and has only been committed since, has not changed.
+  return [...paths].filter((path) => before.stamps[path] !== (stamps[path] ?? stamp(join(root, path))));
+}
+
+async function committedPaths(root: string, from: string, to: string): Promise<string[]> {
+  const top = checkoutRoot(root) ?? root;
+  const { stdout: fork } = await tryGit(top, ["merge-base", from, to]);
+  const paths = await git(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", fork || from, to]);
+  return splitPaths(paths).map((path) => relative(root, join(top, path)));
 }
 
 function filesIn(folder: string): string[] {

@@ -68,6 +68,13 @@ export async function isAncestor(cwd: string, ancestor: string, of: string): Pro
   return ancestor === of || (await tryGit(cwd, ["merge-base", "--is-ancestor", ancestor, of])).ok;
 }
 
+/** Whether merging a commit would change nothing, as after it was squashed or rebased in. It needs git 2.38. */
+export async function isMergedInto(cwd: string, commit: string, into: string): Promise<boolean> {
+  if (await isAncestor(cwd, commit, into)) return true;
+  const { ok, stdout: tree } = await tryGit(cwd, ["merge-tree", "--write-tree", into, commit]);
+  return ok && tree === (await git(cwd, ["rev-parse", `${into}^{tree}`]));
+}
+
 export async function currentBranch(cwd: string): Promise<string | undefined> {
   const { ok, stdout } = await tryGit(cwd, ["symbolic-ref", "--quiet", "HEAD"]);
   return ok ? stdout.replace(/^refs\/heads\//, "") : undefined;

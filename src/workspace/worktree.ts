@@ -4,17 +4,9 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
-import { checkedOutBranch, gitFolders } from "../system/checkout.js";
+import { gitFolders } from "../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
-import {
-  editedPathsIn,
-  type GitResult,
-  git,
-  integrationBranch,
-  resolveCommit,
-  splitPaths,
-  tryGit,
-} from "../system/git.js";
+import { editedPathsIn, type GitResult, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
 import { DURABLE, type Repository, UNATTENDED } from "./repository.js";
 
@@ -32,12 +24,16 @@ const notesSchema = z.object({
       todo_id: z.string(),
       ref: z.string(),
       merge: z.optional(z.string()),
+      /** The size of the reflog as the agent started. */
+      logged: z.optional(z.number()),
       /** The agent has gone back to the files since they were put on `ref`. */
       reopened: z.optional(z.boolean()),
     }),
   ),
   /** Copied files, and what setup and the validator made. They never enter a commit. */
   private: z.array(z.string()),
+  /** The empty folders that setup made, which git would clean away. */
+  folders: z.optional(z.array(z.string())),
   /** The setup command and lock files that were last installed. */
   setup: z.optional(z.string()),
   /** The validator that has been tried here. */
@@ -105,15 +101,6 @@ export class Worktree {
     return /^[0-9a-f]+$/.test(text) ? text : resolveCommit(this.path, "HEAD");
   }
 
-  /** An integration branch that has been checked out here, and where it stood then. */
-  async borrowedBranch(): Promise<{ ref: string; was: string } | undefined> {
-    const branch = checkedOutBranch(this.path);
-    if (!branch?.startsWith(integrationBranch(""))) return undefined;
-    const log = await this.git(["reflog", "--no-show-signature", "--format=%H %gs", "HEAD"]);
-    const was = /^(\w+) checkout: moving from /m.exec(log)?.[1];
-    return was ? { ref: `refs/heads/${branch}`, was } : undefined;
-  }
-
   /** Call this only once nothing else runs here: a killed git leaves its locks behind. */
   unlock(): void {
     for (const name of ["index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer", "locked"])
@@ -124,6 +111,8 @@ export class Worktree {
   async resetTo(commit: string): Promise<void> {
     await this.git(["checkout", "--quiet", "--force", "--detach", commit]);
     await this.git(["clean", "-ffdq"]);
+    for (const folder of this.notes.folders ?? [])
+      if (!existsSync(resolve(this.path, folder))) mkdirSync(join(this.path, folder), { recursive: true });
     await this.updateSubmodules();
   }
 

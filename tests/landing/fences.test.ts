@@ -55,3 +55,47 @@ test("in a shared workspace a trespass counts against each retry, until a person
   await box.loopx("todo", "retry", "1");
   expect(await runOnce(box)).toMatchObject({ status: "committed" });
 });
+
+test("a trespass outlives a release and a failed run that came before any write-back", async () => {
+  const box = await project({ team: shellLanes(1, 'workspace = "shared"') });
+  await box.loopx("goal", "set", "--protect", "tests");
+  await box.loopx("todo", "add", "Direct");
+  await box.loopx("todo", "claim", ...AGENT);
+  box.write("tests/a", "lax");
+  await box.loopx("todo", "release", ...AGENT);
+  await box.loopx("todo", "claim", ...AGENT);
+  expect(await complete(box)).toMatchObject(strayed("tests/a"));
+
+  await box.loopx("todo", "add", "In a lane", "--run", "test -e tests/b || { touch tests/b; exit 1; }");
+  await runOnce(box);
+  expect(await runOnce(box)).toMatchObject({ status: "failed", output_tail: "tests/b" });
+});
+
+test("an earlier edit that is only committed, and the work of a todo with no scope, are no trespass", async () => {
+  const box = await project();
+  await box.loopx("todo", "add", "Commit", "--write-scope", "src");
+  await box.loopx("todo", "add", "Beside another", "--write-scope", "src");
+  await box.loopx("todo", "add", "Anything");
+  box.write("README.md", "Earlier");
+  await box.loopx("todo", "claim", "1", ...AGENT);
+  box.commit("All");
+  expect(await complete(box)).toMatchObject({ completed: true });
+
+  await box.loopx("todo", "claim", "2", ...AGENT);
+  await box.loopx("todo", "claim", "3", "--agent-id", "other");
+  box.write("NOTES.md", "Theirs");
+  expect(await complete(box)).toMatchObject({ completed: true });
+});
+
+test("a person's commit during a shared turn is not held against the retry", async () => {
+  const box = await project({ team: shellLanes(1, 'workspace = "shared"') });
+  await box.loopx("goal", "set", "--protect", "tests");
+  await box.loopx(
+    "todo",
+    "add",
+    "Work",
+    "--run",
+    "test -e tests || { touch tests; git add -A; git commit -qm Theirs; }",
+  );
+  expect([(await runOnce(box)).status, (await runOnce(box)).status]).toEqual(["failed", "committed"]);
+});

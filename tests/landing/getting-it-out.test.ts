@@ -114,6 +114,27 @@ test.for(["before the first landing", "as a reminder", "before its dependent is 
   },
 );
 
+test.for(["squash", "retry"])("the wait for a person's commit ends with a %s", async (how) => {
+  const box = await project();
+  await addTodos(box, [
+    { text: "By hand", key: "hand" },
+    { text: "After", after: "hand", run: "touch after" },
+  ]);
+  await box.loopx("todo", "claim", "1");
+  box.git("switch", "-qc", "topic");
+  box.write("theirs", "");
+  box.commit("By hand");
+  await box.loopx("todo", "complete", "1", "--evidence", "Committed");
+  expect((await runOnce(box)).status).toBe("stopped");
+  box.git("switch", "-q", "main");
+  if (how === "retry") await box.loopx("todo", "retry", "2");
+  else {
+    box.git("merge", "-q", "--squash", "topic");
+    box.commit("Squashed");
+  }
+  expect(await runOnce(box)).toMatchObject({ status: "committed", todo_id: "todo_2" });
+});
+
 test('land = "off" leaves a branch for each todo, on top of the one before, and --expect-fail reproduces a bug', async () => {
   const validate = "test ! -f repro || test -f fix";
   const box = await project({ team: `land = "off"\n${shellLanes()}`, validate });

@@ -150,27 +150,25 @@ test("up says when the base branch is gone, and when the checkout is sparse", as
 });
 
 test("a new file lands beside those that were copied or set up, and they do not", async () => {
-  const team = `copy = ["config"]\nsetup = "mkdir -p made node_modules/a; touch made/old node_modules/a/a"\n${shellLanes()}`;
-  const box = await project({ team, files: { "config/base": "" } });
-  box.write("config/local", "secret");
-  await box.loopx("todo", "add", "Add", "--run", "touch config/new made/new node_modules/new; git add -Af");
+  const team = `copy = ["config", "data"]\nsetup = "mkdir -p made/empty node_modules/a; touch made/old node_modules/a/a"\n${shellLanes()}`;
+  const box = await project({ team, validate: "test -d made/empty", files: { "config/base": "" } });
+  for (const path of ["config/local", "data/db"]) box.write(path, "secret");
+  await box.loopx("todo", "add", "Add", "--run", "touch config/new data/db-wal made/new node_modules/new; git add -Af");
   await runOnce(box);
   expect(filesAt(box)).toEqual(["README.md", "config/base", "config/new", "loopx.toml", "made/new"]);
 });
 
-test("what an agent commits to the integration branch itself is taken off it, and kept", async () => {
-  const box = await project({ validate: "test ! -e bad" });
-  await box.loopx(
-    "todo",
-    "add",
-    "Stray",
-    "--run",
-    `git checkout -q ${BRANCH}; touch bad; git add -A; git commit -qm Bad`,
-  );
-  expect(await runOnce(box)).toMatchObject({ error_code: "validation_failed" });
-  expect(landed(box)).toEqual([]);
-  expect(filesAt(box, (await box.todo(1)).saved_ref)).toContain("bad");
-});
+test.for(["true", "git checkout -q --detach", "git checkout -q -"])(
+  "what an agent commits to the integration branch before `%s` is taken off it, and kept",
+  async (then) => {
+    const box = await project({ validate: "test ! -e bad" });
+    const stray = `git checkout -q ${BRANCH}; touch bad; git add -A; git commit -qm Bad; ${then}`;
+    await box.loopx("todo", "add", "Stray", "--run", stray);
+    await runOnce(box);
+    expect(landed(box)).toEqual([]);
+    expect(box.git("for-each-ref", "--format=%(subject)", "refs/loopx/saved/")).toContain("Bad");
+  },
+);
 
 test.for(["works", "is validated"])("a validator that is set while a todo %s judges that todo", async (phase) => {
   const box = await project();
