@@ -105,6 +105,10 @@ function go({ has }: Files): Found | undefined {
 }
 
 function make({ has, read }: Files): Found | undefined {
-  const target = /^(test|check)\s*:/m.exec(read("Makefile"))?.[1];
-  return has("Makefile") ? { validate: target && `make ${target}`, allow: ["make *"] } : undefined;
+  const file = ["GNUmakefile", "makefile", "Makefile"].find(has);
+  const targets = [...read(file ?? "").matchAll(/^(\w[\w .-]*?) *::?(?![:=])/gm)].flatMap(([, names = ""]) =>
+    names.split(" "),
+  );
+  const target = ["test", "check"].find((name) => targets.includes(name));
+  return file ? { validate: target && `make ${target}`, allow: ["make *"] } : undefined;
 }

@@ -12,7 +12,7 @@ import { checkoutRoot } from "../system/checkout.js";
 import { type Env, findProgram } from "../system/files.js";
 import { currentBranch, tryGit } from "../system/git.js";
 import { listBackups } from "./backups.js";
-import { checkedPolicy, createGoal, setGoal } from "./goals.js";
+import { checkedPolicy, createGoal, requireOwnGoalId, rivalForGoal, setGoal } from "./goals.js";
 import { withHostName } from "./hosts.js";
 import { joinStore, publicName } from "./join-store.js";
 import { openStore, SQLITE } from "./open-store.js";
@@ -70,6 +70,8 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const teamFile = join(paths.root, TEAM_FILE);
   const wrote_team_file = !existsSync(teamFile);
   const configured = await loadTeam(paths.root);
+  const wanted = named ?? configured.goal;
+  if (wanted !== undefined && !settings) requireOwnGoalId(paths.root, wanted);
   const toolchain = await toolchainOf(paths.root);
   const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
   const base = await baseBranchOf(paths.root, env);
@@ -99,7 +101,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const newId = pythonGoalIds(paths.registry)[0] ?? goalIdFrom(paths.root);
   if (options.dryRun && !settings) {
     await shared?.close();
-    return report(named ?? configured.goal ?? newId, true, fresh);
+    return report(wanted ?? newId, true, fresh);
   }
 
   let store: Store | undefined = shared;
@@ -111,8 +113,8 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     const goals = await store.goalIds();
     const changes = { objective: input.objective, validate: input.validate };
     const isChange = changes.objective !== undefined || changes.validate !== undefined;
-    if (isChange && goals.length > 1 && (named ?? configured.goal) === undefined) throw goalRequired(goals);
-    const goalId = named ?? configured.goal ?? goals[0] ?? newId;
+    if (isChange && goals.length > 1 && wanted === undefined) throw goalRequired(goals);
+    const goalId = wanted ?? goals[0] ?? newId;
     const onBoard = options.dryRun ? project : await withHostName(project, store, input.host);
     const session = new Session(onBoard, store, goalId, { id: PERSON }, options.dryRun);
     const created = await createGoal(session, fresh);
@@ -170,7 +172,10 @@ function goalIdFrom(root: string): string {
   const words = basename(root)
     .toLowerCase()
     .match(/[a-z0-9]+/g) ?? ["main"];
-  return words.join("-").slice(0, LIMITS.name / 2);
+  const id = words.join("-").slice(0, LIMITS.name / 2);
+  let free = id;
+  for (let count = 2; rivalForGoal(root, free); count++) free = `${id}-${count}`;
+  return free;
 }
 
 /** What the project's files suggest. A tracked file is in every worktree already, so it is not copied. */

@@ -1,14 +1,15 @@
 import { requirePerson } from "../kernel/authority.js";
-import { badInput } from "../kernel/errors.js";
+import { badInput, refusal } from "../kernel/errors.js";
 import type { Patch } from "../kernel/events.js";
 import { blankGoal, DEFAULT_POLICY } from "../kernel/evolve.js";
 import type { Policy } from "../kernel/model.js";
 import { patched, withoutUndefined } from "../kernel/patch.js";
 import { restoreHome, scrub } from "../kernel/privacy.js";
 import { bounded, checkedName } from "../kernel/text.js";
+import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { Board } from "./board.js";
 import { withdrawGates } from "./gates.js";
-import { indexProject } from "./registry.js";
+import { indexProject, projectsWithGoal } from "./registry.js";
 import type { Session } from "./session.js";
 import { type Counts, countsOf } from "./status.js";
 import { checkedGlob, checkedRef } from "./todo-input.js";
@@ -33,6 +34,7 @@ export async function createGoal(
   const policy = patched(DEFAULT_POLICY, checkedPolicy(input));
   const created = await store.write(checkedName("goal id", goalId), async (tx) => {
     if ((await tx.lastEventId()) > 0) return false;
+    requireOwnGoalId(session.project.root, goalId);
     const board = new Board(tx, blankGoal(goalId), session.actor, session.privatePaths, session.host);
     await board.emit([{ type: "goal_created", policy }]);
     await fill?.(board);
@@ -41,6 +43,21 @@ export async function createGoal(
   });
   if (!session.dryRun) indexProject(session.project.root, await store.goalIds(), process.env);
   return created;
+}
+
+/** Another project in the same repository that has this goal, and with it the branch and the worktrees of that name. */
+export function rivalForGoal(root: string, goalId: string): string | undefined {
+  const repositoryOf = (folder: string): string | undefined => {
+    const top = checkoutRoot(folder);
+    return top && gitFolders(top).common;
+  };
+  const ours = repositoryOf(root);
+  return ours && projectsWithGoal(goalId, process.env).find((other) => other !== root && repositoryOf(other) === ours);
+}
+
+export function requireOwnGoalId(root: string, goalId: string): void {
+  const rival = rivalForGoal(root, goalId);
+  if (rival) throw refusal("goal_taken", `${rival} has the goal ${goalId} in this repository.`, "Choose another id.");
 }
 
 export function setGoal(session: Session, input: PolicyInput): Promise<GoalView & { changed: boolean }> {

@@ -65,6 +65,7 @@ test.each([
   [{ "pyproject.toml": "pytest", "uv.lock": "" }, "uv run python -m pytest", "uv sync --frozen"],
   [{ "Cargo.toml": "" }, "cargo test", "cargo fetch"],
   [{ "go.mod": "" }, "go test ./...", "go mod download"],
+  [{ GNUmakefile: "test := 1\nlint check: all\n" }, "make check", undefined],
   [{ Makefile: "all:\ncheck: all\n" }, "make check", undefined],
 ])("%j is validated with %s and set up with %s", (files, validate, setup) => {
   expect(detectToolchain(folderWith(files))).toMatchObject({ validate, setup });
