@@ -1,23 +1,44 @@
 import { freeDependents } from "../control/accept.js";
+import type { Board } from "../control/board.js";
 import type { Session } from "../control/session.js";
 import { endTurn } from "../control/turn-end.js";
 import { isClaimed } from "../kernel/claims.js";
 import { SYSTEM } from "../kernel/model.js";
-import { isFinished } from "../kernel/todo.js";
+import { isFinished, label, newSpec, shortId, todoId } from "../kernel/todo.js";
 import { integrationBranch, tryGit } from "../system/git.js";
+import { todoBranch } from "../workspace/repository.js";
 import { kernelName, TRAILERS } from "./commit-message.js";
 
 /** After a restore, the branch is ahead of the board. This closes what it has finished, so that none lands twice. */
 export async function closeLandedTodos(session: Session): Promise<{ todo_id: string; commit: string }[]> {
   const fields = Object.values(TRAILERS).map((key) => `%(trailers:key=${key},valueonly,separator=%x2C)`);
-  const branch = `refs/heads/${integrationBranch(session.goalId)}`;
-  const args = ["log", "--first-parent", "--no-show-signature", `--format=%H %ct ${fields.join(" ")}`, branch, "--"];
-  const log = await tryGit(session.project.root, args).catch(() => undefined);
+  const { goalId, project } = session;
+  const { base } = await session.read(async (board) => board.goal.policy);
+  const ask = async (...args: string[]): Promise<string[]> => {
+    const result = await tryGit(project.root, args).catch(() => undefined);
+    return result?.ok ? result.stdout.split("\n") : [];
+  };
+  // A branch that has been merged may have been deleted.
+  const branches = [integrationBranch(goalId), ...(base ? [base] : [])].map((name) => `refs/heads/${name}`);
+  const ours = ["--fixed-strings", `--grep=${kernelName(session)}`, "--ignore-missing", "--topo-order"];
+  const log = await ask(
+    "log",
+    ...ours,
+    "--no-show-signature",
+    `--format=%H %ct ${fields.join(" ")}`,
+    ...branches,
+    "--",
+  );
+  const ownBranches = await ask(
+    "for-each-ref",
+    "--format=%(refname:lstrip=-1)",
+    `refs/heads/${todoBranch(goalId, "")}`,
+  );
   const latest = new Map<string, { commit: string; at: number; lane: string; isProgress: boolean }>();
-  for (const line of log?.ok ? log.stdout.split("\n") : []) {
-    const [commit = "", seconds, kernel, todoId = "", lane = "", progress] = line.split(" ");
-    if (kernel === kernelName(session) && !latest.has(todoId))
-      latest.set(todoId, { commit, at: Number(seconds) * 1000, lane, isProgress: Boolean(progress) });
+  for (const line of log) {
+    const [commit = "", seconds, kernel, id = "", lane = "", progress] = line.split(" ");
+    if (kernel === kernelName(session) && !latest.has(id))
+      latest.set(id, { commit, at: Number(seconds) * 1000, lane, isProgress: Boolean(progress) });
   }
   return session.write(async (board) => {
     const closed: { todo_id: string; commit: string }[] = [];
@@ -34,6 +55,19 @@ export async function closeLandedTodos(session: Session): Promise<{ todo_id: str
       await freeDependents(board, todo_id);
       closed.push({ todo_id, commit });
     }
+    await retireIds(board, [...latest.keys(), ...ownBranches]);
     return closed;
   });
+}
+
+/** Commits, branches and pull requests name todos that the backup never knew, so no new todo may take their ids. */
+async function retireIds(board: Board, used: string[]): Promise<void> {
+  const seq = used.reduce((most, id) => Math.max(most, Number(shortId(id)) || 0), 0);
+  if (seq <= board.goal.counters.todo) return;
+  const spec = newSpec(
+    todoId(seq),
+    "task",
+    `The todos up to ${label(todoId(seq))} were added after the restored backup was made`,
+  );
+  await board.emit([{ type: "todo_added", todo_id: spec.id, spec, seq, waiting_on: [], status: "cancelled" }], SYSTEM);
 }
