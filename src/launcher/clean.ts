@@ -6,6 +6,7 @@ import { requirePerson } from "../kernel/authority.js";
 import { agentsAtWork } from "../runtime/ownership.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { Repository } from "../workspace/repository.js";
+import { hasSubmoduleWork } from "../workspace/submodules.js";
 import { Worktree, worktreesFolder } from "../workspace/worktree.js";
 
 export interface Cleaned {
@@ -58,5 +59,5 @@ async function whyKeep(worktree: Worktree): Promise<string | undefined> {
   const head = await worktree.head();
   const holders = await worktree.repository.git(["for-each-ref", "--count=1", `--contains=${head}`]);
   if (!holders) return "it has commits that are on no ref";
-  return (await worktree.hasSubmoduleStash()) ? "a submodule in it has stashed edits" : undefined;
+  return (await hasSubmoduleWork(worktree)) ? "a submodule in it has stashed edits, or commits of its own" : undefined;
 }

@@ -8,7 +8,7 @@ import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { isWithin } from "../system/files.js";
 import { currentBranch, git, isAncestor, splitPaths, tryGit } from "../system/git.js";
 import { integrationOf } from "../workspace/goal-branch.js";
-import { Repository } from "../workspace/repository.js";
+import { Repository, todoBranch } from "../workspace/repository.js";
 
 export interface Merged {
   from: string;
@@ -26,7 +26,14 @@ export async function mergeWork(session: Session): Promise<Merged> {
   const branch = integrationOf(session, repository);
   const cwd = checkoutRoot(session.project.checkout) ?? repository.top;
   const [tip, into] = await Promise.all([branch.tip(), currentBranch(cwd)]);
-  if (!tip) throw refusal("nothing_to_merge", `There is no branch ${branch.name} yet.`, "Lanes make it: run loopx up");
+  if (!tip) {
+    const { land } = await session.team();
+    const hint =
+      land === "branch"
+        ? "Lanes make it: run loopx up"
+        : `Each todo has its own: git branch --list '${todoBranch(session.goalId, "*")}'`;
+    throw refusal("nothing_to_merge", `There is no branch ${branch.name}.`, hint);
+  }
   if (!into || into === branch.name)
     throw refusal("bad_branch", `This checkout is on ${into ?? "no branch"}.`, "Switch to the branch to merge into.");
 

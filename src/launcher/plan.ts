@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { TEAM_FILE, type Team } from "../config/team.js";
 import type { Session } from "../control/session.js";
 import { plainCommand } from "../control/should-run.js";
-import { badInput } from "../kernel/errors.js";
+import { badInput, refusal } from "../kernel/errors.js";
 import { plural } from "../kernel/text.js";
 import { worktreeOf } from "../runtime/lane-files.js";
 import { keepLostLandings } from "../runtime/lost-landings.js";
@@ -74,11 +74,12 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   const shared = team.lanes.filter(({ workspace }) => workspace === "shared");
   if (shared.length < team.lanes.length) {
     const repository = Repository.required(project.root);
-    await repository.baseCommit(policy.base);
+    await requireCommitted(repository, await repository.baseCommit(policy.base));
     const publishers = team.lanes.filter(({ workspace }) => team.land === "pr" && workspace === "worktree");
     await Promise.all(publishers.map((lane) => requirePublishable(session, { ...env, ...lane.env }))).catch(
       warnInDryRun,
     );
+    if (team.land === "pr") warnings.push(...(await unpushedNotes(repository, policy.base)));
     warnings.push(
       ...(await checkRemote(session, repository)),
       ...(await repositoryNotes(session, repository, policy.base)),
@@ -96,6 +97,15 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
   return warnings;
 }
 
+async function requireCommitted({ top, subfolder }: Repository, base: string): Promise<void> {
+  if (!subfolder || (await tryGit(top, ["cat-file", "-e", `${base}:${subfolder}`])).ok) return;
+  throw refusal(
+    "no_commits",
+    `Nothing in ${subfolder} is committed, so lanes would not have that folder.`,
+    "Commit a file in it.",
+  );
+}
+
 /** Each way in which lanes will see the repository otherwise than a person expects. */
 async function repositoryNotes(session: Session, repository: Repository, base: string | undefined): Promise<string[]> {
   const [lost, status, sparse, baseTip] = await Promise.all([
@@ -110,4 +120,15 @@ async function repositoryNotes(session: Session, repository: Repository, base: s
     sparse.stdout === "true" && "This checkout is sparse, so lanes and the validator see only the same folders.",
     !baseTip && `The base branch ${base} is gone, so lanes do not follow yours. Name it: loopx goal set --base BRANCH`,
   ].flatMap((note) => note || []);
+}
+
+async function unpushedNotes(repository: Repository, base: string | undefined): Promise<string[]> {
+  const there = `${await repository.remoteOf(base)}/${base}`;
+  const { stdout: ahead } = await tryGit(repository.top, [
+    "rev-list",
+    "-1",
+    `refs/remotes/${there}..refs/heads/${base}`,
+    "--",
+  ]);
+  return ahead ? [`${base} has commits that ${there} lacks, and each pull request will publish them.`] : [];
 }

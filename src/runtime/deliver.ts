@@ -2,12 +2,13 @@ import { type Acceptance, acceptWork, submitForReview } from "../control/accept.
 import { checksFor } from "../control/checks.js";
 import { messageOf } from "../kernel/errors.js";
 import type { Report, Validation } from "../kernel/model.js";
-import { git as runGit } from "../system/git.js";
-import { todoBranch } from "../workspace/repository.js";
+import { isMergedInto, git as runGit } from "../system/git.js";
+import { savedRef, todoBranch } from "../workspace/repository.js";
 import { publishBranch } from "./publish.js";
 import { landThroughQueue } from "./queue.js";
 import type { LaneGit } from "./station.js";
 import { check, failedCheck, type Outcome, show, stillHeld, type Turn, TurnOver } from "./turn-state.js";
+import { noteUnpublished } from "./unpublished.js";
 import { blame, requireSameChecks, validateCommit } from "./validate.js";
 
 /** Validates reported work and sends it where it goes. "Where work goes" in the docs is this function. */
@@ -92,18 +93,25 @@ async function leaveOnOwnBranch(
     await stillHeld(board, turn);
     requireSameChecks(board, turn);
   });
-  await repository.setRef(`refs/heads/${branch}`, commit);
-  await git.branch.share(`refs/heads/${branch}`, commit);
   const isNews = commit !== turn.start || todo.result?.branch !== undefined || todo.after.length > 0;
   let pull_request: string | undefined;
   try {
-    if (turn.land === "pr" && isNews) pull_request = await publishBranch(turn, repository, branch, report);
+    if (turn.land === "pr" && isNews) pull_request = await publishBranch(turn, git, { branch, commit }, report);
   } catch (error) {
-    // Another turn would cost money and fail in the same way, so the lane stops for a person.
+    await noteUnpublished(turn, report);
     throw new TurnOver("setback", `Cannot publish ${branch}: ${messageOf(error)}`, {
       trouble: { kind: "cannot_start" },
     });
   }
+  const old = await repository.branchTip(branch);
+  // A person may have added to the branch, or a restore may have given its todo back to the board.
+  if (old && !(await isMergedInto(repository.top, old, commit))) {
+    const ref = savedRef(station.session.goalId, todo.id, old.slice(0, 7));
+    await repository.setRef(ref, old);
+    station.log.say("notice", `${branch} held other work, which is kept at ${ref}`);
+  }
+  await repository.setRef(`refs/heads/${branch}`, commit);
+  await git.branch.share(`refs/heads/${branch}`, commit);
   return accept(turn, { report, validation, commit, branch, pull_request });
 }
 

@@ -1,12 +1,13 @@
+import { dirname } from "node:path";
 import type { Session } from "../control/session.js";
 import { LoopxError, messageWithHint } from "../kernel/errors.js";
 import type { Report, Todo } from "../kernel/model.js";
 import { clip, oneLine, printable } from "../kernel/text.js";
-import { predecessorsOf } from "../kernel/todo.js";
 import type { Env } from "../system/files.js";
 import { git, isAncestor } from "../system/git.js";
-import type { Repository } from "../workspace/repository.js";
-import { show, type Turn } from "./turn-state.js";
+import { workBefore } from "./starting-point.js";
+import type { LaneGit } from "./station.js";
+import { show, stopIfAborted, type Turn } from "./turn-state.js";
 
 const TITLE_BYTES = 200;
 
@@ -21,19 +22,31 @@ export async function requirePublishable(session: Session, env?: Env): Promise<v
 /** Pushes a todo's own branch, and never any other. Gives the address of its pull request. */
 export async function publishBranch(
   turn: Turn,
-  repository: Repository,
-  branch: string,
+  laneGit: LaneGit,
+  { branch, commit }: { branch: string; commit: string },
   report: Report,
 ): Promise<string | undefined> {
   const { station, todo, policy, signal } = turn;
+  const { repository } = laneGit.worktree;
+  const { top } = repository;
   await show(turn, "landing");
   const remote = await repository.remoteOf(policy.base);
-  const ref = `refs/heads/${branch}`;
-  const base = await baseOf(turn, repository, remote);
+  const listed = await git(top, ["ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"]);
+  const heads = new Map(
+    [...listed.matchAll(/^(\w+)\trefs\/heads\/(.*)$/gm)].map(([, tip = "", name = ""]) => [name, tip]),
+  );
+  const usual = policy.base ?? /^ref: refs\/heads\/(.*)\tHEAD$/m.exec(listed)?.[1] ?? "main";
+  const base = (await stackedOn(turn, laneGit, remote, heads)) ?? { name: usual };
+  const baseTip = heads.get(base.name);
   // A host refuses a pull request with no commit of its own. What it started from is published already.
-  if (base.commit && (await isAncestor(repository.top, ref, base.commit))) return base.pullRequest;
-  // A retry replaces what an earlier attempt pushed, but never a commit that somebody else has added.
-  await git(repository.top, ["push", "--quiet", `--force-with-lease=${ref}`, "--", remote, `${ref}:${ref}`]);
+  if (baseTip && (await isAncestor(top, commit, baseTip))) return base.pullRequest;
+  // It replaces what this todo has pushed, but never a commit that somebody else has added.
+  const pushed = heads.get(branch);
+  const own = [todo.result?.commit, todo.saved && (await laneGit.branch.find(todo.saved.ref))];
+  const ref = `refs/heads/${branch}`;
+  const lease = pushed && own.includes(pushed) ? [`--force-with-lease=${ref}:${pushed}`] : [];
+  stopIfAborted(turn);
+  await git(top, ["push", "--quiet", ...lease, "--", remote, `${commit}:${ref}`]);
   try {
     const request = { branch, base: base.name, ...describe(todo, report) };
     const { url } = await (await forge()).openPullRequest(station.session, request, { signal });
@@ -44,28 +57,26 @@ export async function publishBranch(
   }
 }
 
-/** The branch that the work started from if the remote has it, and else the goal's base. */
-async function baseOf(
-  { station, todo, policy }: Turn,
-  { top }: Repository,
+/** The branch that the work started from, if the remote has it. */
+async function stackedOn(
+  turn: Turn,
+  laneGit: LaneGit,
   remote: string,
-): Promise<{ name: string; commit?: string; pullRequest?: string }> {
-  const earlier = await station.session.read((board) => board.todos({ ids: predecessorsOf(todo), order: "age" }));
-  const previous = earlier.findLast(({ result }) => result?.branch)?.result;
-  const given = (todo.base ?? previous?.branch)?.replace(/^refs\/(heads|remotes)\//, "");
-  const start = given?.startsWith(`${remote}/`) ? given.slice(remote.length + 1) : given;
-  const listed = await git(top, [
-    "ls-remote",
-    "--symref",
-    "--",
-    remote,
-    "HEAD",
-    ...[start ?? [], policy.base ?? []].flat(),
-  ]);
-  const heads = new Map([...listed.matchAll(/^(\w+)\trefs\/heads\/(.*)$/gm)].map(([, commit, name]) => [name, commit]));
-  const usual = policy.base ?? /^ref: refs\/heads\/(.*)\tHEAD$/m.exec(listed)?.[1] ?? "main";
-  const name = start && heads.has(start) ? start : usual;
-  return { name, commit: heads.get(name), pullRequest: name === previous?.branch ? previous.pull_request : undefined };
+  heads: Map<string, string>,
+): Promise<{ name: string; pullRequest?: string } | undefined> {
+  if (turn.todo.base !== undefined) {
+    const given = turn.todo.base.replace(/^refs\/(heads|remotes)\//, "");
+    const name = given.startsWith(`${remote}/`) ? given.slice(remote.length + 1) : given;
+    return heads.has(name) ? { name } : undefined;
+  }
+  const previous = (await workBefore(turn, laneGit)).findLast(({ branch }) => branch);
+  if (!previous?.branch) return undefined;
+  // A todo that changed nothing has pushed nothing, and stands for the one before it.
+  const alike = [...heads].find(
+    ([name, tip]) => tip === previous.commit && name.startsWith(dirname(previous.branch ?? "")),
+  );
+  const name = heads.has(previous.branch) ? previous.branch : alike?.[0];
+  return name ? { name, pullRequest: previous.pull_request } : undefined;
 }
 
 function describe(todo: Todo, { evidence }: Report): { title: string; body: string } {

@@ -10,6 +10,7 @@ import { changesSince, folderState } from "../system/folder-watch.js";
 import { unlessAborted, Wakeup } from "../system/wakeup.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository } from "../workspace/repository.js";
+import { keepSubmoduleWork } from "../workspace/submodules.js";
 import { endingAfter, runAgent } from "./agent-run.js";
 import { commitMessage } from "./commit-message.js";
 import { deliver } from "./deliver.js";
@@ -17,6 +18,7 @@ import { checkOut, setScene } from "./prepare.js";
 import { buildPrompt, REMINDER, type Scene } from "./prompt.js";
 import { saveTurn } from "./saved-work.js";
 import { type Outcome, show, stillHeld, stopIfAborted, type Turn, TurnOver } from "./turn-state.js";
+import { resumeUnpublished } from "./unpublished.js";
 import { requireInScope } from "./validate.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
@@ -25,7 +27,10 @@ const SLOWEST_EDIT_POLL_MS = 10_000;
 export async function workOnTodo(turn: Turn): Promise<Outcome> {
   const { station, todo } = turn;
   const { session, lane, git } = station;
-  const scene: Scene = git ? await setScene(turn, git, await checkOut(turn, git)) : {};
+  const start = git && (await checkOut(turn, git));
+  const unpublished = git && (await resumeUnpublished(turn, git));
+  if (unpublished) return deliver(turn, unpublished, { changed: true });
+  const scene: Scene = git && start ? await setScene(turn, git, start) : {};
   const changesInFolder = git ? undefined : await watchSharedFolder(turn);
   const diff = await diffToReview(turn);
   scene.capabilities = [...(await offeredTo(session, lane.capabilities)).keys()];
@@ -115,7 +120,11 @@ async function requireLandable(turn: Turn): Promise<void> {
   const fail = (reason: string, offending: string[]): void => {
     if (offending.length > 0) throw new TurnOver("failed", reason, { output: offending.join("\n") });
   };
-  fail("Edits inside a submodule cannot land. They are in its git stash.", await worktree.stashSubmoduleEdits());
+  const inSubmodules = await keepSubmoduleWork(worktree, work?.paths ?? []);
+  fail(
+    "Work inside a submodule cannot land. It is in that one's git stash, or under its refs/loopx/saved/.",
+    inSubmodules,
+  );
   if (work) fail("It left conflict markers.", await worktree.repository.markedPaths(start, work.commit));
 }
 

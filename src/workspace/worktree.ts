@@ -120,21 +120,6 @@ export class Worktree {
     if (this.hasSubmodules) await this.git(["submodule", "update", "--quiet", "--init", "--recursive"]);
   }
 
-  /** A submodule is another repository, so edits in it cannot land. This stashes them there, and names them. */
-  async stashSubmoduleEdits(): Promise<string[]> {
-    if (!this.hasSubmodules) return [];
-    const script = 'test -z "$(git status --porcelain)" || { git stash push -qu -m loopx && echo "$displaypath"; }';
-    const args = ["submodule", "foreach", "--quiet", "--recursive", script];
-    return (await git(this.path, args, { env: await this.repository.committer() })).split("\n").filter(Boolean);
-  }
-
-  async hasSubmoduleStash(): Promise<boolean> {
-    return (
-      this.hasSubmodules &&
-      (await this.git(["submodule", "foreach", "--quiet", "--recursive", "git stash list"])) !== ""
-    );
-  }
-
   editedPaths(): Promise<string[]> {
     return editedPathsIn((args) => this.git(args));
   }
@@ -244,7 +229,7 @@ export class Worktree {
     return [...UNATTENDED, ...DURABLE, ...(existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [])];
   }
 
-  private get hasSubmodules(): boolean {
+  get hasSubmodules(): boolean {
     return existsSync(join(this.path, ".gitmodules"));
   }
 

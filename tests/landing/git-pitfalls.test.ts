@@ -182,6 +182,11 @@ test("a submodule is checked out for the validator, and edits inside it are kept
   expect((await runOnce(box)).status).toBe("committed");
   expect(await runOnce(box)).toMatchObject({ status: "failed", output_tail: "vendor" });
   expect(box.git("-C", join(worktree(box), "vendor"), "stash", "list")).toContain("loopx");
+
+  await box.loopx("todo", "update", "2", "--run", "git -C vendor commit -q --allow-empty -m Mine");
+  expect(await runOnce(box)).toMatchObject({ status: "failed", output_tail: "vendor" });
+  box.git("-C", join(worktree(box), "vendor"), "stash", "clear");
+  expect((await box.loopx("clean")).removed).toEqual([]);
 });
 
 test("an agent's git add -A gets none of our files, no copied .env and nothing of setup's into a commit", async () => {
