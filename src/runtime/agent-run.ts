@@ -88,7 +88,11 @@ async function runWithinShare(
     keeper.reportUsage(turn.usage ?? usage);
   };
   const since = Date.now();
-  const trace = (conversation?: string): void => leaveTrace(turn, { usage: before, running: { since, conversation } });
+  const conversations: string[] = [];
+  const trace = (conversation?: string): void => {
+    if (conversation && !conversations.includes(conversation)) conversations.push(conversation);
+    leaveTrace(turn, { usage: before, running: { since, conversations } });
+  };
   let checked: Promise<void> | undefined;
   trace(resume);
   try {

@@ -1,6 +1,7 @@
 import type { Hooks } from "../agents/interactive/hooks.js";
 import { dequeue, type Message, queuedFor, setTakeover, takeoverOf } from "../control/stepping-in.js";
-import { clip } from "../kernel/text.js";
+import { PERSON } from "../kernel/model.js";
+import { clip, LIMITS } from "../kernel/text.js";
 import { unlessAborted } from "../system/wakeup.js";
 import type { Turn } from "./turn-state.js";
 
@@ -124,8 +125,19 @@ export class Intercom {
       this.takeover = new AbortController();
       this.isGivenBack = this.onHeld !== undefined;
     }
-    if (queued.some(({ id }) => this.delivered.has(id)))
-      await session.write((board) => dequeue(board, lane.id, [...this.delivered]));
+    const heard = queued.filter(({ id }) => this.delivered.has(id));
+    if (heard.length > 0) {
+      await session.write(async (board) => {
+        await dequeue(board, lane.id, [...this.delivered]);
+        // A retry starts a new conversation, and must know what this one was told.
+        const notes = heard.map(({ text }) => ({
+          type: "note_added" as const,
+          todo_id: todo.id,
+          text: clip(text, LIMITS.note),
+        }));
+        await board.emit(notes, PERSON);
+      });
+    }
     if (takeover && !takeover.open && this.onHeld) {
       this.onHeld();
       await session.write(async (board) => setTakeover(board, lane.id, { token, open: true }));

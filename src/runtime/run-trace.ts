@@ -33,7 +33,8 @@ const traceSchema = z.object({
       estimated: z.optional(z.boolean()),
     }),
   ),
-  running: z.optional(z.object({ since: z.number(), conversation: z.optional(z.string()) })),
+  /** A person's `/clear` starts another conversation within a run. */
+  running: z.optional(z.object({ since: z.number(), conversations: z.array(z.string()) })),
 });
 
 type Trace = z.infer<typeof traceSchema>;
@@ -57,11 +58,13 @@ export async function lastRunOf(session: Session, agent: string): Promise<LastRu
   if (!trace) return undefined;
   const { turn, usage, running, env, prices, model } = trace;
   if (!running) return { turn, usage: usage ?? NOTHING };
-  const { since, conversation } = running;
+  const { since, conversations } = running;
   const adapter = await adapterFor(newLane(agent, trace.agent, "shared"));
-  const logged = conversation
-    ? adapter.loggedUsage?.({ lane: { model }, env, prices, conversation, since })
-    : undefined;
+  const logged = sumUsage(
+    ...conversations.map((conversation) =>
+      adapter.loggedUsage?.({ lane: { model }, env, prices, conversation, since }),
+    ),
+  );
   return { turn, usage: logged && sumUsage(usage, logged) };
 }
 

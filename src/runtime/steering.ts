@@ -44,6 +44,8 @@ async function tuiFor({ station: { lane } }: Turn): Promise<Tui | undefined> {
 class Steering {
   private usage?: Usage;
   private conversation?: string;
+  /** The conversation that was given the todo. */
+  private briefed?: string;
   private timeoutMs: number;
 
   constructor(
@@ -53,7 +55,7 @@ class Steering {
     private readonly attention: Attention,
     private readonly tui: Tui | undefined,
   ) {
-    this.conversation = request.resume;
+    this.conversation = this.briefed = request.resume;
     this.timeoutMs = request.timeoutMs;
   }
 
@@ -72,12 +74,13 @@ class Steering {
       if (tui && !isInTui && (intercom.isTakenOver || kind === "interrupted")) {
         if (this.conversation && !tui.isSaved(request, this.conversation)) this.conversation = undefined;
         if (this.conversation) prompt = intercom.isTakenOver ? "" : GO_ON;
+        else this.briefed = undefined;
       } else if (kind === "finished" && !left && intercom.mail.length > 0 && this.conversation) {
         prompt = AFTER_MAIL;
       } else if (left || intercom.isTakenOver || intercom.isGivenBack) {
         await intercom.endTakeover();
         if (intercom.hasReported) return whole;
-        if (left && (await this.hasChanges())) return { ...whole, report: HANDED_BACK };
+        if (left && !this.turn.todo.reviews && (await this.hasChanges())) return { ...whole, report: HANDED_BACK };
         // Only a person leaves a TUI, but a program that merely exits must not be started for ever.
         if (left && prompt === GO_ON) return whole;
         if (this.conversation) prompt = GO_ON;
@@ -97,7 +100,11 @@ class Steering {
     const { budget, promptFile } = request;
     const enclosed = text ? intercom.enclose() : [];
     const letters = enclosed.map(asLetter);
-    const prompt = (text === AFTER_MAIL ? [...letters, text] : [text, ...letters]).join("\n\n");
+    // After `/clear` the conversation knows nothing of the todo.
+    const isCleared = text !== "" && text !== request.prompt && this.conversation !== this.briefed;
+    if (isCleared) this.briefed = this.conversation;
+    const parts = text === AFTER_MAIL ? [...letters, text] : [text, ...letters];
+    const prompt = (isCleared ? [request.prompt, ...parts] : parts).join("\n\n");
     if (prompt !== request.prompt) writePrivateFile(promptFile, prompt);
     const before = this.usage;
     const { controller, unlink } = linkedAbort(request.signal, isInTui ? undefined : intercom.takeoverAsked);
@@ -125,6 +132,7 @@ class Steering {
       },
       onConversation: (conversation) => {
         this.conversation = conversation;
+        this.briefed ??= conversation;
         request.onConversation?.(conversation);
       },
     };

@@ -55,6 +55,32 @@ describe.each(["claude", "codex"])("a streaming lane of %s", (agent) => {
     expect(await box.todo(1)).toMatchObject({ attempts: 0, evidence: "Did it, and checked it." });
   });
 
+  test("after /clear in a takeover is told its todo again, and a crash loses none of its spending", async () => {
+    const { box, model, add, lane } = await teamOf([agent]);
+    const pane = laneIn(box, agent);
+    model.scriptFor = (prompt) => (prompt.includes("handed the todo back") ? script("fail hang") : undefined);
+    await add("The original todo", ["run git status", "run git log", "fail hang"]);
+    await box.loopx("up");
+    await asked(model, ({ fail }) => fail === "hang");
+    await box.loopx("lane", "takeover", agent);
+    await pane.sees(/accept edits on|for shortcuts/);
+    await pane.sees("git log");
+    await pane.say("/clear");
+    await eventually(() => expect(pane.screen()).not.toContain("git log"));
+    await pane.sees(/accept edits on|for shortcuts/);
+    await pane.say("MOCK say Afresh.");
+    await pane.sees(/(?<!say )Afresh\./);
+    await box.loopx("lane", "takeover", agent, "--give-back");
+    await eventually(() => expect(model.requests.filter(({ step }) => step.fail)).toHaveLength(2));
+    expect(model.requests.at(-1).prompts.at(-1)).toContain("The original todo");
+
+    await box.loopx("goal", "pause");
+    process.kill((await lane(agent)).pid, "SIGKILL");
+    await eventually(async () => expect((await box.todo(1)).claimed_by).toBeNull());
+    await box.loopx("down");
+    expect((await box.quota()).tokens).toBe(3 * TOKENS_PER_REPLY);
+  });
+
   test("is given a message at its next step, and one that comes later before its work lands", async () => {
     const { box, model, add } = await teamOf([agent], { lane: 'allow = ["sh wait.sh"]' });
     const pane = laneIn(box, agent);

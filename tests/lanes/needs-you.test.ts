@@ -86,6 +86,7 @@ test("a message waits through a start that fails, and reaches one prompt", async
   await lane.finishes(2);
   expect(box.git("grep", "-c", "Use tabs", "loopx/g")).toBe("loopx/g:prompt-todo_1:1");
   await lane.is({ queued_messages: 0 });
+  expect((await box.todo(1)).notes).toMatchObject([{ by: "user", text: "Use tabs" }]);
 
   await box.loopx("lane", "send", "a", "Never mind");
   expect(await box.loopx("lane", "send", "a", "--clear")).toMatchObject({ cleared: 1 });

@@ -86,8 +86,8 @@ export class Usher {
     }
     const isInMenu = this.draft === undefined && (this.view?.touchedAt !== undefined || isHeld);
     if (isInMenu || now - this.touchedAt() < TYPING_PAUSE_MS) return this.wait();
-    if (this.presence.hasMail() || this.presence.isGivenBack()) return ending;
     if (isHeld) return this.wait();
+    if (this.presence.hasMail() || this.presence.isGivenBack()) return ending;
     const isTalking = phase.kind === "interrupted" || this.feed.personSpokeAt !== undefined;
     if (isTalking && ending.kind === "finished" && !this.presence.hasReported())
       return this.wait("It waits for your reply. Type it in its pane, or quit the TUI there to hand the turn back.");
