@@ -125,6 +125,7 @@ function asLoopxError(error: unknown): LoopxError {
   if (hasCode(error, "ENOSPC", "EDQUOT"))
     return refusal("disk_full", `The disk is full: ${cause}`, "Free some space, and try again.");
   if (hasCode(error, "EACCES", "EPERM", "EROFS")) return refusal("not_permitted", cause, "Check who may write there.");
+  if (hasCode(error, "ENOTDIR", "EISDIR")) return refusal("path_taken", cause, "Move away what is in its place.");
   return refusal(
     "internal_error",
     `Something unexpected went wrong: ${cause}`,

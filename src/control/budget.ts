@@ -169,8 +169,9 @@ export async function setQuota(
 
 export async function quotaStatusOf(board: Board): Promise<QuotaStatus> {
   const users = await board.totals(windowStart(board.goal, board.now));
+  const running = (await board.claimed()).flatMap(({ claim }) => (claim.reservation ? claim.agent : []));
   const lanes: QuotaStatus["lanes"] = {};
-  for (const lane of [...new Set([...Object.keys(board.goal.lane_limits), ...users.keys()])].sort())
+  for (const lane of [...new Set([...Object.keys(board.goal.lane_limits), ...users.keys(), ...running])].sort())
     lanes[lane] = await quotaView(board, lane);
   return { goal_id: board.goal.id, quota: await quotaView(board), lanes };
 }

@@ -57,7 +57,7 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
   if (agent && !findProgram(agent)) {
     const lane = newLane(agent, agent, "shared");
     const install = (await adapterFor(lane)).program(lane)?.install;
-    throw refusal("agent_missing", `${agent} is not on PATH.`, `${install} Or leave out --agent.`);
+    throw refusal("agent_missing", `${agent} is not on PATH.`, `Leave out --agent, or run ${install}`);
   }
   const demo = new Demo(await scratchRepository(input), env);
   await demo.loopx(

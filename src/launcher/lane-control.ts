@@ -92,7 +92,9 @@ export async function pauseLane(session: Session, name: string, paused: boolean)
     await giveOrder(board, laneId, { paused, retry: !paused });
     if (!paused) await clearCooldown(board, provider, { force: true });
   });
-  return changed(session, laneId, paused !== (row.state === "paused"));
+  const isResting =
+    row.state === "paused" || row.state === "cooling_down" || (row.state === "needs_you" && !row.todo_id);
+  return changed(session, laneId, paused ? row.state !== "paused" : isResting);
 }
 
 /** Shows a lane's pane on this terminal. */

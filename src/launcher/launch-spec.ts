@@ -53,7 +53,7 @@ export function teamOfSpec(path: string, root: string, own: Team): Team {
   };
   const entries = [spec.roles, spec.agents, spec.lanes].find((list) => list?.length);
   if (!entries) return fail("it has no roles", 'Add "roles": [{"agent_id": "builder"}]');
-  const { model, args = [], env = {}, network = true } = own.lanes.find(({ agent }) => agent === "codex") ?? {};
+  const { model, args = [], env = {}, network = true, mcp } = own.lanes.find(({ agent }) => agent === "codex") ?? {};
   const taken = new Set([PERSON, SYSTEM]);
   const lanes = entries.map((role, index): Lane => {
     const id =
@@ -71,6 +71,7 @@ export function teamOfSpec(path: string, root: string, own: Team): Team {
       args: [...args, ...effort],
       env,
       network,
+      mcp,
     };
   });
   return { ...own, goal: spec.goal_id ?? own.goal, session: spec.session_name || own.session, lanes };

@@ -91,6 +91,8 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     warnings.push("Work in a shared workspace is not reviewed: nothing waits to land.");
   if (policy.review && !team.lanes.some(({ role }) => role === policy.review))
     warnings.push(`No lane has the role ${policy.review}, so reviews wait for you: loopx todo review ID --approve`);
+  if (!policy.objective && team.lanes.some(({ plans }) => plans))
+    warnings.push('The goal has no objective, so nothing is planned. Set one: loopx goal set --objective "…"');
   if (!policy.validate)
     warnings.push("No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD");
   if (paused) warnings.push("The goal is paused. Resume it with loopx goal resume");

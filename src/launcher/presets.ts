@@ -64,9 +64,9 @@ export async function writePreset(
 /** The lines that give a lane the wanted agent, or another that is installed, set up like the project's own lanes. */
 function agentLines(wanted: AgentName, lanes: Lane[], detectedAllow: string[]): string {
   const agent = [wanted, ...MODEL_AGENTS].find((program) => findProgram(program)) ?? wanted;
-  const { model, network = true, args = [], env = {} } = lanes.find((lane) => lane.agent === agent) ?? {};
+  const { model, mcp, network = true, args = [], env = {} } = lanes.find((lane) => lane.agent === agent) ?? {};
   const allowed = [...new Set(lanes.flatMap((lane) => lane.allow))];
-  const permissions = agent === "codex" ? { network } : { allow: allowed.length > 0 ? allowed : detectedAllow };
+  const permissions = agent === "codex" ? { network, mcp } : { allow: allowed.length > 0 ? allowed : detectedAllow };
   const own = stringify({ agent, model, ...permissions, args: args.length > 0 ? args : undefined });
   // Dotted keys, since a table's header would take in the rest of the lane's keys.
   return `${own.trim()}\n${stringify(env).replace(/^(?=.)/gm, "env.")}`.trim();

@@ -91,7 +91,11 @@ export class Tmux {
 
   /** Shows a session on this terminal, and returns on detach. Inside tmux it switches the client instead. */
   async attach(sessionId: string): Promise<void> {
-    if (await this.isInside()) return void (await this.run(["switch-client", "-t", sessionId]));
+    if (await this.isInside()) {
+      // When the team stops, a client that came from another session goes back to one, and not out of tmux.
+      await this.run(["set-option", "-t", sessionId, "detach-on-destroy", "off"], ["switch-client", "-t", sessionId]);
+      return;
+    }
     const [program = "", ...args] = this.argv("attach-session", "-t", sessionId);
     const child = spawn(program, args, { stdio: "inherit", env: { ...this.env, TMUX: undefined } });
     const code = await new Promise((resolve, reject) => child.once("exit", resolve).once("error", reject));

@@ -79,7 +79,7 @@ test("with resuming turned off, it waits for a person", async () => {
   expect(await untilDone(box)).toMatchObject({ code: 3, reason: "needs_person" });
   const waiting = { state: "needs_you", until: null, reason: expect.stringContaining("loopx lane resume codex") };
   expect(await lane(box, "codex")).toMatchObject(waiting);
-  await box.loopx("lane", "resume", "codex");
+  expect(await box.loopx("lane", "resume", "codex")).toMatchObject({ changed: true });
   await eventually(async () => expect((await box.todo(1)).status).toBe("done"));
 });
 
@@ -108,4 +108,10 @@ test("setting a money cap, and starting under one, name the lanes that it cannot
     expect((await box.run(command.split(" "))).stdout).toMatch(
       /cannot see unpriced:.*prices.*\n.*cannot see bot:.*--max-turns/,
     );
+});
+
+test("a money cap names an unseen lane that only the running team has", async () => {
+  const box = await project({ scripts: { bot: "true" } });
+  await box.loopx("up", "--detach", "-f", box.write("../other.toml", scriptLane()));
+  expect((await box.loopx("quota", "set", "--max-usd", "5")).warnings).toEqual([expect.stringContaining("see bot")]);
 });

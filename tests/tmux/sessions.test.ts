@@ -101,6 +101,8 @@ test("up inside tmux switches the client, and nests nothing", async () => {
   terminal.press(`${process.execPath} ${CLI} up; echo "exit $?"\r`);
   await eventually(() => expect(clients()).toBe("loopx-g"));
   await eventually(() => expect(box.tmux("capture-pane", "-p", "-t", "=work:")).toContain("exit 0"));
+  await box.loopx("down");
+  await eventually(() => expect(clients()).toBe("work"));
 });
 
 test("when tmux fails, that is the error, and no lane is taken for dead", async () => {

@@ -37,7 +37,9 @@ export function laneCommand(lane: Command): void {
       named(name, description),
       async ({ session, args }) => act(await session(), args[0] as string),
       ({ lane_id, changed, state }) =>
-        changed ? `${lane_id} ${done}.` : `${lane_id} is ${state.replace("_", " ")} already.`,
+        changed
+          ? `${lane_id} ${done}.`
+          : `Nothing changed: ${lane_id} ${state === "needs_you" ? "needs you" : `is ${state.replace("_", " ")}`}.`,
     );
 
   action(

@@ -111,7 +111,8 @@ async function warningsOnLane(session: Session, lane: string): Promise<string[]>
 async function warningsOnCap(session: Session): Promise<string[]> {
   const { moneyCapWarnings } = await import("../../runtime/money-cap.js");
   // The cap is set by now, so a mistake in loopx.toml is left for `up` to report.
-  const team = await session.team().catch(() => undefined);
+  const { launchFolder, readLaunch } = await import("../../launcher/launch.js");
+  const team = readLaunch(launchFolder(session))?.team ?? (await session.team().catch(() => undefined));
   return team ? moneyCapWarnings(session, team) : [];
 }
 
