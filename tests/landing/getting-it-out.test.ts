@@ -79,6 +79,13 @@ test("a base that conflicts becomes a todo, which an agent lands as a merge", as
   ]);
 });
 
+async function completeOnTopic(box, id: string) {
+  box.git("switch", "-qc", "topic");
+  box.write("theirs", "");
+  box.commit("By hand");
+  await box.loopx("todo", "complete", id, "--evidence", "Committed");
+}
+
 test("what depends on a person's todo waits for that person's commit", async () => {
   const box = await withLandedWork();
   await addTodos(box, [
@@ -86,10 +93,7 @@ test("what depends on a person's todo waits for that person's commit", async () 
     { text: "After", after: "hand", run: "test -f theirs && touch after" },
   ]);
   await box.loopx("todo", "claim", "2");
-  box.git("switch", "-qc", "topic");
-  box.write("theirs", "");
-  box.commit("By hand");
-  await box.loopx("todo", "complete", "2", "--evidence", "Committed");
+  await completeOnTopic(box, "2");
   expect((await runOnce(box)).status).toBe("stopped");
   box.git("branch", "-f", "main", "topic");
   expect(await runOnce(box)).toMatchObject({ status: "committed", todo_id: "todo_3" });
@@ -103,10 +107,7 @@ test.for(["before the first landing", "as a reminder", "before its dependent is 
     await box.loopx("todo", "add", "By hand", ...(when === "as a reminder" ? ["--for-person"] : []));
     if (when !== "as a reminder") await box.loopx("todo", "claim", "1");
     if (!when.includes("dependent")) await addDependent();
-    box.git("switch", "-qc", "topic");
-    box.write("theirs", "");
-    box.commit("By hand");
-    await box.loopx("todo", "complete", "1", "--evidence", "Committed");
+    await completeOnTopic(box, "1");
     await addDependent();
     expect((await box.todo(2)).waiting_reason).toContain("waiting for commit");
     box.git("branch", "-f", "main", "topic");
@@ -121,10 +122,7 @@ test.for(["squash", "retry"])("the wait for a person's commit ends with a %s", a
     { text: "After", after: "hand", run: "touch after" },
   ]);
   await box.loopx("todo", "claim", "1");
-  box.git("switch", "-qc", "topic");
-  box.write("theirs", "");
-  box.commit("By hand");
-  await box.loopx("todo", "complete", "1", "--evidence", "Committed");
+  await completeOnTopic(box, "1");
   expect((await runOnce(box)).status).toBe("stopped");
   box.git("switch", "-q", "main");
   if (how === "retry") await box.loopx("todo", "retry", "2");
