@@ -10,6 +10,8 @@ export { freePort, PASSWORD } from "./postgres-server.mjs";
 export async function postgresForFile(settings = {}, files = {}) {
   const server = await PostgresServer.start(settings, files);
   afterAll(() => server.dispose());
+  // If a filter skips every test of the file, no hook runs, and the worker is simply ended.
+  process.once("SIGTERM", () => void server.dispose().finally(() => process.exit()));
   return server;
 }
 
