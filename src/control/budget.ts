@@ -144,7 +144,7 @@ export async function setQuota(
   session: Session,
   input: Patch<Limits> & { window_hours?: number; lane?: string },
 ): Promise<QuotaStatus> {
-  const team = input.lane === undefined ? EMPTY_TEAM : await session.team().catch(() => EMPTY_TEAM);
+  const team = input.lane === undefined ? EMPTY_TEAM : await session.teamOrNone();
   return session.write(async (board) => {
     requirePerson(board.actor, "change the quota");
     const { lane, window_hours, ...changes } = input;

@@ -11,7 +11,6 @@ import { addToBoard, requireAwaitable, stillHolds } from "./add-todos.js";
 import { requireAssignable } from "./agents.js";
 import type { Board } from "./board.js";
 import { targetTodo } from "./claims.js";
-import { lowerFence } from "./fence.js";
 import type { Session } from "./session.js";
 import { parsePriority } from "./todo-input.js";
 import { emitStopping } from "./turn-end.js";
@@ -83,7 +82,7 @@ function checkedEdit(changes: TodoChanges): TodoEdit {
 export function retryTodo(session: Session, id: string, note?: string): Promise<TodoChanged> {
   return change(session, id, async (board, todo) => {
     await reopen(board, todo);
-    if (!session.dryRun) lowerFence(session, todo);
+    if (!session.dryRun) (await import("./fence.js")).lowerFence(session, todo);
     if (note?.trim()) await board.emit([{ type: "note_added", todo_id: todo.id, text: bounded("note", note) }]);
   });
 }

@@ -34,7 +34,7 @@ export interface GateAdded {
 }
 
 export async function addGate(session: Session, input: GateInput): Promise<GateAdded> {
-  const team = input.blocksAgent ? await session.team().catch(() => EMPTY_TEAM) : EMPTY_TEAM;
+  const team = input.blocksAgent ? await session.teamOrNone() : EMPTY_TEAM;
   return session.write(async (board) => {
     const { actor } = board;
     const turn = await board.callersTurn();

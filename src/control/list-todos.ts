@@ -1,4 +1,4 @@
-import { EMPTY_TEAM, type Team } from "../config/team.js";
+import type { Team } from "../config/team.js";
 import { badInput } from "../kernel/errors.js";
 import type { Column } from "../kernel/model.js";
 import type { Worker } from "../kernel/routing.js";
@@ -23,11 +23,6 @@ const FILTERS: Record<string, Column[]> = {
 /** Stands for whoever will come, in a project that has no lanes. */
 const ANY_WORKER: Worker = { id: "", role: "", capabilities: [], takes: "both", lands: true };
 
-/** For views, which should open even while `loopx.toml` has a mistake. */
-export function teamOrNone(session: Session): Promise<Team> {
-  return session.team().catch(() => EMPTY_TEAM);
-}
-
 export async function surroundings(board: Board, team: Team): Promise<Surroundings> {
   const lanes = await listLanes(board);
   // With no lane up, the work may be meant for outside runners.
@@ -48,7 +43,7 @@ export async function listTodos(
   if (status !== undefined && !Object.hasOwn(FILTERS, status)) {
     throw badInput("bad_status", `${JSON.stringify(status)} is not a status.`, suggest(status, Object.keys(FILTERS)));
   }
-  const team = await teamOrNone(session);
+  const team = await session.teamOrNone();
   return session.read(async (board) => {
     const around = await surroundings(board, team);
     const columns = status === undefined ? undefined : FILTERS[status];
@@ -72,7 +67,7 @@ export interface TodoDetail {
 }
 
 export async function showTodo(session: Session, id: string): Promise<TodoDetail> {
-  const team = await teamOrNone(session);
+  const team = await session.teamOrNone();
   return session.read(async (board) => {
     const todo = await board.todo(id);
     return {

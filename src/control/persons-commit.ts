@@ -1,4 +1,4 @@
-import { EMPTY_TEAM, usesWorktrees } from "../config/team.js";
+import { usesWorktrees } from "../config/team.js";
 import type { Policy } from "../kernel/model.js";
 import { checkedOutBranch, checkoutRoot } from "../system/checkout.js";
 import { git, integrationBranch, isAncestor, resolveCommit } from "../system/git.js";
@@ -30,7 +30,7 @@ export async function personsCommit(
 
 /** An outside runner works in the checkout that has the commit, and may never make the branch. */
 async function lanesWillLand(session: Session): Promise<boolean> {
-  const team = await session.team().catch(() => EMPTY_TEAM);
+  const team = await session.teamOrNone();
   const outsiders = await session.read((board) => outsideWorkers(board, team));
   return team.land === "branch" && usesWorktrees(team.lanes) && outsiders.length === 0;
 }

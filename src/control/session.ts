@@ -75,6 +75,11 @@ export class Session {
     return this.onThisHost(await loadTeam(this.project.root));
   }
 
+  /** For what should work even while `loopx.toml` has a mistake. */
+  teamOrNone(): Promise<Team> {
+    return this.team().catch(() => EMPTY_TEAM);
+  }
+
   /** A team with its lanes' ids as the board knows them. */
   onThisHost(team: Team): Team {
     if (!this.store.shared) return team;
@@ -129,7 +134,7 @@ export async function openSession(options: SessionOptions = {}, { anyGoal = fals
 async function asOwnLane(session: Session): Promise<Session> {
   const { actor, host } = session;
   if (actor.turn || actor.id.includes("@")) return session;
-  const { lanes } = await session.team().catch(() => EMPTY_TEAM);
+  const { lanes } = await session.teamOrNone();
   const id = onHost(actor.id, host);
   return lanes.some((lane) => lane.id === id) ? session.with({ actor: { id } }) : session;
 }

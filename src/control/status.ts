@@ -10,7 +10,7 @@ import type { Board } from "./board.js";
 import { type QuotaView, quotaView } from "./budget.js";
 import { type LaneState, listLanes, overlaps } from "./lanes.js";
 import { leases } from "./leases.js";
-import { surroundings, teamOrNone } from "./list-todos.js";
+import { surroundings } from "./list-todos.js";
 import type { Session } from "./session.js";
 import { type UserAction, userActions } from "./user-actions.js";
 import { isoTime, whyWaiting } from "./views.js";
@@ -53,7 +53,7 @@ export function countsOf({ counts }: Goal): Counts {
 }
 
 export async function status(session: Session): Promise<Status> {
-  const team = await teamOrNone(session);
+  const team = await session.teamOrNone();
   return session.read((board) => statusOf(board, team));
 }
 

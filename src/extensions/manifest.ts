@@ -13,7 +13,7 @@ export const MANIFEST_FILE = "extension.toml";
 export const BUILT_IN_PROVIDER = "loopx_cli";
 
 /** `read` changes nothing, so no gate holds it. `act` has effects. `person` is not for agents. */
-export const AUTHORITIES = ["read", "act", "person"] as const;
+const AUTHORITIES = ["read", "act", "person"] as const;
 export type Authority = (typeof AUTHORITIES)[number];
 
 /** A capability becomes a key of the should-run packet, so it cannot be named like one that is there already. */

@@ -6,7 +6,7 @@ import { refusal } from "../kernel/errors.js";
 import { tail } from "../kernel/text.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { isWithin } from "../system/files.js";
-import { currentBranch, git, isAncestor, splitPaths, tryGit } from "../system/git.js";
+import { currentBranch, git, isAncestor, splitPaths, trialMerge, tryGit } from "../system/git.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository, todoBranch } from "../workspace/repository.js";
 
@@ -56,7 +56,7 @@ export async function mergeWork(session: Session): Promise<Merged> {
     // A merge that fails is undone, which is only safe where nothing else is in progress.
     if (isMerging() || (await git(cwd, ["status", "--porcelain", "--untracked-files=no"])))
       throw refusal("dirty_checkout", "This checkout has uncommitted changes.", "Commit or stash them first.");
-    const trial = await tryGit(cwd, ["merge-tree", "--write-tree", "--name-only", "HEAD", tip]);
+    const trial = await trialMerge(cwd, "HEAD", tip);
     const conflicts = trial.stdout.split("\n").filter((line) => line.startsWith("CONFLICT"));
     if (conflicts.length > 0) throw conflict(conflicts.join("\n"));
   }

@@ -5,7 +5,7 @@ import type { Report, Todo } from "../kernel/model.js";
 import { clip, oneLine, printable } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import { git, isAncestor } from "../system/git.js";
-import { workBefore } from "./starting-point.js";
+import { unmergedBefore } from "./starting-point.js";
 import type { LaneGit } from "./station.js";
 import { show, stopIfAborted, type Turn } from "./turn-state.js";
 
@@ -69,7 +69,7 @@ async function stackedOn(
     const name = given.startsWith(`${remote}/`) ? given.slice(remote.length + 1) : given;
     return heads.has(name) ? { name } : undefined;
   }
-  const previous = (await workBefore(turn, laneGit)).findLast(({ branch }) => branch);
+  const previous = (await unmergedBefore(turn, laneGit)).findLast(({ branch }) => branch);
   if (!previous?.branch) return undefined;
   // A todo that changed nothing has pushed nothing, and stands for the one before it.
   const alike = [...heads].find(

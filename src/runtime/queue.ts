@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { ClaimedTodo } from "../kernel/claims.js";
 import type { Report, Validation } from "../kernel/model.js";
 import { queueOf } from "../kernel/queue.js";
-import { isAncestor } from "../system/git.js";
+import { laterOf } from "../system/git.js";
 import { linkedAbort } from "../system/wakeup.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Worktree } from "../workspace/worktree.js";
@@ -120,7 +120,7 @@ async function rebase(turn: Turn, worktree: Worktree, commit: string, onto: stri
     ? { parents: [onto, commit], message: `${turn.todo.text}\n` }
     : await repository.describe(commit);
   const ownIfOnTop = parents[0] === onto ? commit : undefined;
-  const unchanged = isSync ? await laterOf(worktree, onto, commit) : ownIfOnTop;
+  const unchanged = isSync ? await laterOf(worktree.path, onto, commit) : ownIfOnTop;
   const isInPlace = unchanged === turn.work?.commit && (await worktree.head()) === unchanged;
   if (!isInPlace) await worktree.resetTo(unchanged ?? onto);
   if (unchanged) return unchanged;
@@ -131,12 +131,6 @@ async function rebase(turn: Turn, worktree: Worktree, commit: string, onto: stri
   await worktree.adopt(head);
   await worktree.updateSubmodules();
   return head;
-}
-
-/** The one of two commits that holds the other, if either does. */
-async function laterOf({ path }: Worktree, a: string, b: string): Promise<string | undefined> {
-  if (await isAncestor(path, a, b)) return b;
-  return (await isAncestor(path, b, a)) ? a : undefined;
 }
 
 /** Records the landing under the claim's token, and settles it. Nothing if the way is no longer clear. */

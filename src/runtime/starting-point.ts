@@ -1,7 +1,7 @@
 import { fetchBranch } from "../capabilities/workflow/proposal.js";
 import { PERSON, type Result } from "../kernel/model.js";
 import { predecessorsOf } from "../kernel/todo.js";
-import { isAncestor, isMergedInto, tryGit } from "../system/git.js";
+import { isAncestor, isMergedInto, laterOf, trialMerge } from "../system/git.js";
 import type { IntegrationBranch } from "../workspace/integration.js";
 import type { Repository } from "../workspace/repository.js";
 import type { LaneGit } from "./station.js";
@@ -32,14 +32,14 @@ export async function startingPoint(turn: Turn, git: LaneGit): Promise<string> {
   const [own] = await unmergedOf(git, todo.result?.branch ? [todo.result] : [], base);
   if (own) return land === "pr" ? withPushedCommits(turn, git.worktree.repository, own) : own.commit;
   if (todo.base !== undefined) return base;
-  const [first, ...more] = await workBefore(turn, git);
+  const [first, ...more] = await unmergedOf(git, await earlierResults(turn), base);
   let start = first?.commit ?? base;
   for (const { commit } of more) start = await joined(git.worktree.repository, start, commit);
   return start;
 }
 
 /** The work of the todos that this one comes after, oldest first. */
-export async function workBefore(turn: Turn, git: LaneGit): Promise<Unmerged[]> {
+export async function unmergedBefore(turn: Turn, git: LaneGit): Promise<Unmerged[]> {
   return unmergedOf(git, await earlierResults(turn), await git.branch.baseCommit(turn.policy.base));
 }
 
@@ -71,9 +71,9 @@ async function withPushedCommits(
 
 async function joined(repository: Repository, a: string, b: string): Promise<string> {
   const { top } = repository;
-  if (await isAncestor(top, a, b)) return b;
-  if (await isAncestor(top, b, a)) return a;
-  const { ok, stdout, stderr } = await tryGit(top, ["merge-tree", "--write-tree", "--name-only", a, b]);
+  const later = await laterOf(top, a, b);
+  if (later) return later;
+  const { ok, stdout, stderr } = await trialMerge(top, a, b);
   if (ok) return repository.commit(stdout, [a, b], "Merge the work that this builds on\n");
   const reason = "The todos that it comes after do not merge. Merge them into the base, or leave one out of --after.";
   throw new TurnOver("setback", reason, { output: stdout.replace(/^.*\n/, "") || stderr });

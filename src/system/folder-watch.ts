@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { checkoutRoot } from "./checkout.js";
-import { editedPathsIn, git, resolveCommit, splitPaths, tryGit } from "./git.js";
+import { changedPaths, editedPathsIn, git, resolveCommit, tryGit } from "./git.js";
 
 const NOT_WORK = new Set([".git", ".loopx", "node_modules", ".venv", "__pycache__"]);
 const LARGEST_HASHED = 8 << 20;
@@ -54,8 +54,7 @@ export async function changesSince(before: FolderState, root: string, stamp = by
 async function committedPaths(root: string, from: string, to: string): Promise<string[]> {
   const top = checkoutRoot(root) ?? root;
   const { stdout: fork } = await tryGit(top, ["merge-base", from, to]);
-  const paths = await git(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", fork || from, to]);
-  return splitPaths(paths).map((path) => relative(root, join(top, path)));
+  return (await changedPaths(top, fork || from, to)).map((path) => relative(root, join(top, path)));
 }
 
 function filesIn(folder: string): string[] {

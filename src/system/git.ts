@@ -68,10 +68,26 @@ export async function isAncestor(cwd: string, ancestor: string, of: string): Pro
   return ancestor === of || (await tryGit(cwd, ["merge-base", "--is-ancestor", ancestor, of])).ok;
 }
 
-/** Whether merging a commit would change nothing, as after it was squashed or rebased in. It needs git 2.38. */
+/** The one of two commits that holds the other, if either does. */
+export async function laterOf(cwd: string, a: string, b: string): Promise<string | undefined> {
+  if (await isAncestor(cwd, a, b)) return b;
+  return (await isAncestor(cwd, b, a)) ? a : undefined;
+}
+
+/** From the top of the repository. */
+export async function changedPaths(cwd: string, from: string, to: string): Promise<string[]> {
+  return splitPaths(await git(cwd, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
+}
+
+/** Merges with no checkout, which needs git 2.38. The output is the tree, and after it any conflicts. */
+export function trialMerge(cwd: string, ours: string, theirs: string): Promise<GitResult> {
+  return tryGit(cwd, ["merge-tree", "--write-tree", "--name-only", ours, theirs]);
+}
+
+/** Whether merging a commit would change nothing, as after it was squashed or rebased in. */
 export async function isMergedInto(cwd: string, commit: string, into: string): Promise<boolean> {
   if (await isAncestor(cwd, commit, into)) return true;
-  const { ok, stdout: tree } = await tryGit(cwd, ["merge-tree", "--write-tree", into, commit]);
+  const { ok, stdout: tree } = await trialMerge(cwd, into, commit);
   return ok && tree === (await git(cwd, ["rev-parse", `${into}^{tree}`]));
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { refusal } from "../kernel/errors.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
 import { type Env, readIfPresent } from "../system/files.js";
-import { git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
+import { changedPaths, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 
 /** Nobody is there to answer a hook, and the validator is the check. Replayed work must not reuse old resolutions. */
 export const UNATTENDED = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false", "-c", "gc.auto=0"];
@@ -114,8 +114,8 @@ export class Repository {
     return this.git(["diff", "--no-ext-diff", "--no-color", "--stat", "--patch", `${commit}^`, commit, "--"]);
   }
 
-  async changedPaths(from: string, to: string): Promise<string[]> {
-    return splitPaths(await this.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
+  changedPaths(from: string, to: string): Promise<string[]> {
+    return changedPaths(this.top, from, to);
   }
 
   /** What a merge changes that neither side asked for. A path that both sides changed is the merge's to settle. */

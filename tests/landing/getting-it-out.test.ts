@@ -86,14 +86,20 @@ async function completeOnTopic(box, id: string) {
   await box.loopx("todo", "complete", id, "--evidence", "Committed");
 }
 
+/** The person does one todo on a topic branch, and another, which runs `run`, waits for it. */
+async function doByHandBefore(box, run: string) {
+  const todos = [
+    { text: "By hand", key: "hand" },
+    { text: "After", after: "hand", run },
+  ];
+  const [id] = (await addTodos(box, todos)).todo_ids;
+  await box.loopx("todo", "claim", id);
+  await completeOnTopic(box, id);
+}
+
 test("what depends on a person's todo waits for that person's commit", async () => {
   const box = await withLandedWork();
-  await addTodos(box, [
-    { text: "By hand", key: "hand" },
-    { text: "After", after: "hand", run: "test -f theirs && touch after" },
-  ]);
-  await box.loopx("todo", "claim", "2");
-  await completeOnTopic(box, "2");
+  await doByHandBefore(box, "test -f theirs && touch after");
   expect((await runOnce(box)).status).toBe("stopped");
   box.git("branch", "-f", "main", "topic");
   expect(await runOnce(box)).toMatchObject({ status: "committed", todo_id: "todo_3" });
@@ -117,12 +123,7 @@ test.for(["before the first landing", "as a reminder", "before its dependent is 
 
 test.for(["squash", "retry"])("the wait for a person's commit ends with a %s", async (how) => {
   const box = await project();
-  await addTodos(box, [
-    { text: "By hand", key: "hand" },
-    { text: "After", after: "hand", run: "touch after" },
-  ]);
-  await box.loopx("todo", "claim", "1");
-  await completeOnTopic(box, "1");
+  await doByHandBefore(box, "touch after");
   expect((await runOnce(box)).status).toBe("stopped");
   box.git("switch", "-q", "main");
   if (how === "retry") await box.loopx("todo", "retry", "2");

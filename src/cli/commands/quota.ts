@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { shouldRunPacket } from "../../capabilities/packet.js";
-import { EMPTY_TEAM, lanesNamed } from "../../config/team.js";
+import { lanesNamed } from "../../config/team.js";
 import { warnIfUnknown } from "../../control/agents.js";
 import { describeCost, describeQuota, formatTokens } from "../../control/amounts.js";
 import { type QuotaStatus, setQuota } from "../../control/budget.js";
@@ -102,7 +102,7 @@ export function quotaCommand(quota: Command): void {
 }
 
 async function warningsOnLane(session: Session, lane: string): Promise<string[]> {
-  const team = await session.team().catch(() => EMPTY_TEAM);
+  const team = await session.teamOrNone();
   const lanes = lanesNamed(team, lane);
   if (lanes[0] !== lane) return [`${lanes.join(", ")} each have this limit.`];
   return session.read((board) => warnIfUnknown(board, team, lane, "limits"));
