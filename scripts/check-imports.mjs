@@ -13,6 +13,7 @@ const LAYERS = [
   "tmux",
   "workspace",
   "guard",
+  "sandbox",
   "extensions",
   "capabilities",
   "agents",

@@ -1,5 +1,6 @@
 import type { Lane, Price } from "../config/team.js";
 import type { Report, Todo, Usage } from "../kernel/state/model.js";
+import type { OpenSandbox } from "../sandbox/open-sandbox.js";
 import type { Executor } from "../system/executor.js";
 import type { Env } from "../system/files.js";
 import type { HookEvent, Hooks } from "./interactive/hooks.js";
@@ -16,6 +17,8 @@ export interface AgentRequest {
   promptFile: string;
   /** Starts every program of the run. */
   executor: Executor;
+  /** Present in a lane with `sandbox = true`. Unless the adapter `confinesCommands`, `executor` applies it already. */
+  sandbox?: OpenSandbox;
   cwd: string;
   /** The whole environment: the lane's and the turn's variables, and `loopx` on PATH. */
   env: Env;
@@ -95,6 +98,10 @@ export interface Adapter {
   provider(lane: Lane): string;
   /** Whether this lane's turns will have a cost that the money cap can see. */
   seesCost(lane: Lane, prices: Record<string, Price>): boolean;
+  /** Its CLI runs outside the sandbox, where its login works, and the adapter confines the commands that it runs. */
+  confinesCommands?: true;
+  /** Why its CLI cannot confine commands for this lane on this machine, and what to install. It calls no model. */
+  sandboxProblem?(lane: Lane, env: Env): Promise<{ cause: string; hint: string } | undefined>;
   /** Resolves however the run ends, with no process left. */
   run(request: AgentRequest): Promise<AgentResult>;
   /** A run's usage according to the agent's own log, for when its runner died before the run ended. */

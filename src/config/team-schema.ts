@@ -29,6 +29,10 @@ const laneSchema = z.strictObject({
   capabilities: texts,
   allow: texts,
   network: flag,
+  sandbox: flag,
+  writable: texts,
+  readable: texts,
+  domains: texts,
   /** Codex reaches the board through `loopx mcp`, and its sandbox cannot write the store's folder. */
   mcp: flag,
   timeout_seconds: seconds,

@@ -11,7 +11,10 @@ type Filled<Entry, Optional extends keyof Entry> = Required<Omit<Entry, Optional
 
 /** One lane, with `count` expanded and every default filled in. */
 export interface Lane
-  extends Filled<Omit<LaneEntry, "count" | "prompt_file">, "prompt" | "model" | "mcp" | "stall_seconds" | "command"> {
+  extends Filled<
+    Omit<LaneEntry, "count" | "prompt_file">,
+    "prompt" | "model" | "mcp" | "stall_seconds" | "command" | "sandbox" | "writable" | "readable" | "domains"
+  > {
   /** `host`: the command speaks the JSON host protocol. */
   protocol?: "host";
 }
