@@ -49,6 +49,8 @@ export interface AgentRequest {
 export interface Activity {
   kind: "message" | "command" | "edit" | "tool" | "output" | "notice";
   text: string;
+  /** In the notice of something that the lane's `allow` could permit: what it was, and the entries that it needs. */
+  denied?: { command: string; entries: string[] };
 }
 
 export type AgentEnding =
