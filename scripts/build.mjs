@@ -31,6 +31,7 @@ const { metafile } = await build({
     main: "src/cli/main.ts",
     index: "src/index.ts",
     "provider-shim": "src/extensions/shim.ts",
+    "sandbox-network": "src/sandbox/network/inside.ts",
     "agent-hook": "src/agents/interactive/hook.ts",
   },
   chunkNames: "chunks/[name]-[hash]",

@@ -2,10 +2,12 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
 import { badInput } from "../kernel/errors.js";
 import { parseTodoId } from "../kernel/state/todo.js";
+import { RELAY_VARIABLE } from "../sandbox/relay/protocol.js";
 import { interrupted } from "../system/wakeup.js";
 import { GLOBAL_FLAGS } from "./global-flags.js";
 import { FORMATS, type Format, formatIn, printResult } from "./output.js";
 import { translatePythonOptions } from "./python-spellings.js";
+import { isRelayed, relayCommand, requireRelayable } from "./relay.js";
 
 /** What the one command that this process runs leaves for `runProgram`. */
 export const outcome: { exitCode: number; format?: Format } = { exitCode: 0 };
@@ -41,12 +43,13 @@ export interface Invocation<Options> {
 
 /**
  * Sets a command's handler and its text form. The result is printed as text, JSON or Markdown.
- * A command that prints for itself returns undefined.
+ * A command that prints for itself returns undefined. `fileOf` names the file that it reads with `readGiven`.
  */
 export function action<Options, Result extends object>(
   command: Command,
   run: (invocation: Invocation<Options>) => Promise<Result | undefined>,
   text: (result: Result) => string = () => "",
+  fileOf?: (given: Pick<Invocation<Options>, "args" | "options">) => string | undefined,
 ): Command {
   return command.action(async () => {
     const all: Record<string, unknown> = Object.assign({}, ...lineage(command).map((each) => each.opts()));
@@ -58,6 +61,17 @@ export function action<Options, Result extends object>(
     translatePythonOptions(command, all, args);
     const { project, registry, runtimeRoot, goalId, agentId, dryRun, execute } = all as Invocation<Options>["globals"];
     const globals = { project, registry, runtimeRoot, goalId, agentId, dryRun, execute };
+    const name = lineage(command)
+      .slice(1)
+      .map((each) => each.name())
+      .join(" ");
+    const relay = process.env[RELAY_VARIABLE];
+    if (isRelayed()) requireRelayable(name, all);
+    // An MCP server stays in the sandbox, and relays each call.
+    else if (relay && name !== "mcp") {
+      outcome.exitCode = await relayCommand(relay, format, fileOf?.({ args, options: all as Options }));
+      return;
+    }
     let opened: Promise<Session> | undefined;
     try {
       const result = await run({

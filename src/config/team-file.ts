@@ -5,13 +5,11 @@ import { inScope } from "../kernel/turn/scopes.js";
 import { checkoutRoot } from "../system/checkout.js";
 import { readTextFile } from "../system/text-file.js";
 import { TRAITS } from "./agent-traits.js";
+import { sandboxKeys } from "./sandbox-keys.js";
 import type { KeyPath } from "./schema-errors.js";
 import { EMPTY_TEAM, isIdTaken, type Lane, newLane, type Team } from "./team.js";
 import { type LaneEntry, teamSchema } from "./team-schema.js";
-import { parseToml, type TomlSource, tomlError } from "./toml-file.js";
-
-/** Throws an error that names the line of this key. */
-type Fail = (key: string, cause: string, hint: string) => never;
+import { type Fail, parseToml, type TomlSource, tomlError } from "./toml-file.js";
 
 /** A glob that matches this made-up path is taken to match every file. */
 const ANY_FILE = "q7x/z9k.j3w";
@@ -71,6 +69,7 @@ function expand(entry: LaneEntry, folder: string, fail: Fail): Lane[] {
     fail("mode", `${lane.agent} has no interactive mode`, 'Use mode = "stream".');
   if (lane.mcp && !TRAITS[lane.agent].sandboxed)
     fail("mcp", "mcp is only for a codex lane, whose sandbox may block the board", "Remove it.");
+  Object.assign(lane, sandboxKeys(entry, fail));
   const reserved = Object.keys(lane.env).find((variable) =>
     /^LOOPX_(AGENT_ID|LANE_ID|GOAL_ID|CLAIM_TOKEN|TODO_ID)$/.test(variable),
   );

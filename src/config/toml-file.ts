@@ -57,3 +57,6 @@ function lineOf(text: string, path: KeyPath): number {
   });
   return best.line;
 }
+
+/** Throws an error that names the line of this key. */
+export type Fail = (key: string, cause: string, hint: string) => never;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LoopxError, refusal } from "../kernel/errors.js";
+import { availableSandbox, notEnforced } from "../sandbox/machine.js";
 import { type Extension, Extensions, type Found, unapproved } from "./discovery.js";
 import { invokeProvider, prepareProvider } from "./invoke.js";
 import { MANIFEST_FILE, type Provision } from "./manifest.js";
-import { availableSandbox, notEnforced } from "./sandbox.js";
 import { declaredShape } from "./shapes.js";
 import type { ProjectRoots } from "./state.js";
 
@@ -25,8 +25,7 @@ export async function sandboxCheck(): Promise<DoctorCheck & { not_enforced: stri
     return { ...check, ok: true, detail, fix: null };
   }
   const detail = `${sandbox.why}, so extensions run under Node's permission model. Not enforced: ${check.not_enforced.join("; ")}.`;
-  const fix = process.platform === "linux" ? "Install bubblewrap, and allow it to create user namespaces." : null;
-  return { ...check, ok: false, detail, fix };
+  return { ...check, ok: false, detail, fix: sandbox.fix };
 }
 
 /** One check for each installed extension, or for the one that is named. */

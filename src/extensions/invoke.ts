@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { type LoopxError, refusal } from "../kernel/errors.js";
 import { clip, tail } from "../kernel/text.js";
+import { availableSandbox, confine } from "../sandbox/machine.js";
 import { type Env, findProgram, isWithin } from "../system/files.js";
 import { parseJson } from "../system/json.js";
 import { localExecutor } from "../system/local-executor.js";
@@ -11,7 +12,6 @@ import { compileProvider } from "./compile.js";
 import type { Extension } from "./discovery.js";
 import { type Provision, programsOf } from "./manifest.js";
 import type { ProviderRequest } from "./protocol.js";
-import { availableSandbox, confine } from "./sandbox.js";
 import { CHECK_FLAG, OFFLINE_FLAG } from "./shim.js";
 import { type ProjectRoots, privatePath } from "./state.js";
 

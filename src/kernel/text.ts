@@ -110,3 +110,6 @@ export function listOf(names: string[], most = 5): string {
   const shown = names.slice(0, most).map((name) => headline(name, 160));
   return `${shown.join(", ")}${names.length > most ? ` and ${names.length - most} more` : ""}`;
 }
+
+/** In the notice of a denied command, these words start the fix. The user is notified once for each fix. */
+export const HOW_TO_PERMIT = "To permit it";

@@ -4,7 +4,8 @@ import { type Lane, newLane, TEAM_FILE, usesWorktrees } from "../config/team.js"
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
 import { type DoctorCheck, extensionChecks, sandboxCheck } from "../extensions/doctor.js";
 import { hasCode, LoopxError, messageOf, refusal } from "../kernel/errors.js";
-import { plural } from "../kernel/text.js";
+import { listOf, plural } from "../kernel/text.js";
+import { requireSandboxes } from "../launcher/team/sandbox-check.js";
 import { ADAPTER_AGENTS } from "../runtime/lane/outside-lane.js";
 import { findProgram } from "../system/files.js";
 import { git } from "../system/git.js";
@@ -57,6 +58,12 @@ export async function doctor(options: SessionOptions, agentType?: string): Promi
       if (validate) return validate;
       throw refusal("no_validator", "None is set, so work is unchecked.", "Set one: loopx goal set --validate CMD");
     });
+    const confined = lanes.filter(({ sandbox }) => sandbox);
+    if (confined.length > 0)
+      await check("lane-sandbox", true, async () => {
+        const warnings = await requireSandboxes(project, lanes, process.env);
+        return [`It works for ${listOf(confined.map(({ id }) => id))}.`, ...warnings].join(" ");
+      });
     await project.close();
     checks.push(...(await extensionChecks(project.project)).map((each) => ({ ...each, required: false })));
   }

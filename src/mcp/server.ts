@@ -1,9 +1,12 @@
 import { once } from "node:events";
+import { json } from "node:stream/consumers";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { actorOf, openSession, type SessionOptions } from "../control/session.js";
 import { isAgent } from "../kernel/authority.js";
-import { LoopxError, messageOf } from "../kernel/errors.js";
+import { badInput, LoopxError, messageOf } from "../kernel/errors.js";
+import { askRunner } from "../sandbox/relay/client.js";
+import { RELAY_VARIABLE } from "../sandbox/relay/protocol.js";
 import { TOOLS, type Tool } from "./tools.js";
 
 declare const LOOPX_VERSION: string;
@@ -20,17 +23,20 @@ const INSTRUCTIONS = {
 /** Serves one agent on stdin and stdout, until its client leaves. */
 export async function serveMcp(globals: SessionOptions, stop: AbortSignal): Promise<void> {
   const actor = actorOf(globals, process.env);
+  const relay = process.env[RELAY_VARIABLE];
+  const isInTurn = Boolean(actor.turn || relay);
   const options = isAgent(actor) ? globals : { ...globals, agentId: DEFAULT_AGENT };
   const handle = serveStdio(() => {
-    const instructions = actor.turn ? INSTRUCTIONS.inTurn : INSTRUCTIONS.outside;
+    const instructions = isInTurn ? INSTRUCTIONS.inTurn : INSTRUCTIONS.outside;
     const server = new McpServer({ name: "loopx", version: LOOPX_VERSION }, { instructions });
     for (const [name, tool] of Object.entries(TOOLS)) {
-      if (tool.outsideTurn && actor.turn) continue;
+      if (tool.outsideTurn && isInTurn) continue;
       const annotations = { readOnlyHint: tool.readOnly === true, destructiveHint: false };
       server.registerTool(
         name,
         { description: tool.description, inputSchema: tool.input, annotations },
-        (input, call) => answer(tool, input, options, call.mcpReq.signal),
+        async (input, call) =>
+          resultOf(await (relay ? relayed(relay, name, input) : answer(tool, input, options, call.mcpReq.signal))),
       );
     }
     return server;
@@ -39,27 +45,46 @@ export async function serveMcp(globals: SessionOptions, stop: AbortSignal): Prom
   await handle.close();
 }
 
+/** The runner's end of a call that a server in a sandbox has relayed. Its input is on stdin. */
+export async function answerRelayed(globals: SessionOptions, name: string, stop: AbortSignal): Promise<Answer> {
+  const tool = Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined;
+  if (!tool || tool.outsideTurn) throw badInput("bad_usage", `A turn has no tool ${name}.`, "List the tools again.");
+  return answer(tool, await json(process.stdin), globals, stop);
+}
+
+type Answer = { ok: boolean } & Record<string, unknown>;
+
+function resultOf(value: Answer): CallToolResult {
+  return { content: [{ type: "text", text: JSON.stringify(value) }], isError: !value.ok };
+}
+
 /** The project is opened for each call, so a client may start before `connect`, and survives a store outage. */
-async function answer(
-  tool: Tool,
-  input: unknown,
-  options: SessionOptions,
-  signal: AbortSignal,
-): Promise<CallToolResult> {
-  const reply = (value: { ok: boolean } & Record<string, unknown>): CallToolResult => ({
-    content: [{ type: "text", text: JSON.stringify(value) }],
-    isError: !value.ok,
-  });
+async function answer(tool: Tool, input: unknown, options: SessionOptions, signal: AbortSignal): Promise<Answer> {
   try {
     const session = await openSession(options);
     try {
-      return reply({ ok: true, ...(await tool.run(session, input, signal)) });
+      return { ok: true, ...(await tool.run(session, input, signal)) };
     } finally {
       await session.close();
     }
   } catch (error) {
-    if (!(error instanceof LoopxError))
-      return reply({ ok: false, error_code: "internal_error", error: messageOf(error) });
-    return reply({ ok: false, error_code: error.code, error: error.message, hint: error.hint, ...error.details });
+    return failureOf(error);
   }
+}
+
+async function relayed(folder: string, name: string, input: unknown): Promise<Answer> {
+  try {
+    const { stdout } = await askRunner(folder, {
+      args: ["--json", "mcp", "--call", name],
+      input: JSON.stringify(input),
+    });
+    return JSON.parse(stdout) as Answer;
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+function failureOf(error: unknown): Answer {
+  if (!(error instanceof LoopxError)) return { ok: false, error_code: "internal_error", error: messageOf(error) };
+  return { ok: false, error_code: error.code, error: error.message, hint: error.hint, ...error.details };
 }

@@ -1,4 +1,15 @@
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { hasCode } from "../kernel/errors.js";
@@ -23,6 +34,22 @@ export function readIfPresent(path: string): string | undefined {
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return undefined;
     throw error;
+  }
+}
+
+/** Also removes one that holds read-only folders, as Go's module cache does. */
+export function removeFolder(path: string): void {
+  const open = (folder: string): void => {
+    chmodSync(folder, 0o700);
+    for (const entry of readdirSync(folder, { withFileTypes: true }))
+      if (entry.isDirectory()) open(join(folder, entry.name));
+  };
+  try {
+    rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    if (!hasCode(error, "EACCES", "EPERM")) throw error;
+    open(path);
+    rmSync(path, { recursive: true, force: true });
   }
 }
 

@@ -5,7 +5,7 @@ import { runCapability } from "../../src/capabilities/call.js";
 import { quotaStatus } from "../../src/control/quota/budget.js";
 import { listEvents } from "../../src/control/views/audit.js";
 import { sandboxCheck } from "../../src/extensions/doctor.js";
-import { seatbeltProfile } from "../../src/extensions/sandbox-profiles.js";
+import { seatbeltProfile } from "../../src/sandbox/profiles.js";
 import { listProcesses } from "../../src/system/process-table.js";
 import { LoopbackServer, type Reply } from "../support/loopback.js";
 import { extensionFiles, openProject, useEnv, writeFiles } from "./support.js";

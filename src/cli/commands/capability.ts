@@ -1,4 +1,3 @@
-import { text as readAll } from "node:stream/consumers";
 import type { Command } from "commander";
 import { type CallReceipt, runCapability } from "../../capabilities/call.js";
 import {
@@ -11,9 +10,9 @@ import { onEachChange } from "../../capabilities/watch.js";
 import { findProject } from "../../control/project/project.js";
 import { badInput, messageOf } from "../../kernel/errors.js";
 import { label } from "../../kernel/state/todo.js";
-import { readTextFile } from "../../system/text-file.js";
 import { action, type Invocation, repeated } from "../action.js";
 import { lines, printFailure, printResult, section, table } from "../output.js";
+import { readGiven } from "../relay.js";
 
 interface RunOptions {
   providerId?: string;
@@ -75,11 +74,13 @@ export default function capabilityCommand(capability: Command): void {
       return undefined;
     },
     receiptText,
+    ({ options }) => fileIn(options.input ?? "{}"),
   );
 }
 
 async function readInput(given: string): Promise<unknown> {
-  const text = await textOfInput(given);
+  const file = fileIn(given);
+  const text = file === undefined ? given : await readGiven(file);
   const hint = `Write it like --input '{"message":"hello"}'`;
   try {
     return JSON.parse(text);
@@ -88,9 +89,9 @@ async function readInput(given: string): Promise<unknown> {
   }
 }
 
-async function textOfInput(given: string): Promise<string> {
-  if (given === "-") return readAll(process.stdin);
-  return given.startsWith("@") ? readTextFile(given.slice(1)) : given;
+function fileIn(given: string): string | undefined {
+  if (given === "-") return given;
+  return given.startsWith("@") ? given.slice(1) : undefined;
 }
 
 function providersText({ providers, inactive_providers }: CapabilityView): string {

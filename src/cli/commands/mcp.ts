@@ -1,5 +1,6 @@
-import type { Command } from "commander";
-import { action } from "../action.js";
+import { type Command, Option } from "commander";
+import { action, type Invocation } from "../action.js";
+import { isRelayed } from "../relay.js";
 
 export default function mcpCommand(command: Command): void {
   command.addHelpText(
@@ -9,8 +10,11 @@ The client acts as the agent that --agent-id names, or as "mcp", and never as a 
   claude mcp add loopx -- loopx mcp --agent-id claude
   codex mcp add loopx -- loopx mcp --agent-id codex`,
   );
-  action(command, async ({ globals, interrupted }) => {
-    await (await import("../../mcp/server.js")).serveMcp(globals, interrupted());
+  command.addOption(new Option("--call <tool>").hideHelp());
+  action(command, async ({ globals, options, interrupted }: Invocation<{ call?: string }>) => {
+    const { answerRelayed, serveMcp } = await import("../../mcp/server.js");
+    if (isRelayed()) return answerRelayed(globals, options.call ?? "", interrupted());
+    await serveMcp(globals, interrupted());
     return undefined;
   });
 }

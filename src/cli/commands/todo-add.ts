@@ -9,6 +9,7 @@ import { plural } from "../../kernel/text.js";
 import { parseSeconds } from "../../system/duration.js";
 import { action, type Invocation, repeated } from "../action.js";
 import { lines, notes } from "../output.js";
+import { readGiven } from "../relay.js";
 
 /** Python LoopX adds gates with this command too. */
 type GateOptions = Pick<GateInput, "blocks" | "blocksAgent"> & { gate?: boolean; global?: string };
@@ -49,12 +50,11 @@ export function addCreateCommands(todo: Command): void {
     async ({ session, args: [file = "-"], options }: Invocation<{ sequential?: boolean }>) => {
       const opened = await session();
       const { importPlan } = await import("../../importers/plan.js");
-      const { readTextFile, readTextStream } = await import("../../system/text-file.js");
       const name = file === "-" ? "stdin" : file;
-      const text = file === "-" ? await readTextStream(process.stdin, name) : readTextFile(file);
-      return importPlan(opened, { name, text, sequential: options.sequential });
+      return importPlan(opened, { name, text: await readGiven(file), sequential: options.sequential });
     },
     importedText,
+    ({ args }) => args[0],
   );
 }
 

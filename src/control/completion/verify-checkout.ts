@@ -1,10 +1,16 @@
+import { join } from "node:path";
+import { TEAM_FILE } from "../../config/team.js";
+import { isAgent } from "../../kernel/authority.js";
 import { refusal } from "../../kernel/errors.js";
 import type { Policy, Validation } from "../../kernel/state/model.js";
 import { checksFor } from "../../kernel/turn/checks.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
+import type { Executor } from "../../system/executor.js";
+import { readIfPresent } from "../../system/files.js";
 import { localExecutor } from "../../system/local-executor.js";
 import { ClaimKeeper } from "../claims/keeper.js";
 import type { Session } from "../session.js";
+import { sandboxRequest } from "../team/sandbox.js";
 import { runChecks } from "./run-checks.js";
 /** Checks the caller's checkout as it is. Undefined if there is no validator and no scope violation. */
 export async function verifyCheckout(
@@ -23,7 +29,7 @@ export async function verifyCheckout(
   const stop = signal ? AbortSignal.any([signal, keeper.lost]) : keeper.lost;
   try {
     const validation = await runChecks(checks, {
-      executor: localExecutor,
+      executor: await executorFor(session, todo),
       cwd,
       env: { ...process.env, LOOPX_GOAL_ID: session.goalId, LOOPX_AGENT_ID: session.actor.id, LOOPX_TODO_ID: todo.id },
       timeoutSeconds: policy.validate_timeout_seconds,
@@ -38,4 +44,22 @@ export async function verifyCheckout(
     // The claim may stay for another try, and what the validator left behind is not the agent's change.
     await guards?.startGuard(session, todo, cwd);
   }
+}
+
+/** A sandboxed lane's work is checked in its sandbox, as is a result that `codex-cli run` left in a team with one. */
+async function executorFor(session: Session, todo: ClaimedTodo): Promise<Executor> {
+  if (!isAgent(session.actor) || !readIfPresent(join(session.project.root, TEAM_FILE))?.includes("sandbox"))
+    return localExecutor;
+  const { lanes } = await session.team();
+  const own = lanes.find(({ id }) => id === session.actor.id);
+  const lane = (own || !todo.claim.report ? [own] : lanes).find((each) => each?.sandbox);
+  if (!lane) return localExecutor;
+  const { confinedExecutor } = await import("../../sandbox/executor.js");
+  const env = {
+    ...process.env,
+    LOOPX_PROJECT: session.project.root,
+    LOOPX_GOAL_ID: session.goalId,
+    LOOPX_LANE_ID: session.actor.id,
+  };
+  return confinedExecutor(sandboxRequest(session, lane, { env, folder: session.project.checkout }), localExecutor);
 }

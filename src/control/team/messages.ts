@@ -29,8 +29,7 @@ const NOTICES = defineLiveRow("notice", z.object({ text: z.string() }));
 
 const MOST_QUEUED = 20;
 
-/** In the notice of a denied command, these words start the fix. The user is notified once for each fix. */
-export const HOW_TO_PERMIT = "To permit it";
+export { HOW_TO_PERMIT } from "../../kernel/text.js";
 
 /** By lane, the messages that its agent has not been given yet. */
 export const messageQueues = MESSAGES.all;

@@ -19,6 +19,7 @@ import { Repository } from "../../workspace/repository.js";
 import { buildTuiMultiAgentRunnerContract, type RunnerContract } from "./contract.js";
 import { isolationNotes, type LaneSite } from "./isolation-notes.js";
 import type { Launch, TeamSource } from "./launch.js";
+import { requireSandboxes } from "./sandbox-check.js";
 
 export function contractFor(session: Session, launch: Omit<Launch, "env">): RunnerContract {
   const { sessionName, source, team } = launch;
@@ -56,6 +57,7 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     tree?.requireUsable();
     if (tree) sites.push({ tree, env: laneEnv });
   }
+  warnings.push(...((await requireSandboxes(session, team.lanes, env).catch(warnInDryRun)) ?? []));
   warnings.push(...(await moneyCapWarnings(session, team)));
 
   const shared = team.lanes.filter(({ workspace }) => workspace === "shared");

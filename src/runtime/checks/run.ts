@@ -4,6 +4,7 @@ import type { Validation } from "../../kernel/state/model.js";
 import type { Check } from "../../kernel/turn/checks.js";
 import { checksFor } from "../../kernel/turn/checks.js";
 import type { Worktree } from "../../workspace/worktree.js";
+import { checkExecutor } from "../lane/sandbox.js";
 import type { CheckContext, LaneContext, RunningTurn } from "../types.js";
 import { isolatedEnv } from "./environment.js";
 
@@ -19,11 +20,12 @@ export async function runIn(turn: CheckContext, worktree: Worktree | undefined, 
   return validation;
 }
 
-export function siteOf({ context, todo, policy, signal }: CheckContext, worktree: Worktree | undefined): CheckSite {
-  const { executor, workspace, log, session } = context;
+export function siteOf(turn: CheckContext, worktree: Worktree | undefined): CheckSite {
+  const { context, todo, policy, signal } = turn;
+  const { workspace, log, session } = context;
   const env = worktree ? isolatedEnv(context, worktree, "check") : context.env;
   return {
-    executor,
+    executor: checkExecutor(turn, worktree),
     cwd: (worktree ?? workspace).cwd,
     env: { ...env, LOOPX_TODO_ID: todo?.id, LOOPX_TODO_TEXT: todo?.text.replaceAll("\0", "") },
     timeoutSeconds: policy.validate_timeout_seconds,

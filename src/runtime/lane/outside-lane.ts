@@ -80,6 +80,7 @@ export async function laneFor(session: Session, team: Team, input: RunOnceInput)
   return {
     ...settings,
     ...host,
+    ...(own?.sandbox && { sandbox: true, writable: own.writable, readable: own.readable, domains: own.domains }),
     id,
     role: worker.role,
     only_role: worker.only_role ?? false,

@@ -12,6 +12,7 @@ import { isOver } from "../turn/outcome.js";
 import { runUntilReport } from "../turn/turn.js";
 import { SharedFolder } from "../workspace/shared-folder.js";
 import { contextFor, laneFor, providerCooldown, type RunOnceInput, requireProgram } from "./outside-lane.js";
+import { requireSandbox } from "./sandbox.js";
 
 export interface PendingResult {
   todo_id: string;
@@ -30,6 +31,7 @@ export async function runOnClaim(session: Session, input: RunOnceInput & { id?: 
   const workspace = new SharedFolder(session.project.checkout);
   const context = { ...contextFor(session, team, lane, input.screen), workspace };
   await requireProgram(lane, context);
+  await requireSandbox(lane, context);
   const cooldown = await providerCooldown(context);
   if (cooldown)
     throw refusal("cooling_down", describeCooldown(cooldown), "The claim is still yours: run it again then.");

@@ -22,6 +22,7 @@ import { runTurn } from "../turn/turn.js";
 import type { LaneContext, Outcome } from "../types.js";
 import { contextFor, laneFor, providerCooldown, type RunOnceInput, requireProgram } from "./outside-lane.js";
 import { claimNext } from "./pick.js";
+import { requireSandbox } from "./sandbox.js";
 
 const COMMITTED: Partial<Record<Ending, string>> = {
   done: "is done",
@@ -118,6 +119,7 @@ async function pickOnce(context: LaneContext, input: RunOnceInput): Promise<Clai
     base: board.goal.policy.base,
   }));
   if (should_run) await requireProgram(lane, context);
+  if (should_run) await requireSandbox(lane, context);
   const cooldown = (should_run || lane.plans) && !(todo && needsNoAgent(todo)) && (await providerCooldown(context));
   if (cooldown) return blocked(context, describeCooldown(cooldown), cooldown);
   const obstacle = should_run && team.land === "branch" && (await workspace.obstacle());

@@ -14,6 +14,7 @@ import { isolatedEnv } from "../checks/environment.js";
 import { checksOf } from "../checks/run.js";
 import { type Variables, withTurnIdentity } from "../lane/env.js";
 import { laneFolder } from "../lane/files.js";
+import { confineAgent } from "../lane/sandbox.js";
 import { leaveTrace } from "../recovery/run-trace.js";
 import { runSteered } from "../steering/steering.js";
 import type { LaneContext, Outcome, RunningTurn } from "../types.js";
@@ -95,6 +96,11 @@ async function runWithinShare(
   const share = before ? await shareNow(turn) : (todo.claim.reservation ?? {});
   if (!share) return { ending: { kind: "capped" }, conversation: resume };
 
+  const start = await confineAgent(
+    context,
+    TRAITS[lane.agent].prompted ? withTurnIdentity(env, folder) : env,
+    variables,
+  );
   const { controller, unlink } = linkedAbort(turn.signal);
   const count = (usage: Usage): void => {
     turn.meter.usage = before ? sumUsage(before, usage) : usage;
@@ -116,9 +122,8 @@ async function runWithinShare(
       turnKey: todo.claim.token,
       prompt,
       promptFile,
-      executor: context.executor,
+      ...start,
       cwd: context.workspace.cwd,
-      env: !TRAITS[lane.agent].prompted ? env : withTurnIdentity(env, folder),
       stateFolder: session.project.runtimeRoot,
       laneFolder: folder,
       checks: checksOf(turn).map(({ command }) => restoreHome(command, session.privatePaths.home)),
@@ -142,6 +147,7 @@ async function runWithinShare(
     return wasCapped ? { ...result, ending: { kind: "capped" } } : result;
   } finally {
     unlink();
+    await start.sandbox?.close();
   }
 }
 

@@ -72,6 +72,7 @@ export async function buildPrompt(
             : part("The rules for checks", ...rulesForChecks(policy, team, lane, checks.length > 0)),
           part("How to report", howToReport(lane, todo)),
         ],
+    lane.sandbox ? part("Your sandbox", sandboxNote(lane)) : undefined,
     lane.mcp ? THROUGH_MCP : undefined,
   ];
   return `${parts.flat().filter(Boolean).join("\n\n")}\n`;
@@ -91,6 +92,14 @@ function rulesForChecks(policy: Policy, team: Team, lane: Lane, hasChecks: boole
       `The old checks are run on your code too. Work that weakens them, or that holds a secret or a file over 5 MB, ${then}. They count as weakened if they fail on your code while your edited tests also pass on the old code. If the todo does call for that, as when it removes a feature, parameter or alias, or corrects a wrong test, add --changes-checks "why" to your report.`,
     'If the todo cannot be done honestly, saying so is a good ending: loopx gate add "This cannot be done honestly: why"',
   ];
+}
+
+function sandboxNote({ writable = [], domains }: Lane): string {
+  const places = ["this folder", "$TMPDIR", "the package managers' caches", ...writable].join(", ");
+  const hosts = domains?.length
+    ? `Of the network, only these can be reached: ${domains.join(", ")}.`
+    : "There is no network.";
+  return `You may run any command. You can write only in: ${places}. The home folder is hidden, and there is no sudo.${domains ? ` ${hosts}` : ""} If the todo needs more, do not work around it: say what with loopx gate add.`;
 }
 
 function howToReport(lane: Lane, todo: Todo): string {

@@ -1,10 +1,17 @@
+// Which sandbox this machine has. Lanes and extensions both use it.
 import { execFile } from "node:child_process";
 import { findProgram } from "../system/files.js";
-import { bubblewrapArgs, type Confinement, nodePermissionArgs, seatbeltProfile } from "./sandbox-profiles.js";
+import { bubblewrapArgs, type Confinement, nodePermissionArgs, seatbeltProfile } from "./profiles.js";
 
 const SEATBELT = "/usr/bin/sandbox-exec";
 
-export type Sandbox = { kind: "bubblewrap" | "seatbelt"; program: string } | { kind: "node"; why: string };
+export type OsSandbox = { kind: "bubblewrap" | "seatbelt"; program: string };
+export type Sandbox = OsSandbox | { kind: "node"; why: string; fix: string };
+
+const INSTALL = "Install bubblewrap, as with sudo apt install bubblewrap or sudo dnf install bubblewrap.";
+const PERMIT =
+  "Allow bwrap to create user namespaces: Ubuntu 24.04 needs an AppArmor profile for it, and a container needs --security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.";
+const UNNEST = "Start loopx outside any other sandbox.";
 
 const probed = new Map<string | undefined, Promise<Sandbox>>();
 
@@ -19,13 +26,15 @@ export function availableSandbox(): Promise<Sandbox> {
 async function probe(): Promise<Sandbox> {
   const isMac = process.platform === "darwin";
   const program = findProgram(isMac ? SEATBELT : "bwrap");
-  if (!program) return { kind: "node", why: `${isMac ? SEATBELT : "bubblewrap (bwrap)"} is not installed` };
+  const missing = `${isMac ? SEATBELT : "bubblewrap (bwrap)"} is not installed`;
+  if (!program) return { kind: "node", why: missing, fix: isMac ? UNNEST : INSTALL };
   const sandbox = { kind: isMac ? "seatbelt" : "bubblewrap", program } as const;
   const nothing: Confinement = { cwd: "/", readable: [], writable: [], hidden: [], network: false, children: false };
   const [, ...args] = confine(sandbox, nothing, ["/bin/sh", "-c", ":"]);
   return new Promise((resolve) => {
     execFile(program, args, { env: {} }, (error, _, stderr) => {
-      resolve(error ? { kind: "node", why: `${program} cannot run here (${stderr.trim() || error.code})` } : sandbox);
+      const why = `${program} cannot run here (${stderr.trim() || error?.code})`;
+      resolve(error ? { kind: "node", why, fix: isMac ? UNNEST : PERMIT } : sandbox);
     });
   });
 }

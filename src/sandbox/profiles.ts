@@ -1,14 +1,22 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { isWithin } from "../system/files.js";
 
-/** What one process may touch. Paths are real and absolute. */
+/** What one process may touch. Paths are real and absolute, and the deepest rule for a path wins. */
 export interface Confinement {
-  cwd: string;
+  /** Without one, it stays in the folder that it is started in. */
+  cwd?: string;
+  /** Besides the system's programs and libraries. With `/`, all is readable that is not hidden. */
   readable: string[];
   writable: string[];
-  /** Folders that stay closed even within a readable one. */
+  /** What stays closed even within a readable folder. */
   hidden: string[];
+  /** Symbolic links to make again within hidden folders, each with its target. */
+  links?: [path: string, target: string][];
+  /** A writable folder that also stands in for /tmp, where the operating system can do that. */
+  temporary?: string;
   network: boolean;
+  /** With no `network`, the loopback ports that stay open. bubblewrap gives it a loopback of its own instead. */
+  ports?: (number | "*")[];
   /** It may start other programs. An OS sandbox always allows that, since it confines them too. */
   children: boolean;
 }
@@ -31,37 +39,47 @@ const MAC_SYSTEM = [
   "/Applications/Xcode.app",
 ];
 
-export function bubblewrapArgs({ cwd, readable, writable, hidden, network }: Confinement): string[] {
-  const system = LINUX_SYSTEM.filter((path) => existsSync(path));
-  const links = system.filter((path) => lstatSync(path).isSymbolicLink());
+export function bubblewrapArgs({ cwd, readable, writable, hidden, network, ...more }: Confinement): string[] {
+  const system = readable.includes("/") ? [] : LINUX_SYSTEM.filter((path) => existsSync(path));
+  const systemLinks = system.filter((path) => lstatSync(path).isSymbolicLink());
   // On many systems this links into /run.
   const resolver = network && existsSync("/etc/resolv.conf") ? [realpathSync("/etc/resolv.conf")] : [];
-  const shown = [...system.filter((path) => !links.includes(path)), ...resolver];
-  shown.push(...readable.filter((path) => !links.some((link) => isWithin(path, link))));
+  const shown = [...system.filter((path) => !systemLinks.includes(path)), ...resolver];
+  shown.push(...readable.filter((path) => !systemLinks.some((link) => isWithin(path, link))));
   const masked = hidden.filter((path) => shown.some((folder) => isWithin(path, folder)));
+  const folders = masked.filter((path) => statSync(path).isDirectory());
+  const links = [...systemLinks.map((path) => [path, readlinkSync(path)]), ...(more.links ?? [])];
+  // Each ends with the path that it makes. A later one covers an earlier one, so outer folders go first.
   const mounts = [
     ...shown.map((path) => ["--ro-bind", path, path]),
-    ...masked.map((path) => ["--tmpfs", path]),
+    ...[
+      ["--proc", "/proc"],
+      ["--dev", "/dev"],
+    ],
+    ...masked.map((path) => (folders.includes(path) ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path])),
     ...writable.map((path) => ["--bind", path, path]),
-  ];
-  // A later mount covers an earlier one, so outer folders go first.
-  mounts.sort(([, a = ""], [, b = ""]) => a.length - b.length);
+    ...links.map(([path = "", target = ""]) => ["--symlink", target, path]),
+  ].sort((a, b) => String(a.at(-1)).length - String(b.at(-1)).length);
+  // Mount points in a folder that outlives the command could be swapped for links. So then /tmp is new each time.
+  const isTmpFree = !mounts.some((mount) => mount.at(-1)?.startsWith("/tmp/"));
+  const closed = folders.filter((path) => !(more.temporary && path === "/tmp"));
   return [
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
     ...(network ? ["--share-net"] : []),
-    ...links.flatMap((path) => ["--symlink", readlinkSync(path), path]),
-    ...["--proc", "/proc", "--dev", "/dev"],
     ...mounts.flat(),
-    ...[...masked, "/proc", "/"].flatMap((path) => ["--remount-ro", path]),
-    ...["--chdir", cwd],
+    ...(more.temporary && isTmpFree ? ["--bind", more.temporary, "/tmp"] : []),
+    ...[...closed, "/proc", "/"].flatMap((path) => ["--remount-ro", path]),
+    ...(cwd ? ["--chdir", cwd] : []),
   ];
 }
 
 /** The arguments of `sandbox-exec`. Paths are parameters, so that none is read as part of the profile. */
-export function seatbeltProfile({ readable, writable, hidden, network }: Confinement): string[] {
+export function seatbeltProfile({ readable, writable, hidden, network, ports }: Confinement): string[] {
+  const inWritable = (path: string): boolean => writable.some((folder) => isWithin(path, folder));
   const rules = [
     ...[...MAC_SYSTEM, ...readable].map((path) => ({ path, action: "allow file-read*" })),
     ...hidden.map((path) => ({ path, action: "deny file-read*" })),
+    ...[...readable, ...hidden].filter(inWritable).map((path) => ({ path, action: "deny file-write*" })),
     ...writable.map((path) => ({ path, action: "allow file-read* file-write*" })),
   ];
   // The last rule that matches wins, so outer folders go first.
@@ -85,7 +103,8 @@ export function seatbeltProfile({ readable, writable, hidden, network }: Confine
           '(allow network-bind network-inbound (local ip "*:*"))',
           services("SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration", "networkd", "trustd.agent"),
         ]
-      : []),
+      : (ports ?? []).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`)),
+    ...(ports ? ["(allow system-socket)", '(allow network-bind network-inbound (local ip "localhost:*"))'] : []),
   ];
   return ["-p", profile.join("\n"), ...rules.flatMap(({ path }, index) => ["-D", `PATH${index}=${path}`]), "--"];
 }

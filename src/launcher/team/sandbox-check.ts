@@ -1,0 +1,44 @@
+// What `connect`, `up` and `doctor` say about the lanes' sandboxes.
+import { existsSync } from "node:fs";
+import type { Lane } from "../../config/team.js";
+import type { Session } from "../../control/session.js";
+import { listOf } from "../../kernel/text.js";
+import { requireSandbox, sandboxProblem } from "../../runtime/lane/sandbox.js";
+import { listedPaths } from "../../sandbox/limits.js";
+import type { Env } from "../../system/files.js";
+
+/** Why these lanes could not be confined on this machine, whether or not they ask for it. Empty if they could. */
+export async function sandboxProblems(lanes: Lane[], env: Env): Promise<{ cause: string; hint: string }[]> {
+  const found = await Promise.all(unlike(lanes).map((lane) => sandboxProblem(lane, { ...env, ...lane.env })));
+  return [...new Map(found.flatMap((problem) => (problem ? [[problem.cause, problem]] : []))).values()];
+}
+
+/** Refuses lanes whose sandbox does not work here. Returns warnings about what the sandboxes leave open. */
+export async function requireSandboxes(session: Session, lanes: Lane[], env: Env): Promise<string[]> {
+  const confined = lanes.filter(({ sandbox }) => sandbox);
+  if (confined.length === 0) return [];
+  const warnings: string[] = [];
+  for (const lane of unlike(confined)) {
+    const site = { session, lane, project: session.project, env: { ...env, ...lane.env } };
+    await requireSandbox(lane, site);
+    for (const path of listedPaths(site, "readable").filter((each) => !existsSync(each)))
+      warnings.push(`${path} is in readable for lane ${lane.id}, but does not exist.`);
+  }
+  const ids = (some: Lane[]): string => listOf(some.map(({ id }) => id));
+  const [open, shared] = [
+    lanes.filter(({ sandbox }) => !sandbox),
+    confined.filter((lane) => lane.workspace === "shared"),
+  ];
+  if (open.length > 0)
+    warnings.push(
+      `No sandbox is set for ${ids(open)}, so what other lanes have landed runs there with all your rights.`,
+    );
+  if (shared.length > 0) warnings.push(`The sandbox lets ${ids(shared)} write your checkout, as a shared workspace.`);
+  return warnings;
+}
+
+/** One of each kind, since the lanes of a `count` differ only in name. */
+function unlike(lanes: Lane[]): Lane[] {
+  const kindOf = (lane: Lane): string => JSON.stringify({ ...lane, id: "", role: "", prompt: "" });
+  return lanes.filter((lane, index) => lanes.findIndex((other) => kindOf(other) === kindOf(lane)) === index);
+}

@@ -1,0 +1,46 @@
+// Limits a sandbox's network to a lane's `domains`.
+import { join } from "node:path";
+import { type Domain, LOOPBACK } from "../../config/domains.js";
+import { type Env, readIfPresent } from "../../system/files.js";
+import { packageRoot } from "../../system/installation.js";
+import type { OsSandbox } from "../machine.js";
+import type { Confinement } from "../profiles.js";
+import type { ProxySettings } from "./proxy.js";
+import { proxyVariables } from "./variables.js";
+
+export interface Network extends Pick<Confinement, "network" | "ports"> {
+  /** Goes before the command, inside the sandbox. */
+  argv: string[];
+  variables: Env;
+  close(): void;
+}
+
+export const OPEN_NETWORK: Network = { network: true, argv: [], variables: {}, close() {} };
+
+/** `folder` is one that the sandbox can read. */
+export async function limitNetwork(
+  { kind }: OsSandbox,
+  folder: string,
+  settings: Omit<ProxySettings, "socket">,
+  variables: Env,
+): Promise<Network> {
+  const { startProxy } = await import("./proxy.js");
+  const local = settings.domains.filter(({ host }) => host === LOOPBACK);
+  if (kind === "seatbelt") {
+    const { port = 0, close } = await startProxy(settings);
+    const ports = [port, ...local.map((domain) => domain.port ?? ("*" as const))];
+    return { network: false, ports, argv: [], variables: proxyVariables(port, variables), close };
+  }
+  const socket = join(folder, "net");
+  const { close } = await startProxy({ ...settings, socket });
+  const ports = [...new Set(local.flatMap(portsOf))].join(",");
+  const argv = [process.execPath, join(packageRoot(), "dist", "sandbox-network.mjs"), socket, ports];
+  return { network: false, argv, variables: {}, close };
+}
+
+/** With no port, each that a program listens on now. */
+function portsOf({ port }: Domain): number[] {
+  if (port !== undefined) return [port];
+  const table = ["tcp", "tcp6"].map((name) => readIfPresent(`/proc/net/${name}`) ?? "").join("\n");
+  return [...table.matchAll(/^ *\d+: \w+:(\w{4}) \w+:0000 0A /gm)].map(([, hex = ""]) => Number.parseInt(hex, 16));
+}
