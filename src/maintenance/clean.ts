@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Session } from "../control/session.js";
-import { localLanes } from "../control/team/lanes.js";
 import { requirePerson } from "../kernel/authority.js";
 import { listOf } from "../kernel/text.js";
 import { agentsAtWork } from "../runtime/recovery/lane-lock.js";
-import { checkoutRoot } from "../system/checkout.js";
 import { checkTreeNumber } from "../workspace/check-tree.js";
+import { registeredTrees } from "../workspace/isolation/registration.js";
 import { protectedFiles } from "../workspace/left-out.js";
+import { realPath } from "../workspace/real-path.js";
 import { Repository } from "../workspace/repository.js";
 import { hasSubmoduleWork } from "../workspace/submodules.js";
 import { Worktree, worktreesFolder } from "../workspace/worktree.js";
@@ -27,17 +27,13 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   const { project, goalId } = session;
   const repository = Repository.required(project.root);
   const folder = join(worktreesFolder(repository, project.root, (await session.team()).worktree_root), goalId);
-  const { busy, lanes } = await session.read(async (board) => ({
-    busy: await agentsAtWork(board),
-    lanes: await localLanes(board),
-  }));
-  // A team that was started from another file may have its worktrees elsewhere.
-  const elsewhere = lanes.flatMap(
-    ({ workspace, worker }) => (worker.lands && existsSync(workspace) && checkoutRoot(workspace)) || [],
+  const busy = await session.read(agentsAtWork);
+  // The team may have been started from another file, or before the project was moved.
+  const elsewhere = registeredTrees(repository).filter(
+    (path) =>
+      basename(dirname(path)) === goalId && dirname(path) !== realPath(folder) && new Worktree(repository, path).exists,
   );
-  const folders = new Set([folder, ...elsewhere.map((path) => dirname(path))].filter((each) => existsSync(each)));
-  const inside = [...folders].flatMap((each) => readdirSync(each).map((name) => join(each, name)));
-  const paths = new Set([...inside.filter((path) => dirname(path) === folder || checkTreeNumber(path)), ...elsewhere]);
+  const paths = [...(existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name)), ...elsewhere];
 
   const result: Cleaned = { removed: [], check_trees: [], kept: [], saved_refs: [] };
   for (const path of paths) {
@@ -48,12 +44,12 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
     const reason = busy.includes(basename(path)) ? "its lane is running" : !isCheckTree && (await whyKeep(worktree));
     if (reason) result.kept.push({ path, reason });
     else {
-      if (!session.dryRun) await repository.git(["worktree", "remove", "--force", path]);
+      if (!session.dryRun) worktree.remove();
       (isCheckTree ? result.check_trees : result.removed).push(path);
     }
   }
   if (!session.dryRun && result.removed.length + result.check_trees.length > 0)
-    for (const empty of [folder, dirname(folder)])
+    for (const empty of [folder, ...elsewhere.map(dirname)].flatMap((each) => [each, dirname(each)]))
       if (existsSync(empty) && readdirSync(empty).length === 0) rmdirSync(empty);
   const refs = await repository.git(["for-each-ref", "--format=%(refname)", `refs/loopx/saved/${goalId}/`]);
   return { ...result, saved_refs: refs ? refs.split("\n") : [] };
@@ -66,6 +62,7 @@ async function whyKeep(worktree: Worktree): Promise<string | undefined> {
   if (leftOut.length > 0) return `an agent made files that git ignores; move or delete them first: ${listOf(leftOut)}`;
   const head = await worktree.head();
   const containingRef = await worktree.repository.git(["for-each-ref", "--count=1", `--contains=${head}`]);
-  if (!containingRef) return "it has commits that are on no ref";
+  if (!containingRef || worktree.ownRepository.newTips({ head: true }).length > 0)
+    return "it has commits that are on no ref";
   return (await hasSubmoduleWork(worktree)) ? "a submodule in it has stashed edits, or commits of its own" : undefined;
 }

@@ -32,9 +32,25 @@ function isCheckout(top: string): boolean {
 
 /** A work tree's own git folder, and the one that all work trees of its repository share. */
 export function gitFolders(top: string): { own: string; common: string } {
-  const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(readIfPresent(join(top, ".git")) ?? "")?.[1];
-  const own = resolve(top, pointer || ".git");
-  return { own, common: resolve(own, readIfPresent(join(own, "commondir"))?.trim() ?? ".") };
+  const own = pointerIn(top, ".git") ?? resolve(top, ".git");
+  return { own, common: commonFolder(own) };
+}
+
+/** In the `.git` of a lane or a check tree, this file says what the `.git` file of a linked worktree does. */
+export const TREE_MARKER = "loopx-tree";
+
+/** The folder in another repository that a linked worktree, a lane or a check tree says it belongs to. */
+export function linkedGitFolder(top: string): string | undefined {
+  return pointerIn(top, join(".git", TREE_MARKER)) ?? pointerIn(top, ".git");
+}
+
+function pointerIn(top: string, file: string): string | undefined {
+  const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(readIfPresent(join(top, file)) ?? "")?.[1];
+  return pointer ? resolve(top, pointer) : undefined;
+}
+
+function commonFolder(own: string): string {
+  return resolve(own, readIfPresent(join(own, "commondir"))?.trim() ?? ".");
 }
 
 /** Undefined if HEAD is detached, or git keeps its refs in another form. */
@@ -42,10 +58,11 @@ export function checkedOutBranch(top: string): string | undefined {
   return /^ref: refs\/heads\/(.+)$/m.exec(readIfPresent(join(gitFolders(top).own, "HEAD")) ?? "")?.[1];
 }
 
-/** For a folder in a linked worktree, the same folder in the main checkout. */
+/** For a folder in a linked worktree or a lane, the same folder in the main checkout. */
 export function inMainCheckout(folder: string): string | undefined {
   const top = checkoutRoot(folder);
-  if (!top) return undefined;
-  const { own, common } = gitFolders(top);
+  const own = top && linkedGitFolder(top);
+  if (!top || !own) return undefined;
+  const common = commonFolder(own);
   return own !== common && basename(common) === ".git" ? join(dirname(common), relative(top, folder)) : undefined;
 }

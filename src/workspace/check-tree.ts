@@ -8,6 +8,7 @@ import { readIfPresent, writePrivateFile } from "../system/files.js";
 import { git, splitPaths } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import { parseJson } from "../system/json.js";
+import { UNATTENDED } from "./repository.js";
 import { isBuildOutput, isInPackages, isWellKnownCache } from "./well-known.js";
 import { Worktree } from "./worktree.js";
 
@@ -56,8 +57,8 @@ export class CheckTree {
     await worktree.ensure(async () => commit);
     worktree.unlock();
     await worktree.git(["-c", "core.fileMode=true", "checkout", "--quiet", "--force", "--detach", commit]);
-    if (worktree.hasSubmodules)
-      await worktree.git(["submodule", "update", "--quiet", "--init", "--recursive", "--force"]);
+    await worktree.updateSubmodules("--force");
+    await worktree.isolate();
   }
 
   /** Removes what checks have added. Returns whether what `setup` and `copy` made is still as they left it. */
@@ -124,7 +125,10 @@ export async function untrackedEntries(worktree: Worktree): Promise<string[]> {
   const list = ["submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"'];
   const entries: string[] = [];
   for (const folder of ["", ...(worktree.hasSubmodules ? splitPaths(await worktree.git(list)) : [])]) {
-    const own = splitPaths(await git(join(worktree.path, folder), ["ls-files", "-z", "--others", "--directory"]));
+    const others = ["ls-files", "-z", "--others", "--directory"];
+    const own = splitPaths(
+      await (folder ? git(join(worktree.path, folder), [...UNATTENDED, ...others]) : worktree.git(others)),
+    );
     entries.push(...own.map((path) => join(folder, path).replace(/\/$/, "")));
   }
   return entries;

@@ -7,8 +7,13 @@ import { type Env, readIfPresent } from "../system/files.js";
 import { changedPaths, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { shownPatch } from "./secret-files.js";
 
-/** No hooks, which may prompt with nobody there; no rerere, which would reuse old conflict resolutions; no gc. */
-export const UNATTENDED = ["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false", "-c", "gc.auto=0"];
+/** No hooks, which may prompt with nobody there; no rerere, which would reuse old conflict resolutions; no gc or watcher. */
+export const UNATTENDED = [
+  "core.hooksPath=/dev/null",
+  "rerere.enabled=false",
+  "gc.auto=0",
+  "core.fsmonitor=false",
+].flatMap((setting) => ["-c", setting]);
 
 /** By default git leaves new objects unsynced, and after a power cut a ref could name one that is empty. */
 export const DURABLE = ["-c", "core.fsync=committed,reference"];

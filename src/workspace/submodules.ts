@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "../system/git.js";
+import { UNATTENDED } from "./repository.js";
 import type { Worktree } from "./worktree.js";
 
 const KEPT = "refs/loopx/saved";
@@ -15,7 +16,7 @@ export async function keepSubmoduleWork(worktree: Worktree, changed: string[]): 
     const folder = join(worktree.path, path);
     const own = await git(folder, ["rev-list", "-1", "HEAD", "--not", "--remotes", "--tags"]);
     if (!own) continue;
-    await git(folder, ["update-ref", `${KEPT}/${own}`, own]);
+    await git(folder, [...UNATTENDED, "update-ref", `${KEPT}/${own}`, own]);
     kept.add(path);
   }
   return [...kept];
@@ -25,6 +26,7 @@ export async function hasSubmoduleWork(worktree: Worktree): Promise<boolean> {
   return worktree.hasSubmodules && (await inEach(worktree, `git for-each-ref refs/stash ${KEPT}`)) !== "";
 }
 
-async function inEach({ path, repository }: Worktree, script: string): Promise<string> {
-  return git(path, ["submodule", "foreach", "--quiet", "--recursive", script], { env: await repository.committer() });
+async function inEach(worktree: Worktree, script: string): Promise<string> {
+  const args = ["submodule", "foreach", "--quiet", "--recursive", script];
+  return worktree.git(args, undefined, await worktree.repository.committer());
 }

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { foldersUpFrom, gitFolders } from "../system/checkout.js";
+import { foldersUpFrom } from "../system/checkout.js";
 import { readIfPresent } from "../system/files.js";
 import { git, splitPaths } from "../system/git.js";
 
@@ -11,6 +11,13 @@ const ATTRIBUTES = ".gitattributes";
 /** Attributes under which a checkout writes other bytes than the blob's. LFS leaves a blob that is no pointer alone. */
 const REWRITING = /\s(filter=(?!lfs\b)|ident\b|working-tree-encoding=)/;
 const LARGEST_READ = 1 << 30;
+
+/** A checkout, with the paths of its git folders. */
+interface Tree {
+  path: string;
+  repository: { common: string };
+  own(name: string): string;
+}
 
 /** A path that git reports as different from a base commit. */
 export interface Difference {
@@ -40,19 +47,19 @@ export function parseStatus(output: string): Difference[] {
 }
 
 /** Those of `differences` whose bytes are still what a checkout of `base` writes. It seldom has to start git. */
-export async function untouchedAmong(top: string, base: string, differences: Difference[]): Promise<Difference[]> {
+export async function untouchedAmong(tree: Tree, base: string, differences: Difference[]): Promise<Difference[]> {
   // New attributes may be meant to store a file differently, as when it moves to LFS.
   const hasNewAttributes = differences.some(({ path }) => basename(path) === ATTRIBUTES);
   const untouched: Difference[] = [];
   const doubtful: Difference[] = [];
   for (const difference of differences) {
     const { path, blob, oldMode, mode } = difference;
-    const bytes = oldMode?.startsWith("100") && mode?.startsWith("100") && bytesOf(join(top, path));
+    const bytes = oldMode?.startsWith("100") && mode?.startsWith("100") && bytesOf(join(tree.path, path));
     if (!bytes || !blob) continue;
     if (blobId(bytes, blob.length) === blob) (hasNewAttributes ? doubtful : untouched).push(difference);
-    else if (mayBeRewritten(top, path, bytes)) doubtful.push(difference);
+    else if (mayBeRewritten(tree, path, bytes)) doubtful.push(difference);
   }
-  return doubtful.length === 0 ? untouched : [...untouched, ...(await asInFreshCheckout(top, base, doubtful))];
+  return doubtful.length === 0 ? untouched : [...untouched, ...(await asInFreshCheckout(tree, base, doubtful))];
 }
 
 function bytesOf(file: string): Buffer | undefined {
@@ -65,15 +72,15 @@ function blobId(bytes: Buffer, digits: number): string {
   return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
-function mayBeRewritten(top: string, path: string, bytes: Buffer): boolean {
+function mayBeRewritten({ path: top, repository }: Tree, path: string, bytes: Buffer): boolean {
   const files = [...foldersUpFrom(dirname(path))].map((folder) => join(top, folder, ATTRIBUTES));
-  const attributes = [...files, join(gitFolders(top).common, "info", "attributes")].map(readIfPresent).join("\n");
+  const attributes = [...files, join(repository.common, "info", "attributes")].map(readIfPresent).join("\n");
   return REWRITING.test(attributes) || (/\s(text(?!=auto)|eol=crlf)/.test(attributes) && bytes.includes("\r\n"));
 }
 
 /** Checks the files out in a scratch folder. Returns those that are modified there too, and have the same bytes. */
-async function asInFreshCheckout(top: string, base: string, files: Difference[]): Promise<Difference[]> {
-  const { own } = gitFolders(top);
+async function asInFreshCheckout(tree: Tree, base: string, files: Difference[]): Promise<Difference[]> {
+  const [top, own] = [tree.path, tree.own("")];
   const scratch = mkdtempSync(join(own, "loopx-fresh-"));
   const env = { GIT_DIR: own, GIT_WORK_TREE: scratch, GIT_INDEX_FILE: `${scratch}.index` };
   const run = (args: string[], input?: string): Promise<string> =>

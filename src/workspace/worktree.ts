@@ -1,61 +1,30 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
-import * as z from "zod/mini";
 import { refusal } from "../kernel/errors.js";
-import { gitFolders } from "../system/checkout.js";
-import { readIfPresent, writePrivateFile } from "../system/files.js";
-import { git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
+import { type Env, readIfPresent, removeFolder, writePrivateFile } from "../system/files.js";
+import { git, splitPaths, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
+import { OwnRepository } from "./isolation/own-repository.js";
+import { findRegistration, register, updateRegistration } from "./isolation/registration.js";
+import { takeStaged } from "./isolation/staged.js";
+import { declaredSubmodules, relinkSubmodules } from "./isolation/submodule-links.js";
 import { DURABLE, type Repository, UNATTENDED } from "./repository.js";
 import { type Difference, parseRawDiff, parseStatus, untouchedAmong } from "./unnormalised.js";
+import { notesSchema, type WorktreeNotes } from "./worktree-notes.js";
 
-const ADD_TRIES = 5;
+/** Without `submodule.active`, git would want to record each submodule in the user's config. */
+const SETTINGS = [...UNATTENDED, ...DURABLE, "-c", "submodule.active=.", "-c", "core.splitIndex=false"];
 const RAW = ["--raw", "-z", "--no-abbrev", "--no-renames"];
-
-/** What a runner notes about its worktree, so that recovery after a crash knows what the files are. */
-const notesSchema = z.object({
-  /** The commit at which the last turn left it, clean. */
-  left: z.optional(z.string()),
-  /** The commit that the running or latest turn started from. */
-  start: z.optional(z.string()),
-  /** Present while a turn's work exists only as files. */
-  turn: z.optional(
-    z.object({
-      todo_id: z.string(),
-      /** The text that the todo had. */
-      text: z.optional(z.string()),
-      ref: z.string(),
-      merge: z.optional(z.string()),
-      /** The size of the reflog as the agent started. */
-      logged: z.optional(z.number()),
-      /** The agent has gone back to the files since they were put on `ref`. */
-      reopened: z.optional(z.boolean()),
-    }),
-  ),
-  /** Copied files, and what setup and the validator made. They never enter a commit. */
-  private: z.array(z.string()),
-  /** The empty folders that setup made, which git would clean away. */
-  folders: z.optional(z.array(z.string())),
-  /** The setup command and lock files that were last installed. */
-  setup: z.optional(z.string()),
-  /** What its agents made that git leaves out of commits, and that may be their work. */
-  left_out: z.optional(z.array(z.string())),
-  /** The tree that `apply` or `merge` made on a commit, since the last reset. Edits are measured against it. */
-  merged: z.optional(z.object({ onto: z.string(), tree: z.string() })),
-  /** The validator that has been tried for this lane. */
-  baseline: z.optional(z.string()),
-  /** In a check tree: the last such trial that passed, and the files that it left. */
-  trial: z.optional(z.object({ of: z.string(), artifacts: z.array(z.string()) })),
-});
-type WorktreeNotes = z.infer<typeof notesSchema>;
 
 export function worktreesFolder(repository: Repository, projectRoot: string, configured: string | undefined): string {
   return configured ? resolve(projectRoot, configured.replace(/^~(?=\/)/, homedir())) : `${repository.top}.lanes`;
 }
 
-/** The checkout of one lane, or one check tree. Its HEAD is always detached, so no branch of the user's moves with it. */
+/**
+ * The checkout of one lane, or one check tree. The runner's git reaches it through its registration in the project's
+ * repository, with HEAD detached. All else that runs in it sees a repository of its own.
+ */
 export class Worktree {
   constructor(
     readonly repository: Repository,
@@ -69,12 +38,13 @@ export class Worktree {
 
   /** Whether loopx made it. */
   get exists(): boolean {
-    return this.isLinked && existsSync(this.own("loopx.json"));
+    return this.registration !== undefined && existsSync(this.own("loopx.json"));
   }
 
   get notes(): WorktreeNotes {
+    const text = this.registration && readIfPresent(this.own("loopx.json"));
     // Without notes, every edit counts as somebody's work and is saved.
-    return notesSchema.safeParse(parseJson(readIfPresent(this.own("loopx.json")))).data ?? { private: [] };
+    return notesSchema.safeParse(parseJson(text)).data ?? { private: [] };
   }
 
   note(changes: Partial<WorktreeNotes>): void {
@@ -84,9 +54,13 @@ export class Worktree {
   /** Refuses a folder that loopx did not make. A detached worktree with no notes is ours, half made in a crash. */
   requireUsable(): void {
     if (!existsSync(this.path) || this.exists || readdirSync(this.path).length === 0) return;
-    if (this.isLinked && !readIfPresent(this.own("HEAD"))?.startsWith("ref:")) return;
-    const hint = "If the project has moved, run git worktree repair on it. Else move it away, or set worktree_root.";
-    throw refusal("path_taken", `${this.path} is not a worktree that loopx made, so it is left alone.`, hint);
+    if (this.registration && !readIfPresent(this.own("HEAD"))?.startsWith("ref:")) return;
+    const hint = "Move it away, or set worktree_root.";
+    throw refusal(
+      "path_taken",
+      `${this.path} is not a worktree that loopx made for this repository, so it is left alone.`,
+      hint,
+    );
   }
 
   async ensure(commit: () => Promise<string>): Promise<void> {
@@ -94,25 +68,37 @@ export class Worktree {
     if (this.exists) return;
     const at = await commit();
     mkdirSync(dirname(this.path), { recursive: true });
-    for (let tries = 1; !this.isLinked; tries++) {
-      try {
-        await this.repository.git(["worktree", "add", "--quiet", "--force", "--detach", this.path, at]);
-      } catch (error) {
-        // git fails if it sees another lane's worktree while that is being created.
-        if (tries === ADD_TRIES) throw error;
-        await delay(100 * tries * Math.random());
-      }
-    }
+    await register(this.repository, this.path, at);
+    this.relink();
+    await this.git(["checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", at]);
     this.note({ left: at });
   }
 
   async head(): Promise<string | undefined> {
+    if (!this.registration) return undefined;
     const text = readIfPresent(this.own("HEAD"))?.trim() ?? "";
-    return /^[0-9a-f]+$/.test(text) ? text : resolveCommit(this.path, "HEAD");
+    return /^[0-9a-f]+$/.test(text) ? text : this.git(["rev-parse", "--verify", "HEAD"]).catch(() => undefined);
+  }
+
+  get ownRepository(): OwnRepository {
+    return new OwnRepository(this.repository, this.path, this.own(""));
+  }
+
+  /** Gives it a fresh repository of its own. Call it before anything runs here, once earlier work has been saved. */
+  async isolate(): Promise<void> {
+    this.relink();
+    const settings = this.git(["config", "--list", "--show-scope", "-z"]);
+    await this.ownRepository.renew((await this.head()) ?? "", settings, ignorePatterns(this.notes.private));
+  }
+
+  /** Deletes it, with all that it holds. */
+  remove(): void {
+    for (const path of [this.path, this.own("")]) removeFolder(path);
   }
 
   /** Call this only once nothing else runs here: a killed git leaves its locks behind. */
   unlock(): void {
+    this.relink();
     for (const name of ["index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer", "locked"])
       rmSync(this.own(name), { recursive: true, force: true });
   }
@@ -125,10 +111,11 @@ export class Worktree {
     for (const folder of this.notes.folders ?? [])
       if (!existsSync(resolve(this.path, folder))) mkdirSync(join(this.path, folder), { recursive: true });
     await this.updateSubmodules();
+    await this.showHead();
   }
 
-  async updateSubmodules(): Promise<void> {
-    if (this.hasSubmodules) await this.git(["submodule", "update", "--quiet", "--init", "--recursive"]);
+  async updateSubmodules(...flags: string[]): Promise<void> {
+    if (this.hasSubmodules) await this.git(["submodule", "update", "--quiet", "--recursive", ...flags]);
   }
 
   /** The paths that differ from HEAD or are new, without those that git also shows as modified in a fresh checkout. */
@@ -139,7 +126,7 @@ export class Worktree {
 
   private async status(): Promise<{ all: Difference[]; untouched: Set<Difference> }> {
     const all = parseStatus(await this.git(["status", "--porcelain=v2", "-z", "--no-renames", "-uall"]));
-    const sameBytes = await untouchedAmong(this.path, "HEAD", all);
+    const sameBytes = await untouchedAmong(this, "HEAD", all);
     return { all, untouched: new Set(sameBytes.filter(({ oldMode, mode }) => oldMode === mode)) };
   }
 
@@ -152,17 +139,22 @@ export class Worktree {
     if (paths.every((path) => known.includes(path))) return;
     const all = [...new Set([...known, ...paths])];
     // Naming our own excludes file turns off the user's, so its patterns are carried over.
-    const configured = (await tryGit(this.path, ["config", "--path", "core.excludesFile"])).stdout;
+    const configured = (await tryGit(this.repository.top, ["config", "--path", "core.excludesFile"])).stdout;
     const theirs = configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-    const ours = all.map((path) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replaceAll("\n", "?")}`);
-    writePrivateFile(this.own("loopx.exclude"), [readIfPresent(theirs) ?? "", ...ours, ""].join("\n"));
+    writePrivateFile(this.own("loopx.exclude"), `${readIfPresent(theirs) ?? ""}\n${ignorePatterns(all)}`);
     this.note({ private: all });
+  }
+
+  /** Takes over what was staged in its own repository, where the files alone do not show it. */
+  async takeStaged(): Promise<void> {
+    const index = this.ownRepository.changedIndex();
+    if (index) await takeStaged(this.path, this.git.bind(this), index);
   }
 
   /** The tree of the files as they are, whatever the agent has staged or committed since `start`. */
   async snapshot(start: string): Promise<string> {
     try {
-      await this.git(["add", "--all"]);
+      await this.git(["add", "--all", "--sparse"]);
     } catch (error) {
       // git refuses a repository within this one that has no commit.
       if (this.dissolveRepositories(await this.untrackedPaths({ folders: false })).length === 0) throw error;
@@ -171,7 +163,7 @@ export class Worktree {
     const { private: hidden, merged } = this.notes;
     const base = merged?.onto === start ? merged.tree : start;
     const differences = parseRawDiff(await this.git(["diff-index", "--cached", ...RAW, base]));
-    const untouched = await untouchedAmong(this.path, base, differences);
+    const untouched = await untouchedAmong(this, base, differences);
     const entries = untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}\0`).join("");
     if (entries) await this.git(["update-index", "-z", "--index-info"], entries);
     const added = differences.filter(({ isAdded }) => isAdded).map(({ path }) => path);
@@ -187,8 +179,7 @@ export class Worktree {
    * This turns those among `paths` into plain folders, moves their history to `.git/loopx-nested`, and returns them.
    */
   private dissolveRepositories(paths: string[]): string[] {
-    const modules = readIfPresent(join(this.path, ".gitmodules")) ?? "";
-    const declared = [...modules.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map((match) => match[1]);
+    const declared = declaredSubmodules(this.path);
     const isFolder = (path: string): boolean => lstatSync(join(this.path, path)).isDirectory();
     const nested = paths.filter(
       (path) => existsSync(join(this.path, path, ".git")) && isFolder(path) && !declared.includes(path),
@@ -206,6 +197,7 @@ export class Worktree {
   /** Points HEAD at a commit whose tree is the current files. */
   async adopt(commit: string): Promise<void> {
     await this.git(["update-ref", "--no-deref", "HEAD", commit]);
+    await this.showHead();
   }
 
   /** Applies a commit's change to the files, and returns the paths that conflict. Those keep their markers. */
@@ -225,16 +217,11 @@ export class Worktree {
   /** All that differs from a commit, new files included. The lane's own index is left alone. */
   async diffFrom(commit: string): Promise<string> {
     const env = { GIT_INDEX_FILE: this.own(`loopx.${process.pid}.index`) };
-    const run = (args: string[], input?: string): Promise<string> =>
-      git(this.path, [...this.settings, ...args], { env, input });
+    const run = (args: string[], input?: string): Promise<string> => this.git(args, input, env);
     try {
       await run(["read-tree", commit]);
-      await run(["add", "--all", "--intent-to-add"]);
-      const untouched = await untouchedAmong(
-        this.path,
-        commit,
-        parseRawDiff(await run(["diff", ...RAW, commit, "--"])),
-      );
+      await run(["add", "--all", "--sparse", "--intent-to-add"]);
+      const untouched = await untouchedAmong(this, commit, parseRawDiff(await run(["diff", ...RAW, commit, "--"])));
       const paths = untouched.map(({ path }) => path).join("\0");
       if (paths) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], paths);
       return await run(["diff", "--no-ext-diff", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", commit, "--"]);
@@ -257,7 +244,7 @@ export class Worktree {
   }
 
   private async conflictsOf(args: string[]): Promise<string[]> {
-    const env = await this.repository.committer();
+    const env = { ...this.location, ...(await this.repository.committer()) };
     const result = await tryGit(this.path, [...this.settings, ...args], { env });
     const conflicts = result.ok ? [] : splitPaths(await this.git(["diff", "-z", "--name-only", "--diff-filter=U"]));
     if (!result.ok && conflicts.length === 0)
@@ -267,29 +254,49 @@ export class Worktree {
     const add = ["--literal-pathspecs", "add", "--all", "--force", "--sparse", "--pathspec-file-nul"];
     if (conflicts.length > 0) await this.git([...add, "--pathspec-from-file=-"], conflicts.join("\0"));
     this.note({ merged: { onto: (await this.head()) ?? "", tree: await this.git(["write-tree"]) } });
+    await this.showHead();
     return conflicts;
   }
 
-  git(args: string[], input?: string): Promise<string> {
-    return git(this.path, [...this.settings, ...args], { input });
+  /** Its own repository follows the runner's HEAD and index. */
+  private async showHead(): Promise<void> {
+    this.ownRepository.follow((await this.head()) ?? "");
+  }
+
+  private relink(): void {
+    updateRegistration(this.repository, this.own(""), this.path);
+    relinkSubmodules(this.path, this.own(""));
+  }
+
+  async git(args: string[], input?: string, env?: Env): Promise<string> {
+    return git(this.path, [...this.settings, ...args], { input, env: { ...this.location, ...env } });
+  }
+
+  private get location(): Env {
+    return { GIT_DIR: this.own(""), GIT_WORK_TREE: this.path };
   }
 
   private get settings(): string[] {
     const excludes = this.own("loopx.exclude");
-    return [...UNATTENDED, ...DURABLE, ...(existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [])];
+    return [...SETTINGS, ...(existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [])];
   }
 
   get hasSubmodules(): boolean {
     return existsSync(join(this.path, ".gitmodules"));
   }
 
-  private get isLinked(): boolean {
-    const { own, common } = gitFolders(this.path);
-    return own !== common && existsSync(own) && realpathSync(common) === realpathSync(this.repository.common);
+  private get registration(): string | undefined {
+    return findRegistration(this.repository, this.path);
   }
 
-  /** The path of a file in its own git folder, which goes when the worktree does. */
+  /** The path of a file in its registration, which goes when the worktree does. No sandboxed command can write there. */
   own(name: string): string {
-    return join(gitFolders(this.path).own, name);
+    const { registration } = this;
+    if (registration) return join(registration, name);
+    throw refusal("worktree_missing", `The worktree ${this.path} is gone.`, "The next turn makes a new one.");
   }
+}
+
+function ignorePatterns(paths: string[]): string {
+  return paths.map((path) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replaceAll("\n", "?")}\n`).join("");
 }

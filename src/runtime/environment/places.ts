@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { foldersUpFrom } from "../../system/checkout.js";
-import { type Env, readIfPresent } from "../../system/files.js";
+import type { Env } from "../../system/files.js";
+import { registeredTrees } from "../../workspace/isolation/registration.js";
 import { pathWithin, realPath } from "../../workspace/real-path.js";
 import type { Worktree } from "../../workspace/worktree.js";
 
@@ -27,15 +28,10 @@ export interface Foreign {
 
 export function placesOf({ path, repository }: Worktree, env: Env): Places {
   const tree = realPath(path);
-  const linked = join(repository.common, "worktrees");
-  const trees = namesIn(linked)
-    .filter((name) => existsSync(join(linked, name, "loopx.json")))
-    .flatMap((name) => readIfPresent(join(linked, name, "gitdir"))?.trim() ?? [])
-    .map((pointer) => realPath(dirname(pointer)));
   return {
     tree,
     checkout: repository.top,
-    goalFolders: [...new Set([tree, ...trees].map(dirname))].sort(),
+    goalFolders: [...new Set([tree, ...registeredTrees(repository)].map(dirname))].sort(),
     holdsHome: Boolean(env.HOME) && pathWithin(repository.top, env.HOME ?? "") !== undefined,
   };
 }

@@ -14,7 +14,7 @@ export async function rebase(
     ? { parents: [onto, commit], message: `${turn.todo.text}\n` }
     : await repository.describe(commit);
   const ownIfOnTop = parents[0] === onto ? commit : undefined;
-  const unchanged = isSync ? await laterOf(worktree.path, onto, commit) : ownIfOnTop;
+  const unchanged = isSync ? await laterOf(repository.top, onto, commit) : ownIfOnTop;
   const isInPlace = unchanged === turn.context.workspace.saved?.commit && (await worktree.head()) === unchanged;
   if (!isInPlace) await worktree.resetTo(unchanged ?? onto);
   if (unchanged) return unchanged;

@@ -1,7 +1,6 @@
 import type { Session } from "../../control/session.js";
 import { label } from "../../kernel/state/todo.js";
 import { resolveCommit } from "../../system/git.js";
-import { undoVisit, visitsSince } from "../../workspace/borrowed-branch.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { type Repository, savedRef } from "../../workspace/repository.js";
 import type { Worktree } from "../../workspace/worktree.js";
@@ -22,30 +21,43 @@ interface Target {
 }
 
 /** Commits the files as one change on `start`, and keeps that on a ref. Undefined if they have not changed. */
-async function saveWork(worktree: Worktree, { start, merge, ref, message }: Target): Promise<SavedCommit | undefined> {
+export async function saveWork(
+  worktree: Worktree,
+  { start, merge, ref, message }: Target,
+): Promise<SavedCommit | undefined> {
   const { repository } = worktree;
   worktree.unlock();
+  await worktree.takeStaged();
   const tree = await worktree.snapshot(start);
   const paths = await repository.changedPaths(start, tree);
   const isChange = paths.length > 0 || merge !== undefined;
   const commit = isChange ? await repository.commit(tree, merge ? [start, merge] : [start], message) : start;
   if (isChange) await repository.setRef(ref, commit);
+  await keepOwnCommits(worktree, ref, { besides: tree });
   if (commit !== (await worktree.head())) await worktree.adopt(commit);
+  else worktree.ownRepository.follow(commit);
   return isChange ? { commit, ref, paths } : undefined;
 }
 
-/** The same for an agent's turn. What it has committed to an integration branch is unchecked, so that is taken off. */
-export async function saveTurn(
+/**
+ * Keeps the branches, tags and stashes that were made in a lane's own repository, on refs beside `ref`, and returns
+ * those. With `besides`, the files have been saved as that tree, which stands for HEAD too.
+ */
+async function keepOwnCommits(
   worktree: Worktree,
-  target: Target & { logged?: number },
-): Promise<SavedCommit | undefined> {
-  const visits = target.logged === undefined ? [] : visitsSince(worktree, target.logged);
-  const work = await saveWork(worktree, target);
-  if (visits.length > 0) await worktree.adopt(work?.commit ?? target.start);
-  for (const visit of visits)
-    if (await undoVisit(worktree, visit))
-      await worktree.repository.setRef(`${target.ref}-${visit.left.slice(0, 7)}`, visit.left);
-  return work;
+  ref: string,
+  { besides }: { besides?: string } = {},
+): Promise<string[]> {
+  const { repository, ownRepository } = worktree;
+  const tips = ownRepository.newTips({ head: besides === undefined });
+  const kept: string[] = [];
+  for (const tip of tips.length > 0 ? await ownRepository.fetch(tips) : []) {
+    const tree = await repository.git(["rev-list", "-1", "--format=%T", tip, "--not", "--glob=refs/*", "--"]);
+    if (!tree || (besides && tree.endsWith(besides))) continue;
+    kept.push(`${ref}-${tip.slice(0, 7)}`);
+    await repository.setRef(`${ref}-${tip.slice(0, 7)}`, tip);
+  }
+  return kept;
 }
 
 /** Lets another host go on from saved work. If it holds a secret or the remote is away, a retry there starts afresh. */
@@ -66,18 +78,21 @@ export async function rescueWork(
   const { turn, start, left } = worktree.notes;
   const head = await worktree.head();
   worktree.unlock();
+  const hasCommits = worktree.ownRepository.newTips({ head: true }).length > 0;
   let rescued: { ref: string; todo_id?: string; text?: string } | undefined;
   if (turn && start) {
     // Once the work is on its ref, the files are only a rebased copy of it.
     const message = `Unfinished work on ${label(turn.todo_id)}\n`;
-    const isSaved = !turn.reopened && (await resolveCommit(worktree.path, turn.ref));
+    const isSaved = !turn.reopened && (await resolveCommit(worktree.repository.top, turn.ref));
     if (isSaved) await worktree.resetTo(isSaved);
-    if (isSaved || (await saveTurn(worktree, { ...turn, start, message }))) rescued = turn;
-  } else if (head && (head !== left || (await worktree.editedPaths()).length > 0)) {
+    if (isSaved || (await saveWork(worktree, { ...turn, start, message }))) rescued = turn;
+  } else if (head && (head !== left || hasCommits || (await worktree.editedPaths()).length > 0)) {
     const ref = savedRef(goalId, `lane_${laneId}`, String(Date.now()));
+    const [kept] = await keepOwnCommits(worktree, ref);
     const work = await saveWork(worktree, { start: head, ref, message: `Edits found in the worktree of ${laneId}\n` });
     if (!work && head !== left) await worktree.repository.setRef(ref, head);
     if (work || head !== left) rescued = { ref };
+    else if (kept) rescued = { ref: kept };
   } else return undefined;
   worktree.note({ turn: undefined, left: await worktree.head() });
   return rescued;

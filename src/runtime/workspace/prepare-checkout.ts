@@ -1,7 +1,6 @@
 import { resumeFinished } from "../../control/landing/finished-work.js";
 import { needsNoAgent } from "../../kernel/state/todo.js";
 import { resumableWork } from "../../kernel/turn/work.js";
-import { reflogSize } from "../../workspace/borrowed-branch.js";
 import { savedRef } from "../../workspace/repository.js";
 import { redTip, tryValidator } from "../checks/red-tip.js";
 import { runSetup, setUpLane } from "../checks/setup.js";
@@ -25,7 +24,7 @@ export async function prepareCheckout(turn: RunningTurn, checkout: Checkout): Pr
   const earlier = isModelsWork && resumableWork(todo);
   const saved = earlier ? await branch.find(earlier.ref) : undefined;
   const ref = savedRef(context.session.goalId, todo.id, todo.claim.token);
-  worktree.note({ turn: { todo_id: todo.id, text: todo.text, ref, merge: todo.merge, logged: reflogSize(worktree) } });
+  worktree.note({ turn: { todo_id: todo.id, text: todo.text, ref, merge: todo.merge } });
   let conflicts: string[] = [];
   if (saved) conflicts = await worktree.apply(saved);
   else if (todo.merge) conflicts = await worktree.merge(todo.merge);

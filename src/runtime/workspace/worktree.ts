@@ -13,7 +13,7 @@ import type { Worktree } from "../../workspace/worktree.js";
 import { BaseFollower } from "../landing/base.js";
 import { keepLostLandings } from "../recovery/lost-landings.js";
 import type { SavedCommit } from "../recovery/saved-work.js";
-import { rescueWork, saveTurn, shareSaved } from "../recovery/saved-work.js";
+import { rescueWork, saveWork, shareSaved } from "../recovery/saved-work.js";
 import { commitMessage } from "../turn/commit-message.js";
 import { isAccepted, scopeFailure, show } from "../turn/outcome.js";
 import type { Changes, CheckContext, Checkout, Outcome, Prepared, RunningTurn, Workspace } from "../types.js";
@@ -75,6 +75,7 @@ export class WorktreeWorkspace implements Workspace {
     this.start ??= commit;
     worktree.note({ start: this.start, left: commit });
     if (isFirst) await copyFiles(this.session.project.root, turn.context.team.copy, worktree);
+    await worktree.isolate();
     return { worktree, branch, start: this.start, adopt: (ref) => this.adopt(ref) };
   }
 
@@ -99,7 +100,7 @@ export class WorktreeWorkspace implements Workspace {
     const { turn } = worktree.notes;
     if (!turn || !start)
       return { ending: "setback", reason: `Its worktree, ${worktree.path}, was deleted during the turn.` };
-    this.saved = await saveTurn(worktree, { ...turn, start, message: commitMessage(context, todo, report) });
+    this.saved = await saveWork(worktree, { ...turn, start, message: commitMessage(context, todo, report) });
     if (turn.reopened) worktree.note({ turn: { ...turn, reopened: undefined } });
     const leftOut = await leftOutSince(worktree, this.preparedAt);
     protectLeftOut(

@@ -159,14 +159,14 @@ test("a new file lands beside those that were copied or set up, and they do not"
 });
 
 test.for(["true", "git checkout -q --detach", "git checkout -q -"])(
-  "what an agent commits to the integration branch before `%s` is taken off it, and kept",
+  "what an agent commits to the integration branch before `%s` stays off it, and is kept",
   async (then) => {
     const box = await project({ validate: "test ! -e bad" });
     const stray = `git checkout -q ${BRANCH}; touch bad; git add -A; git commit -qm Bad; ${then}`;
     await box.loopx("todo", "add", "Stray", "--run", stray);
     await runOnce(box);
     expect(landed(box)).toEqual([]);
-    expect(box.git("for-each-ref", "--format=%(subject)", "refs/loopx/saved/")).toContain("Bad");
+    expect(box.git("log", "--glob=refs/loopx/saved", "--format=%h", "--", "bad")).not.toBe("");
   },
 );
 

@@ -1,0 +1,68 @@
+// The runner's side of a tree: a folder in the project's `.git/worktrees`, with its own HEAD, index and notes. Through
+// it the runner writes straight to the project's objects, and `git gc` knows which of them a tree still needs.
+
+import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { linkedGitFolder } from "../../system/checkout.js";
+import { readIfPresent, writePrivateFile } from "../../system/files.js";
+import { realPath } from "../real-path.js";
+import type { Repository } from "../repository.js";
+
+const ADD_TRIES = 5;
+
+/** The folder that registers a tree. It is found after a move, but not in a copy of the project that shares the tree. */
+export function findRegistration(repository: Repository, path: string): string | undefined {
+  if (!existsSync(join(path, ".git")) && (!existsSync(path) || readdirSync(path).length === 0)) return undefined;
+  const isForThis = (folder: string): boolean => treeOf(folder) === realPath(path);
+  const named = linkedGitFolder(path);
+  const ours = named && join(repository.common, "worktrees", basename(named));
+  if (named && ours && isForThis(named)) return realPath(named) === realPath(ours) ? ours : undefined;
+  if (ours && isForThis(ours)) return ours;
+  // The tree has been moved or copied along with the project.
+  const former = ours && treeOf(ours);
+  if (ours && former && isLeft(ours, former)) return ours;
+  return registrations(repository).find(isForThis);
+}
+
+/** Whether the tree that a registration names is gone, or is another repository's. */
+function isLeft(registration: string, tree: string): boolean {
+  const owner = linkedGitFolder(tree);
+  return !existsSync(tree) || (owner !== undefined && existsSync(owner) && realPath(owner) !== realPath(registration));
+}
+
+/** The paths of the trees that loopx has registered in a repository. Some may be gone. */
+export function registeredTrees(repository: Repository): string[] {
+  const ours = registrations(repository).filter((folder) => existsSync(join(folder, "loopx.json")));
+  return ours.flatMap((folder) => treeOf(folder) ?? []);
+}
+
+/** Registers an empty folder, with no files checked out. */
+export async function register(repository: Repository, path: string, commit: string): Promise<void> {
+  for (let tries = 1; !findRegistration(repository, path); tries++) {
+    try {
+      await repository.git(["worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", path, commit]);
+    } catch (error) {
+      // git fails if it sees another lane's worktree while that is being created.
+      if (tries === ADD_TRIES) throw error;
+      await delay(100 * tries * Math.random());
+    }
+  }
+}
+
+/** Points a registration at where its tree is now, and at git-crypt's keys, which that looks for in each git folder. */
+export function updateRegistration({ common }: Repository, folder: string, path: string): void {
+  if (treeOf(folder) !== realPath(path)) writePrivateFile(join(folder, "gitdir"), `${join(realPath(path), ".git")}\n`);
+  const [keys, link] = [join(common, "git-crypt"), join(folder, "git-crypt")];
+  if (existsSync(keys) && !lstatSync(link, { throwIfNoEntry: false })) symlinkSync(relative(folder, keys), link);
+}
+
+function registrations({ common }: Repository): string[] {
+  const folder = join(common, "worktrees");
+  return (existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name));
+}
+
+function treeOf(registration: string): string | undefined {
+  const pointer = readIfPresent(join(registration, "gitdir"))?.replace(/\n$/, "");
+  return pointer ? realPath(dirname(resolve(registration, pointer))) : undefined;
+}
