@@ -1,6 +1,5 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { printable } from "../../kernel/text.js";
-import type { Env } from "../../system/files.js";
 import { Tmux } from "../../tmux/tmux.js";
 
 /** Undoes what a TUI that was killed leaves on: keyboard protocols, mouse, paste, a hidden cursor. */
@@ -26,13 +25,9 @@ export interface PaneView {
 
 /** This process's own tmux pane, while an agent's TUI runs in it. */
 export class Pane {
-  private readonly tmux: Tmux;
-  private readonly id: string;
-
-  constructor(env: Env) {
-    this.tmux = new Tmux(env);
-    this.id = env.TMUX_PANE ?? "";
-  }
+  // An agent's environment leads to another tmux server, so this reads the runner's.
+  private readonly tmux = new Tmux();
+  private readonly id = process.env.TMUX_PANE ?? "";
 
   /**
    * Lends the terminal to a TUI, and resets it afterwards. Earlier keys are discarded so that they cannot answer its

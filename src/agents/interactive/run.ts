@@ -23,7 +23,7 @@ export interface TuiResult extends AgentResult {
 /** Runs an agent's own TUI in this pane. An empty prompt opens the conversation and leaves it to the person. */
 export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: Presence): Promise<TuiResult> {
   const { executor, cwd } = request;
-  const pane = new Pane(request.env);
+  const pane = new Pane();
   return pane.lend(async () => {
     const feed = new Feed(request, tui, hooks);
     const prompt = asText(request.prompt).replaceAll("\0", "");

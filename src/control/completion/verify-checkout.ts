@@ -8,6 +8,7 @@ import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import type { Executor } from "../../system/executor.js";
 import { readIfPresent } from "../../system/files.js";
 import { localExecutor } from "../../system/local-executor.js";
+import { withOwnTmux } from "../../system/own-tmux.js";
 import { ClaimKeeper } from "../claims/keeper.js";
 import type { Session } from "../session.js";
 import { sandboxRequest } from "../team/sandbox.js";
@@ -31,7 +32,12 @@ export async function verifyCheckout(
     const validation = await runChecks(checks, {
       executor: await executorFor(session, todo),
       cwd,
-      env: { ...process.env, LOOPX_GOAL_ID: session.goalId, LOOPX_AGENT_ID: session.actor.id, LOOPX_TODO_ID: todo.id },
+      env: {
+        ...withOwnTmux(process.env, cwd),
+        LOOPX_GOAL_ID: session.goalId,
+        LOOPX_AGENT_ID: session.actor.id,
+        LOOPX_TODO_ID: todo.id,
+      },
       timeoutSeconds: policy.validate_timeout_seconds,
       paths: session.privatePaths,
       signal: stop,

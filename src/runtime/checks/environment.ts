@@ -1,15 +1,26 @@
 import { messageOf } from "../../kernel/errors.js";
 import type { Env } from "../../system/files.js";
+import { withOwnTmux } from "../../system/own-tmux.js";
 import { realPath } from "../../workspace/real-path.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { ownCargoFolders } from "../environment/cargo.js";
 import { placesOf } from "../environment/places.js";
 import { redirectPython } from "../environment/python.js";
 import { redirectVariables } from "../environment/variables.js";
+import { laneFolder } from "../lane/files.js";
 import type { LaneContext } from "../types.js";
 
-/** The environment for a command in `tree`, with nothing left that leads to the user's checkout or another tree. */
-export function isolatedEnv({ env, session, log }: LaneContext, tree: Worktree, purpose: "check" | "agent"): Env {
+type Purpose = "check" | "agent";
+
+/** The environment for a command in `tree`, or else in the shared folder. It has a tmux server of its own. */
+export function isolatedEnv(context: LaneContext, tree: Worktree | undefined, purpose: Purpose): Env {
+  const { session, lane, env } = context;
+  const folder = laneFolder(session.project, session.goalId, lane.id);
+  return withOwnTmux(tree ? redirected(context, tree, purpose) : env, tree?.path ?? folder);
+}
+
+/** With nothing left that leads to the user's checkout or another tree. */
+function redirected({ env, session, log }: LaneContext, tree: Worktree, purpose: Purpose): Env {
   let isolated = env;
   try {
     const places = placesOf(tree, env);

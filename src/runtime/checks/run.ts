@@ -23,7 +23,7 @@ export async function runIn(turn: CheckContext, worktree: Worktree | undefined, 
 export function siteOf(turn: CheckContext, worktree: Worktree | undefined): CheckSite {
   const { context, todo, policy, signal } = turn;
   const { workspace, log, session } = context;
-  const env = worktree ? isolatedEnv(context, worktree, "check") : context.env;
+  const env = isolatedEnv(context, worktree, "check");
   return {
     executor: checkExecutor(turn, worktree),
     cwd: (worktree ?? workspace).cwd,

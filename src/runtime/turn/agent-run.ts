@@ -90,7 +90,7 @@ async function runWithinShare(
     LOOPX_PROMPT_FILE: promptFile,
   };
   const { worktree } = context.workspace;
-  const env = { ...(worktree ? isolatedEnv(context, worktree, "agent") : context.env), ...variables };
+  const env = { ...isolatedEnv(context, worktree, "agent"), ...variables };
 
   const before = turn.meter.usage;
   const share = before ? await shareNow(turn) : (todo.claim.reservation ?? {});
