@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 
-const lanes = (count) => `[[lane]]\nid = "sh"\nagent = "shell"\ncount = ${count}\n`;
+const lanes = (count, more = "") => `[[lane]]\nid = "sh"\nagent = "shell"\ncount = ${count}\n${more}\n`;
 
 /** Todos a minute from the first claim to the last completion, after a first round has made the worktrees. */
 function landingRate(project, laneCount, todoCount) {
@@ -24,15 +24,21 @@ function landingRate(project, laneCount, todoCount) {
 
 export default function (bench) {
   const files = Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`src/${n % 100}/${n}.txt`, `${n}\n`]));
-  for (const count of [1, 8]) {
-    const rate = landingRate(bench.project({ files, team: lanes(count), validate: "true" }), count, 40);
-    bench.report(
-      `Overhead per landed todo, 5,000 files, ${count === 1 ? "1 lane" : "8 lanes"}`,
-      60_000 / rate / bench.N,
-      "N",
-      { most: 15 },
-    );
-  }
+  const settings = {
+    "": "",
+    ", sandboxed": "sandbox = true",
+    ", sandboxed with domains": "sandbox = true\ndomains = []",
+  };
+  for (const [name, keys] of Object.entries(settings))
+    for (const count of [1, 8]) {
+      const rate = landingRate(bench.project({ files, team: lanes(count, keys), validate: "true" }), count, 40);
+      bench.report(
+        `Overhead per landed todo, 5,000 files, ${count === 1 ? "1 lane" : "8 lanes"}${name}`,
+        60_000 / rate / bench.N,
+        "N",
+        { most: 15 },
+      );
+    }
   const [one, eight] = [1, 8].map((count) =>
     landingRate(bench.project({ files, team: lanes(count), validate: "sleep 5" }), count, 5 * count),
   );

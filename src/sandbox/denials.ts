@@ -18,6 +18,8 @@ const REFUSED = /ECONNREFUSED|connection refused|(failed|couldn't|could not) (to
 const ADDRESS = /(localhost|127\.0\.0\.1)(?::|["')]*,? port )(\d{1,5})/;
 const UNRESOLVED = /(?:EAI_AGAIN|ENOTFOUND|resolve host(?:name)?:?|translate host name) "?([a-z\d][\w.-]*)/i;
 const PATH = /(?<=['‘"`])\/[^'’"`\n]+(?=['’"`])|(?<![\w./~-])\/[^\s'’"`:,;()]+/g;
+const LOGINS =
+  /\/\.(ssh|aws|gnupg|kube|docker|netrc|npmrc|pgpass|pypirc|codex|claude|config\/gh)\b|credential|token|secret/i;
 const LONGEST_LINE = 2000;
 
 export function denialsIn(text: string, rules: PathRules, domains: Domain[] | undefined): Denial[] {
@@ -43,10 +45,16 @@ function folderOf(path: string): string {
   return existing([path]).length > 0 || !/[^/]\.\w+$/.test(path) ? path : dirname(path);
 }
 
-export function describeDenial({ key, entry }: Denial, laneId: string, home: string): string {
+export function describeDenial(
+  { key, entry }: Denial,
+  laneId: string,
+  { home, checkout }: Record<"home" | "checkout", string>,
+): string {
   const short = key !== "domains" && isWithin(entry, home) ? `~${entry.slice(home.length)}` : entry;
   const shown = clip(printable(short), 150);
   const what = { writable: "a write to", readable: "reading", domains: "a connection to" }[key];
   const fix = `add ${JSON.stringify(shown)} to ${key} for lane ${laneId} in ${TEAM_FILE}`;
-  return `The sandbox denied ${what} ${shown}. ${HOW_TO_PERMIT}, ${fix}.`;
+  const inCheckout = key === "writable" && isWithin(entry, checkout) ? ", in your own checkout" : "";
+  const caution = key === "readable" && LOGINS.test(entry) ? ", which may hold a login" : inCheckout;
+  return `The sandbox denied ${what} ${shown}${caution}. ${HOW_TO_PERMIT}, ${fix}.`;
 }

@@ -13,14 +13,17 @@ export function executorIn(sandbox: OpenSandbox, executor: Executor): Executor {
   return { start: (spec) => startIn(sandbox, executor, spec) };
 }
 
-/** Starts each program in a sandbox of its own, which closes when the program has ended. */
+/** Starts each program in a sandbox of its own. One that succeeds has done without what it was denied, so that is not shown. */
 export function confinedExecutor(request: SandboxRequest, executor: Executor): Executor {
   return {
     async start(spec) {
-      const sandbox = await openSandbox(request);
+      const sandbox = await openSandbox({ ...request, onDenial() {} });
       try {
         const child = await startIn(sandbox, executor, { ...spec, env: sandbox.withRelay(spec.env) });
-        const ended = child.ended.then(sandbox.close);
+        const ended = child.ended.then(async () => {
+          if ((await child.exited) !== 0) sandbox.denials.forEach(request.onDenial);
+          await sandbox.close();
+        });
         return { ...child, ended, end: () => child.end().then(() => ended) };
       } catch (error) {
         await sandbox.close();

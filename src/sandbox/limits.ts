@@ -10,7 +10,9 @@ import { accessTo, existing, type PathRules, withoutNeedless } from "./paths.js"
 import { installationOf, toolchainPaths } from "./toolchains.js";
 
 /** These hold sockets, through which a command could have another program act for it. */
-const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run"];
+const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run", "/var/snap/lxd", "/var/lib/lxd", "/var/lib/incus"];
+/** Under WSL, the user's other home folder is here. */
+const WINDOWS_HOMES = "/mnt/c/Users";
 /** Variables that move a part of the home folder, or name such a socket. */
 const PRIVATE =
   /^(XDG_(CONFIG|DATA|STATE|CACHE)_HOME|XDG_RUNTIME_DIR|CODEX_HOME|CLAUDE_CONFIG_DIR|GEMINI_CLI_HOME|GNUPGHOME|DOCKER_CONFIG|TMPDIR|TMUX_TMPDIR|SSH_AUTH_SOCK|LOOPX_TMUX_SOCKET|PGPASSFILE|AWS_SHARED_CREDENTIALS_FILE|GOOGLE_APPLICATION_CREDENTIALS)$/;
@@ -56,7 +58,7 @@ export function limitsOf(site: Site): Limits {
   const opened = existing(wanted.readable);
   const own = existing([project.runtimeRoot, userStateFolder(env)]);
   const named = Object.keys(env).flatMap((name) => (PRIVATE.test(name) ? env[name] : []));
-  const secret = existing([...homes, ...named, env.TMUX?.split(",")[0], tmpdir(), ...SHARED_FOLDERS]);
+  const secret = existing([...homes, ...named, env.TMUX?.split(",")[0], tmpdir(), ...SHARED_FOLDERS, WINDOWS_HOMES]);
   const hidden = [...own, ...secret.filter((path) => path !== "/" && !opened.includes(path))];
   // A write to the home folder must fail even where that is within a /tmp of the sandbox's own.
   const rules = withoutNeedless({ writable, hidden, readable: existing(shown) }, existing(homes));

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { parseDomain } from "../config/domains.js";
 import { TEAM_FILE } from "../config/team.js";
 import { type LoopxError, refusal } from "../kernel/errors.js";
-import { type Env, removeFolder } from "../system/files.js";
+import { type Env, isWithin, removeFolder } from "../system/files.js";
 import { identify } from "../system/process-table.js";
 import { npmSettingsWithoutLogins, openCaches, userCacheFolder } from "./caches.js";
 import { type Denial, denialsIn, describeDenial } from "./denials.js";
@@ -18,7 +18,7 @@ import { startRelay } from "./relay/server.js";
 
 /** These lead to programs outside that would act for a command. */
 const SERVICES = ["SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "XDG_RUNTIME_DIR", "TMUX", "TMUX_PANE"];
-const MOST_DENIALS = 5;
+const MOST_DENIALS = 10;
 
 export interface SandboxRequest extends Site {
   /** Added to `env` for the commands that the runner runs for it. With no turn, those only read the board. */
@@ -94,7 +94,7 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
 
     const denials: string[] = [];
     const deny = (denial: Denial): string => {
-      const text = describeDenial(denial, lane.id, home);
+      const text = describeDenial(denial, lane.id, { home, checkout: project.root });
       if (denials.includes(text) || denials.length >= MOST_DENIALS) return text;
       denials.push(text);
       request.onDenial(text);
@@ -118,7 +118,11 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
         [RELAY_VARIABLE]: folder,
         PATH: [relay.bin, given.PATH].filter(Boolean).join(delimiter),
       }),
-      noteOutput: (text) => denialsIn(text, rules, domains).forEach(deny),
+      noteOutput(text) {
+        // No key opens the store.
+        for (const denial of denialsIn(text, rules, domains))
+          if (!isWithin(denial.entry, project.runtimeRoot)) deny(denial);
+      },
       close,
     };
   } catch (error) {

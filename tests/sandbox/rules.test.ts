@@ -1,0 +1,118 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseDomain } from "../../src/config/domains.js";
+import { newLane } from "../../src/config/team.js";
+import { parseTeam } from "../../src/config/team-file.js";
+import { denialsIn } from "../../src/sandbox/denials.js";
+import { limitsOf } from "../../src/sandbox/limits.js";
+import { accessTo } from "../../src/sandbox/paths.js";
+import { Sandbox } from "../support/sandbox.js";
+
+const laneWith = (keys: string) =>
+  parseTeam({ name: "loopx.toml", text: `[[lane]]\nid = "a"\nagent = "shell"\n${keys}\n` }, "/", "/").lanes[0];
+
+test("the keys are read as people type them", () => {
+  const keys = `sandbox = true\ndomains = [" API.Example.com ", "[::1]:80"]\nwritable = ["$HOME/a/", "b/**"]`;
+  expect(laneWith(keys)).toMatchObject({ domains: ["api.example.com", "[::1]:80"], writable: ["~/a", "b"] });
+  expect(laneWith("sandbox = false\ndomains = []")).toMatchObject({ sandbox: false });
+});
+
+test.each([
+  ['domains = ["example.com"]', "loopx.toml:4: domains has no effect without the sandbox", "sandbox = true"],
+  ["sandbox = true\nnetwork = false", "loopx.toml:5: network = false does not limit", "domains = []"],
+  ['sandbox = true\ndomains = ["https://example.com/a"]', "is not a host", 'Write "example.com"'],
+  ['sandbox = true\ndomains = ["a.example, b.example"]', "is not a host", "each by itself"],
+  ['sandbox = true\ndomains = ["a.*.example"]', "is not a host", "*.host"],
+  ['sandbox = true\ndomains = ["localhost:70000"]', "is not a host", "host:port"],
+  ['sandbox = true\ndomains = ["*"]', "is not a host", "remove domains"],
+  ['sandbox = true\nreadable = ["~/.config/*.json"]', "is a pattern", "a file or a folder"],
+  ['sandbox = true\nwritable = ["$GOPATH/pkg"]', "only ~ is expanded", "a file or a folder"],
+  ['sandbox = true\nwritable = [""]', "an empty entry", "a file or a folder"],
+])("%s is refused", (keys, message, hint) => {
+  const error = { message: expect.stringContaining(message), hint: expect.stringContaining(hint) };
+  expect(() => laneWith(keys)).toThrow(expect.objectContaining(error));
+});
+
+function limitsIn(box: Sandbox, lane = {}, env = {}) {
+  const [folder, runtimeRoot] = [join(box.home, "tree"), join(box.project, ".loopx", "runtime")];
+  for (const each of [folder, runtimeRoot]) mkdirSync(each, { recursive: true });
+  const project = { root: box.project, runtimeRoot };
+  return limitsOf({
+    lane: { ...newLane("a", "shell", "worktree"), ...lane },
+    project,
+    folder,
+    env: { ...box.env, ...env },
+  });
+}
+
+test("the home folder shows its toolchains, and the settings that hold no login", () => {
+  const box = new Sandbox();
+  const files = {
+    readable: {
+      ".nvm/versions/node/v20/lib/node_modules/npm/index.js": "",
+      ".cargo/bin/cargo": "",
+      ".cargo/config.toml": "[net]\nretry = 5",
+      ".docker/bin/docker": "",
+      "apps/go/pkg/tool/vet": "",
+      "apps/go/src/fmt/print.go": "",
+      "apps/go/bin/go": "",
+      "apps/linter/lib/node_modules/linter/rules.js": "",
+      "dotfiles/uv.toml": "offline = true",
+    },
+    hidden: {
+      ".ssh/id_dummy": "",
+      ".cargo/credentials.toml": "",
+      ".docker/config.json": "",
+      ".local/share/keyrings/login": "",
+      ".m2/settings.xml": "<password>dummy</password>",
+      ".config/pip/pip.conf": "index-url = https://me:dummy@index.invalid",
+      "lib/notes": "",
+      "planted/secret": "",
+    },
+  };
+  const at = (path: string) => join(box.home, path);
+  for (const [path, text] of Object.entries({ ...files.readable, ...files.hidden })) box.write(at(path), text);
+  const bins = ["bin", ".local/bin", ".cargo/bin", ".docker/bin", "apps/go/bin", "tree/bin"].map(at);
+  for (const folder of [...bins, at(".config/uv")]) mkdirSync(folder, { recursive: true });
+  symlinkSync(box.write(at("apps/linter/lib/node_modules/linter/cli.js"), ""), at(".local/bin/linter"));
+  symlinkSync(at("dotfiles/uv.toml"), at(".config/uv/uv.toml"));
+  symlinkSync(at("planted/secret"), at("tree/bin/link"));
+
+  const limits = limitsIn(box, {}, { PATH: [...bins, box.home].join(":") });
+  for (const [access, paths] of Object.entries(files))
+    for (const path of Object.keys(paths)) expect([path, accessTo(limits, at(path))]).toEqual([path, access]);
+  expect(limits.links).toContainEqual([at(".config/uv/uv.toml"), at("dotfiles/uv.toml")]);
+});
+
+test("no key opens the store, and a project that is the home folder does not open that", () => {
+  const box = new Sandbox();
+  const wide = limitsIn(box, { writable: ["..", "~"] });
+  expect(accessTo(wide, join(box.home, "file"))).toBe("writable");
+  expect(accessTo(wide, join(box.project, "README.md"))).toBe("readable");
+  expect(accessTo(wide, join(box.project, ".loopx/runtime/kernel.db"))).toBe("hidden");
+  expect(() => limitsIn(box, { writable: [".loopx/runtime"] })).toThrow("no sandbox may write");
+  const atHome = limitsIn(box, {}, { HOME: box.project });
+  expect(accessTo(atHome, join(box.project, ".ssh/id_dummy"))).toBe("hidden");
+  expect(accessTo(atHome, join(box.project, ".git/objects"))).toBe("readable");
+});
+
+test("a denial is told from an ordinary failure", () => {
+  const box = new Sandbox();
+  const key = box.write(join(box.home, "my key"), "");
+  const denied = (line: string, domains?: string[]) => denialsIn(line, limitsIn(box), domains?.map(parseDomain));
+  expect(denied("/bin/sh: 1: cannot create /opt/tool/out.log: Read-only file system")).toEqual([
+    { key: "writable", entry: "/opt/tool" },
+  ]);
+  expect(denied(`Error: EROFS: read-only file system, mkdir '${box.home}/.tool'`)).toEqual([
+    { key: "writable", entry: `${box.home}/.tool` },
+  ]);
+  expect(denied(`FileNotFoundError: [Errno 2] No such file or directory: '${key}'`)).toEqual([
+    { key: "readable", entry: key },
+  ]);
+  expect(denied(`cat: ${box.home}/absent: No such file or directory`)).toEqual([]);
+  const refused = 'psql: error: connection to server at "localhost" (127.0.0.1), port 5432 failed: Connection refused';
+  expect(denied(refused, [])).toEqual([{ key: "domains", entry: "127.0.0.1:5432" }]);
+  expect([denied(refused), denied(refused, ["localhost:5432"])]).toEqual([[], []]);
+  expect(denied("Error: getaddrinfo EAI_AGAIN db.invalid", [])).toEqual([{ key: "domains", entry: "db.invalid" }]);
+});
