@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:f
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { hasCode } from "../kernel/errors.js";
+import { checkoutRoot, gitFolders, tracksFile } from "../system/checkout.js";
 import { type Env, readIfPresent, writePrivateFile } from "../system/files.js";
 import { shortHash } from "../system/ids.js";
 import { holdsLogin } from "./toolchains.js";
@@ -12,6 +13,7 @@ const FOLDERS = {
   npm_config_cache: "npm",
   npm_config_devdir: undefined,
   PNPM_HOME: "pnpm",
+  pnpm_config_store_dir: "pnpm/store",
   COREPACK_HOME: "corepack",
   YARN_CACHE_FOLDER: undefined,
   YARN_GLOBAL_FOLDER: "yarn",
@@ -50,10 +52,13 @@ export function openCaches(env: Env, projectRoot: string): { folders: string[]; 
   const home = env.HOME || homedir();
   linkCargoSettings(env.CARGO_HOME || join(home, ".cargo"), cargo);
   const installed = Object.entries(BROWSERS).filter(([name, path]) => !env[name] && existsSync(join(home, path)));
+  const usesPnpm = tracksFile(gitFolders(checkoutRoot(projectRoot) ?? projectRoot).own, "pnpm-lock.yaml");
   const variables = {
     ...Object.fromEntries(Object.entries(FOLDERS).map(([name, folder]) => [name, folder && join(tools, folder)])),
     ...Object.fromEntries(installed.map(([name, path]) => [name, join(home, path)])),
     NPM_CONFIG_CACHE: undefined,
+    // pnpm up to 10 would else put its store in the tree, where it can link files. npm warns of this variable.
+    ...(usesPnpm && { npm_config_store_dir: join(tools, "pnpm", "store") }),
     CARGO_HOME: cargo,
     MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Dmaven.repo.local=${join(tools, "maven", "repository")}`.trim(),
   };

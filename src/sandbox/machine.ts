@@ -10,7 +10,7 @@ export type Sandbox = OsSandbox | { kind: "node"; why: string; fix: string };
 
 const INSTALL = "Install bubblewrap, as with sudo apt install bubblewrap or sudo dnf install bubblewrap.";
 const PERMIT =
-  "Allow bwrap to create user namespaces: Ubuntu 24.04 needs an AppArmor profile for it, and a container needs --security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.";
+  "Allow bwrap to create user namespaces: Ubuntu 24.04 needs the AppArmor profile bwrap-userns-restrict from the package apparmor-profiles, and a container needs --security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.";
 const UNNEST = "Start loopx outside any other sandbox.";
 
 const probed = new Map<string | undefined, Promise<Sandbox>>();

@@ -74,7 +74,7 @@ export function bubblewrapArgs({ cwd, readable, writable, hidden, network, ...mo
 }
 
 /** The arguments of `sandbox-exec`. Paths are parameters, so that none is read as part of the profile. */
-export function seatbeltProfile({ readable, writable, hidden, network, ports }: Confinement): string[] {
+export function seatbeltProfile({ readable, writable, hidden, network, ports, temporary }: Confinement): string[] {
   const inWritable = (path: string): boolean => writable.some((folder) => isWithin(path, folder));
   const rules = [
     ...[...MAC_SYSTEM, ...readable].map((path) => ({ path, action: "allow file-read*" })),
@@ -96,6 +96,14 @@ export function seatbeltProfile({ readable, writable, hidden, network, ports }: 
     services("system.opendirectoryd.libinfo"),
     ...rules.map(({ action }, index) => `(${action} (subpath (param "PATH${index}")))`),
     "(allow file-read-metadata)",
+    // A lane's builds and tests use terminals, shared memory and sockets of their own.
+    ...(temporary
+      ? [
+          "(allow pseudo-tty ipc-posix-shm system-socket)",
+          '(allow file-write-data file-ioctl (regex #"^/dev/(ptmx|ttys[0-9]+|zero|fd/[0-9]+)$"))',
+          '(allow network-bind network-inbound network-outbound (subpath (param "TEMPORARY")))',
+        ]
+      : []),
     ...(network
       ? [
           "(allow system-socket)",
@@ -104,9 +112,13 @@ export function seatbeltProfile({ readable, writable, hidden, network, ports }: 
           services("SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration", "networkd", "trustd.agent"),
         ]
       : (ports ?? []).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`)),
-    ...(ports ? ["(allow system-socket)", '(allow network-bind network-inbound (local ip "localhost:*"))'] : []),
+    ...(ports ? ['(allow network-bind network-inbound (local ip "localhost:*"))'] : []),
   ];
-  return ["-p", profile.join("\n"), ...rules.flatMap(({ path }, index) => ["-D", `PATH${index}=${path}`]), "--"];
+  const parameters = [
+    ...rules.map(({ path }, index) => `PATH${index}=${path}`),
+    ...(temporary ? [`TEMPORARY=${temporary}`] : []),
+  ];
+  return ["-p", profile.join("\n"), ...parameters.flatMap((parameter) => ["-D", parameter]), "--"];
 }
 
 export function nodePermissionArgs({ readable, writable, network, children }: Confinement): string[] {

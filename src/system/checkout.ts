@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { readIfPresent } from "./files.js";
 
@@ -65,4 +65,12 @@ export function inMainCheckout(folder: string): string | undefined {
   if (!top || !own) return undefined;
   const common = commonFolder(own);
   return own !== common && basename(common) === ".git" ? join(dirname(common), relative(top, folder)) : undefined;
+}
+
+/** Whether a tracked path ends so. git's index holds each as plain text, so this starts no git. */
+export function tracksFile(gitFolder: string, ending: string): boolean {
+  const indexes = (existsSync(gitFolder) ? readdirSync(gitFolder) : []).filter((name) =>
+    /^(index$|sharedindex\.)/.test(name),
+  );
+  return indexes.some((name) => readFileSync(join(gitFolder, name)).includes(`${ending}\0`));
 }

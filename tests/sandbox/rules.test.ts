@@ -6,7 +6,9 @@ import { newLane } from "../../src/config/team.js";
 import { parseTeam } from "../../src/config/team-file.js";
 import { denialsIn } from "../../src/sandbox/denials.js";
 import { limitsOf } from "../../src/sandbox/limits.js";
+import { availableSandbox, confine } from "../../src/sandbox/machine.js";
 import { accessTo } from "../../src/sandbox/paths.js";
+import { hasSandbox } from "../support/confined.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const laneWith = (keys: string) =>
@@ -115,4 +117,12 @@ test("a denial is told from an ordinary failure", () => {
   expect(denied(refused, [])).toEqual([{ key: "domains", entry: "127.0.0.1:5432" }]);
   expect([denied(refused), denied(refused, ["localhost:5432"])]).toEqual([[], []]);
   expect(denied("Error: getaddrinfo EAI_AGAIN db.invalid", [])).toEqual([{ key: "domains", entry: "db.invalid" }]);
+});
+
+test.runIf(hasSandbox && process.platform === "linux")("/tmp lasts from one command of a run to the next", async () => {
+  const box = new Sandbox();
+  const limits = { cwd: "/", readable: ["/"], writable: [], hidden: ["/tmp"], network: false, children: true };
+  const argv = confine(await availableSandbox(), { ...limits, temporary: box.home }, ["/bin/sh", "-c"]);
+  await box.exec([...argv, "echo kept > /tmp/file"]);
+  expect((await box.exec([...argv, "cat /tmp/file"])).stdout).toBe("kept\n");
 });

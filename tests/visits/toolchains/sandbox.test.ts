@@ -8,7 +8,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { findProgram } from "../../../src/system/files.js";
 import { FileServer, laneLog } from "../../support/confined.js";
-import { project, runOnce, shellLanes, worktree } from "../../support/lanes.js";
+import { BRANCH, project, runOnce, shellLanes } from "../../support/lanes.js";
 import { PASSWORD, postgresForFile } from "../../support/postgres.js";
 import { Sandbox } from "../../support/sandbox.js";
 
@@ -147,7 +147,17 @@ test.for(CASES)("$tool works $how, and leaves the user's caches alone", async ({
   expect(registry.seen(/GET .*(\.tgz|\.whl|download|\.zip|\.pom)$/).length).toBeGreaterThan(0);
   expect(laneLog(box, "sh")).not.toContain("The sandbox denied");
   expect(inHome()).toEqual(before);
-  expect(readdirSync(worktree(box)).filter((name) => /store|cache/.test(name))).toEqual([]);
+});
+
+test("pnpm in a subfolder keeps its store out of the tree", async ({ skip }) => {
+  const program = findProgram("pnpm");
+  if (!program) return skip("pnpm is not on PATH");
+  const files = { "web/package.json": "{}", "web/pnpm-lock.yaml": "lockfileVersion: '9.0'\n" };
+  const box = await project({ team: shellLanes(1, "sandbox = true"), files });
+  box.env.PATH += `:${dirname(program)}`;
+  await box.loopx("todo", "add", "Work", "--run", "cd web && pnpm store path > store");
+  await runOnce(box);
+  expect(box.git("show", `${BRANCH}:web/store`)).toContain(join(box.home, ".cache/loopx"));
 });
 
 const server = await postgresForFile();
