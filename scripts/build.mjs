@@ -66,7 +66,16 @@ async function cachedBundle(name, entry, external = []) {
 }
 
 // Every run pays for the size of its bundle, so large packages that few runs need are loaded on use.
-const ON_USE = ["execa", "pg", "markdown-it", "csv-parse", "@humanwhocodes/momoa", "ajv", "*/secretlint.js"];
+const ON_USE = [
+  "execa",
+  "pg",
+  "markdown-it",
+  "csv-parse",
+  "@humanwhocodes/momoa",
+  "ajv",
+  "toml-eslint-parser",
+  "*/secretlint.js",
+];
 const bundles = {
   program: await cachedBundle("program", "src/cli/program.ts", [...ON_USE, "./src/tui/*", "./src/mcp/*"]),
   // A team starts dozens of runners at once, so theirs leaves out the command line.

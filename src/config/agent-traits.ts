@@ -12,13 +12,15 @@ export interface AgentTraits {
   tui?: true;
   /** Its own sandbox confines it, in place of an allow list, and may keep it from reaching the board. */
   sandboxed?: true;
+  /** Outside a sandbox, it runs only the commands that its `allow` list permits. */
+  listed?: true;
 }
 
 export const TRAITS: Record<AgentName, AgentTraits> = {
   codex: { prompted: true, tui: true, sandboxed: true },
-  claude: { prompted: true, tui: true },
-  gemini: { prompted: true },
-  opencode: { prompted: true },
+  claude: { prompted: true, tui: true, listed: true },
+  gemini: { prompted: true, listed: true },
+  opencode: { prompted: true, listed: true },
   shell: {},
   command: { prompted: true, custom: true },
 };

@@ -82,7 +82,10 @@ function expand(entry: LaneEntry, folder: string, fail: Fail): Lane[] {
       fail("prompt_file", messageOf(error).replace(/\.$/, ""), "The path is relative to this file.");
     }
   }
-  return count === undefined
-    ? [lane]
-    : Array.from({ length: count }, (_, n) => ({ ...lane, id: `${lane.id}-${n + 1}` }));
+  return laneIdsOf({ id: lane.id, count }).map((id) => ({ ...lane, id }));
+}
+
+/** The lanes that one `[[lane]]` stands for. */
+export function laneIdsOf({ id, count }: Pick<LaneEntry, "id" | "count">): string[] {
+  return count === undefined ? [id] : Array.from({ length: count }, (_, n) => `${id}-${n + 1}`);
 }

@@ -60,7 +60,15 @@ const SECRETS: [RegExp, string][] = [
 ];
 
 /** Commands and paths that are used again. They must come back whole, so only the home folder is swapped out. */
-const REVERSIBLE_FIELDS = new Set(["run", "validate", "expect_fail", "final_check", "workspace"]);
+const REVERSIBLE_FIELDS = new Set([
+  "run",
+  "validate",
+  "expect_fail",
+  "final_check",
+  "workspace",
+  "allow_entry",
+  "allow_entries",
+]);
 
 export function redact(text: string, paths: PrivatePaths): string {
   // Most stored strings are ids and states, which are too short to be a key.

@@ -1,10 +1,47 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { badInput, hasCode, messageOf } from "../kernel/errors.js";
+import { writePrivateFile } from "./files.js";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 /** Reads a hand-written file in any encoding and line ending that `decodeText` accepts. */
 export function readTextFile(path: string, shownAs = path): string {
+  return decodeText(readBytes(path, shownAs), shownAs);
+}
+
+/** Gives `edit` the text with its byte order mark and line endings, and saves the result in the same encoding. */
+export function editTextFile(path: string, shownAs: string, edit: (text: string) => string): void {
+  const bytes = readBytes(path, shownAs);
+  // What cannot be decoded could not be written back.
+  decodeText(bytes, shownAs);
+  const encoding = encodingOf(bytes);
+  const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+  const after = edit(before);
+  if (after === before) return;
+  const encoded = Buffer.from(after, encoding === "utf-8" ? "utf8" : "utf16le");
+  try {
+    // The file is replaced, so a link has to be followed first, and its permissions carried over.
+    const target = realpathSync(path);
+    accessSync(target, constants.W_OK);
+    const { mode } = statSync(target);
+    writePrivateFile(target, encoding === "utf-16be" ? encoded.swap16() : encoded, { durable: true });
+    chmodSync(target, mode);
+  } catch (error) {
+    throw badInput("unwritable_file", `Cannot write ${shownAs}: ${messageOf(error)}.`, "Check its permissions.");
+  }
+}
+
+function readBytes(path: string, shownAs: string): Buffer {
   let bytes: Buffer | undefined;
   try {
     bytes = readBounded(path);
@@ -12,7 +49,7 @@ export function readTextFile(path: string, shownAs = path): string {
     throw badInput("unreadable_file", `Cannot read ${shownAs}: ${whyUnreadable(error)}.`, "Check the path.");
   }
   if (!bytes) throw fileTooLarge(shownAs);
-  return decodeText(bytes, shownAs);
+  return bytes;
 }
 
 function whyUnreadable(error: unknown): string {

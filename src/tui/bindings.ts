@@ -1,12 +1,11 @@
 // How the table of keys is read. The table itself is in keys.ts.
 import type { Dashboard } from "./dashboard.js";
-import type { Outcome } from "./dialog.js";
+import type { Dialog, Outcome } from "./dialog.js";
 import type { Page, State } from "./state.js";
 import type { Hint } from "./views/footer.js";
 
 /** `boards` is either board, `page` any page, and `all` wherever no dialog is open and keys do not go to a lane. */
-export type Scope =
-  "all" | "boards" | "todos" | "lanes" | "page" | Page["kind"] | "inbox" | "confirm" | "menu" | "form" | "typing";
+export type Scope = "all" | "boards" | "todos" | "lanes" | "page" | Page["kind"] | "inbox" | Dialog["kind"] | "typing";
 
 export type Handler = (dashboard: Dashboard, key: string) => Outcome | Promise<Outcome>;
 

@@ -61,7 +61,19 @@ export interface Form<Name extends string = string> {
   onCancel?(): void;
 }
 
-export type Dialog = Confirm | Menu | Form;
+export interface Checklist {
+  kind: "checklist";
+  title: string;
+  /** What Enter does, as a verb. */
+  verb: string;
+  items: { label: string; note: string; warning?: string; ticked: boolean }[];
+  index: number;
+  /** The items that have been on the screen. */
+  seen: number[];
+  submit(ticked: number[]): Outcome | Promise<Outcome>;
+}
+
+export type Dialog = Confirm | Menu | Form | Checklist;
 
 export function newForm<Name extends string>(form: Omit<Form<Name>, "kind" | "focus" | "cursor">): Form {
   return focusField({ ...form, kind: "form", focus: 0, cursor: 0 }, 0);

@@ -92,16 +92,17 @@ export const KEYS: KeyTable = [
   ] },
   { title: "In a dialog", bindings: [
     { keys: ["y", "Y"], label: "y", title: "Confirm", scopes: ["confirm"], run: dialogs.accept },
-    { keys: ["Enter"], title: "Choose, or save", scopes: ["menu", "form"], hint: ({ dialog }) => (dialog?.kind === "form" ? dialog.verb : "choose"), run: dialogs.accept },
-    { keys: ["Up", "Down", "Tab", "Shift-Tab"], label: "↑↓ Tab", title: "Next item or field", scopes: ["menu", "form"], hint: ({ dialog }) => (dialog?.kind === "form" ? dialog.fields.length > 1 && "next field" : "move"), run: dialogs.step },
-    { keys: ["Esc", "Ctrl-c"], label: "Esc", title: "Cancel", scopes: ["confirm", "menu", "form"], hint: "cancel", run: dialogs.dismiss },
+    { keys: ["Enter"], title: "Choose, or save", scopes: ["menu", "form", "checklist"], hint: ({ dialog }) => (dialog?.kind === "menu" ? "choose" : dialog?.verb), run: dialogs.accept },
+    { keys: [" "], label: "Space", title: "Tick, or leave out", scopes: ["checklist"], hint: "tick or leave out", run: dialogs.tick },
+    { keys: ["Up", "Down", "Tab", "Shift-Tab"], label: "↑↓ Tab", title: "Next item or field", scopes: ["menu", "form", "checklist"], hint: ({ dialog }) => (dialog?.kind === "form" ? dialog.fields.length > 1 && "next field" : "move"), run: dialogs.step },
+    { keys: ["Esc", "Ctrl-c"], label: "Esc", title: "Cancel", scopes: ["confirm", "menu", "form", "checklist"], hint: "cancel", run: dialogs.dismiss },
   ] },
   { title: "Everywhere", bindings: [
     { keys: ["Esc"], title: "Back; clear the filter", scopes: ["all"], hint: (state) => (state.page || state.inbox ? "back" : state.filter && "clear filter"), pinned: true, keyOnly: true, run: move.back },
     { keys: [":"], title: "Command palette", scopes: ["all"], hint: (state) => !state.page && !state.inbox && "commands", keyOnly: true, run: (dashboard) => openPalette(dashboard, KEYS) },
     { keys: ["?"], title: "Help", scopes: ["all"], hint: (state) => state.page?.kind !== "help" && "help", pinned: true, run: (dashboard) => openHelp(dashboard, KEYS) },
     { keys: ["Ctrl-l"], title: "Draw the screen again", scopes: ["all"], run: ({ terminal }) => terminal.repaint() },
-    { keys: ["Ctrl-z"], title: "Suspend to the shell", scopes: ["all", "confirm", "menu", "form"], run: ({ terminal }) => terminal.suspend() },
+    { keys: ["Ctrl-z"], title: "Suspend to the shell", scopes: ["all", "confirm", "menu", "form", "checklist"], run: ({ terminal }) => terminal.suspend() },
     { keys: ["q", "Ctrl-c"], label: "q", title: "Quit; lanes keep running", scopes: ["all"], hint: "quit", pinned: true, run: ({ terminal }) => terminal.quit() },
   ] },
 ];

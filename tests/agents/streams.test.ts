@@ -113,6 +113,8 @@ test("Claude Code may run each part of a check, and text in one cannot add a rul
 test.for([
   ["cd src && cargo test --all | tail -5", 'add "cargo test *" to allow for lane a'],
   ["./build.sh -v; pytest tests/a.py", 'add "./build.sh *", "pytest *" to allow'],
+  ["git status; for f in a b; do (tox -e $f); done", 'add "tox *" to allow'],
+  ["psql <<'END'\nselect 1;\nEND\nCI=1 python3 -m mypy .", 'add "psql *", "CI=1 python3 -m mypy *" to allow'],
   ['loopx todo add "$TEXT"', "allowed, but not with this variable"],
 ])("the notice for %j names what to allow", ([line, advice]) => {
   expect(deniedCommand(line, { lane, checks: [] }).text).toContain(advice);

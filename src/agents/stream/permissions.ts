@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { covers } from "../../config/allow/entries.js";
 import { HOW_TO_PERMIT } from "../../control/team/messages.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { clip, oneLine } from "../../kernel/text.js";
@@ -26,14 +27,19 @@ function simpleCommands(line: string): string[] {
   return commands.map((command) => command.trim()).filter(Boolean);
 }
 
+/** These need no entry, or are the shell's own words and run nothing. */
+const HARMLESS = ["cd", "echo", "true", "test", "[", "for", "case", "done", "fi", "esac"].map((word) => `${word} *`);
+const HERE_DOCUMENT = /(<<-?\s*(["']?)(\w+)\2[^\n]*)\n.*?(?:\n\s*\3(?=\n|$)|$)/gs;
+/** Any variables, the program, and its subcommand, module or script. */
+const PROGRAM_AND_TASK = /^(?:\w+=\S* +)*(?:python[\d.]* -m \S+|(?:ba)?sh [\w./]\S*|\S+(?: [a-z][\w:-]*(?= |$))?)/;
+
 /** Tells a person which `allow` entry would have let a command line run. */
 export function deniedCommand(line: string, request: Pick<AgentRequest, "lane" | "checks">): Activity {
-  const allowed = allowedCommands(request).map((pattern) => pattern.replace(/ ?\*.*$/s, ""));
-  const isHarmless = (command: string): boolean =>
-    [...allowed, "cd", "echo", "head", "tail"].some((start) => `${command} `.startsWith(`${start} `));
-  const entries = simpleCommands(line.slice(0, 4000))
-    .filter((command) => !isHarmless(command))
-    .map((command) => `${/^\S+( [a-z][\w:-]*(?= |$))?/.exec(command)?.[0]} *`);
+  const allowed = [...allowedCommands(request), ...READ_ONLY_COMMANDS, ...HARMLESS];
+  const entries = simpleCommands(line.slice(0, 4000).replace(HERE_DOCUMENT, "$1"))
+    .map((command) => command.replace(/^(?:[({!]\s*|(?:if|elif|then|else|while|until|do)\s+)+|\s*[)}]+$/g, ""))
+    .filter((command) => /^[^#]/.test(command) && !covers(allowed, command))
+    .map((command) => `${PROGRAM_AND_TASK.exec(command)?.[0]} *`);
   if (entries.length > 0) return denied(line, [...new Set(entries)].slice(0, 3), request);
   const why = "The command is allowed, but not with this variable, redirection or substitution.";
   return { kind: "notice", text: `Denied: ${clip(oneLine(line), 200)}. ${why}` };
@@ -42,5 +48,5 @@ export function deniedCommand(line: string, request: Pick<AgentRequest, "lane" |
 export function denied(what: string, entries: string[], { lane }: Pick<AgentRequest, "lane">): Activity {
   const list = entries.map((entry) => JSON.stringify(clip(entry, 100))).join(", ");
   const fix = `${HOW_TO_PERMIT}, add ${list} to allow for lane ${lane.id} in loopx.toml.`;
-  return { kind: "notice", text: `Denied: ${clip(oneLine(what), 200)}. ${fix}` };
+  return { kind: "notice", text: `Denied: ${clip(oneLine(what), 200)}. ${fix}`, denied: { command: what, entries } };
 }

@@ -217,6 +217,7 @@ function outcomeOf(ending: Ending): Span["outcome"] {
 
 function commandFor(kind: InboxItem["kind"], id: string): string {
   if (kind === "quota") return "loopx quota status";
+  if (kind === "denied") return "loopx lane allow";
   if (kind === "prompt") return `loopx lane logs ${id}`;
   return kind === "broken" ? `loopx lane restart ${id}` : commandToSettle(kind, id);
 }

@@ -24,6 +24,7 @@ import { formatDuration } from "../../system/duration.js";
 import { readIfPresent } from "../../system/files.js";
 import { action, type Invocation, wholeNumber } from "../action.js";
 import { lines, notes, table } from "../output.js";
+import { addAllowCommand } from "./lane-allow.js";
 import { addStepInCommands } from "./lane-step-in.js";
 
 export default function laneCommand(lane: Command): void {
@@ -70,6 +71,7 @@ export default function laneCommand(lane: Command): void {
     },
   );
 
+  addAllowCommand(lane);
   addStepInCommands(lane);
 
   action(

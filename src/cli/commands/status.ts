@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { describeQuota } from "../../control/quota/amounts.js";
+import { describeDenied } from "../../control/views/denials.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { type Status, status } from "../../control/views/status.js";
 import { label } from "../../kernel/state/todo.js";
@@ -26,7 +27,10 @@ export function statusText(status: Status): string {
     status.serial_checks && SERIAL_CHECKS_NOTE,
     section(
       "Needs you",
-      status.gates.map((gate) => `${label(gate.todo_id)} ${oneLine(gate.text)}\n   → ${gate.command}`).join("\n"),
+      lines(
+        ...status.gates.map((gate) => `${label(gate.todo_id)} ${oneLine(gate.text)}\n   → ${gate.command}`),
+        deniedText(status),
+      ),
     ),
     section("Claims", table(status.claims.map((claim) => [label(claim.todo_id), claim.claimed_by, claim.text]))),
     section(
@@ -48,6 +52,17 @@ export function statusText(status: Status): string {
     section("Waiting", table(status.waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
     status.waiting_count > status.waiting.length &&
       `  … and ${status.waiting_count - status.waiting.length} more; loopx todo list says why.`,
+  );
+}
+
+function deniedText({ denied }: Status): string | undefined {
+  if (!denied) return undefined;
+  const { count, entries, notices } = denied;
+  const more = count - entries.length - notices.length;
+  return lines(
+    ...entries.map((each) => `Denied ${describeDenied(each)}: ${each.entry}`),
+    ...notices.map(({ lane_id, text }) => `${lane_id}: ${text}`),
+    `   → loopx lane allow${more > 0 ? ` (${more} more)` : ""}`,
   );
 }
 

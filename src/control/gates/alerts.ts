@@ -3,8 +3,9 @@ import { label } from "../../kernel/state/todo.js";
 import { clip, oneLine } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { defineLiveRow } from "../records.js";
+import { notices } from "../team/denials.js";
 import { isUp, type LaneRow } from "../team/lanes.js";
-import { HOW_TO_PERMIT, notices } from "../team/messages.js";
+import { HOW_TO_PERMIT } from "../team/messages.js";
 import { type InboxItem, inboxOf } from "./inbox.js";
 import { commandToSettle } from "./user-actions.js";
 
@@ -25,15 +26,18 @@ export interface Alert {
 /** All that needs a person, and the total count, which may exceed the list. */
 export async function alertsOf(board: Board, lanes: LaneRow[]): Promise<{ count: number; alerts: Alert[] }> {
   const { count, items } = await inboxOf(board, lanes);
-  return { count, alerts: items.map((item) => alertFor(item, lanes)) };
+  return { count, alerts: items.flatMap((item) => alertFor(item, lanes)) };
 }
 
-/** The permissions that running lanes were denied. Commands that need the same `allow` entry share one key. */
-export async function denialsOf(board: Board, lanes: LaneRow[]): Promise<Alert[]> {
+/** The permissions that running lanes were denied. Those that need the same `allow` entries share one key, in any lane. */
+export async function denialAlerts(board: Board, lanes: LaneRow[]): Promise<Alert[]> {
   const all = await notices(board);
   return lanes.filter(isUp).flatMap(({ lane_id }) => {
-    const text = all.get(lane_id);
-    return text ? { key: text.slice(text.indexOf(HOW_TO_PERMIT)), message: `${lane_id}: ${text}`, lane_id } : [];
+    const { text, entries } = all.get(lane_id) ?? {};
+    if (!text) return [];
+    const alert = { key: text.slice(text.indexOf(HOW_TO_PERMIT)), message: `${lane_id}: ${text}`, lane_id };
+    const key = `${HOW_TO_PERMIT}, allow ${entries?.map((entry) => JSON.stringify(entry)).join(", ")}`;
+    return entries ? { ...alert, key, command: "loopx lane allow" } : alert;
   });
 }
 
@@ -48,7 +52,9 @@ export async function takeUnsent(board: Board, audience: string, alerts: Alert[]
   return alerts.filter(({ key }, at) => !sent.includes(key) && keys.indexOf(key) === at);
 }
 
-function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]): Alert {
+function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]): Alert | [] {
+  // Denials hold no work, and `denialAlerts` announces each new one.
+  if (kind === "denied") return [];
   const alert = (key: string, message: string): Alert => ({ key, message: clip(oneLine(message), MESSAGE_BYTES) });
   if (kind === "quota") return { ...alert(kind, `${text}. ${cause}`), command: "loopx quota status" };
   if (kind === "prompt" || kind === "broken") {

@@ -1,9 +1,12 @@
+import type { Team } from "../../config/team.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { shortage } from "../../kernel/quota.js";
 import type { Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
 import { budgetOf } from "../quota/budget.js";
+import { type Denials, denialsOf } from "../team/denials.js";
 import type { LaneRow } from "../team/lanes.js";
+import { summaryOfDenials } from "../views/denials.js";
 import { actionKindOf, reviewsForPerson, todosForPerson, type UserAction } from "./user-actions.js";
 
 const SHOWN = { todos: 50, held: 5 };
@@ -11,8 +14,8 @@ const SHOWN = { todos: 50, held: 5 };
 /** Something that only a person can resolve. */
 export interface InboxItem {
   /** `prompt` is a lane whose agent waits in its own pane; `broken` one that has died or cannot start. */
-  kind: UserAction["kind"] | "prompt" | "broken" | "quota";
-  /** A todo's id, a lane's, or `quota`. */
+  kind: UserAction["kind"] | "prompt" | "broken" | "quota" | "denied";
+  /** A todo's id, a lane's, `quota` or `:denied`. */
   id: string;
   text: string;
   /** Who asks, or what went wrong. */
@@ -20,6 +23,8 @@ export interface InboxItem {
   detail?: string;
   /** What waits for the answer. */
   holds: { todo_id?: string; text: string }[];
+  /** In the one item that gathers what every lane was denied. */
+  denials?: Denials;
 }
 
 export interface Inbox {
@@ -28,10 +33,10 @@ export interface Inbox {
 }
 
 export function isAboutTodo({ kind }: InboxItem): boolean {
-  return kind !== "prompt" && kind !== "broken" && kind !== "quota";
+  return kind !== "prompt" && kind !== "broken" && kind !== "quota" && kind !== "denied";
 }
 
-export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
+export async function inboxOf(board: Board, lanes: LaneRow[], team?: Team): Promise<Inbox> {
   const { counts, holds } = board.goal;
   const todos: InboxItem[] = [];
   for (const todo of await todosForPerson(board, SHOWN.todos)) todos.push(await todoItem(board, todo));
@@ -42,6 +47,9 @@ export async function inboxOf(board: Board, lanes: LaneRow[]): Promise<Inbox> {
     const held = [{ text: "every ready todo" }];
     others.push({ kind: "quota", id: "quota", text: "The quota is used up", cause: lacking.reason, holds: held });
   }
+  const denials = await denialsOf(board, team);
+  if (denials.entries.length + denials.notices.length > 0)
+    others.push({ kind: "denied", id: ":denied", text: summaryOfDenials(denials), holds: [], denials });
   const [rejected, reviews] = [holds.filter((hold) => hold.rejected), await reviewsForPerson(board, SHOWN.todos)];
   const count = counts.asking + counts.blocked + rejected.length + reviews.length + others.length;
   return { count, items: [...todos, ...others] };

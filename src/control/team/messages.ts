@@ -25,7 +25,6 @@ const MESSAGES = defineLiveRow("messages", z.array(messageSchema));
 export const MISSED_MESSAGES = defineLiveRow("missed_messages", z.array(messageSchema));
 /** A person wants the conversation of the turn with this token. `open` once the agent's TUI is up. */
 export const TAKEOVERS = defineLiveRow("takeover", z.object({ token: z.string(), open: z.optional(z.boolean()) }));
-const NOTICES = defineLiveRow("notice", z.object({ text: z.string() }));
 
 const MOST_QUEUED = 20;
 
@@ -78,13 +77,4 @@ export async function keepMissedMessages(board: Board, { id, claim }: ClaimedTod
 export async function takeoverOf(board: Board, laneId: string, token: string): Promise<{ open?: boolean } | undefined> {
   const takeover = await TAKEOVERS.get(board, laneId);
   return takeover?.token === token ? takeover : undefined;
-}
-
-/** By lane, the latest thing that its agent was denied, with how to permit it. */
-export async function notices(board: Board): Promise<Map<string, string>> {
-  return new Map([...(await NOTICES.all(board))].map(([laneId, { text }]) => [laneId, text]));
-}
-
-export function setNotice(board: Board, laneId: string, text: string | null): void {
-  NOTICES.set(board, laneId, text === null ? null : { text }, "lanes");
 }

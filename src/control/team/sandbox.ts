@@ -6,7 +6,7 @@ import { needsNoAgent } from "../../kernel/state/todo.js";
 import type { SandboxRequest } from "../../sandbox/open-sandbox.js";
 import type { Env } from "../../system/files.js";
 import type { Session } from "../session.js";
-import { setNotice } from "./messages.js";
+import { recordDenial } from "./denials.js";
 
 /**
  * Checks run what an agent wrote, so they keep to its lane's sandbox whoever runs them. Code with no one author, such
@@ -26,7 +26,7 @@ export function sandboxRequest(
 ): SandboxRequest {
   const onDenial = (text: string): void => {
     say?.(text);
-    void session.write(async (board) => setNotice(board, session.actor.id, text)).catch(() => {});
+    void session.write((board) => recordDenial(board, session.actor.id, { text })).catch(() => {});
   };
   return { lane, project: session.project, env, folder, hasSharedStore: session.store.shared, onDenial };
 }

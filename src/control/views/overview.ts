@@ -14,6 +14,7 @@ import { type InboxItem, inboxOf } from "../gates/inbox.js";
 import { type QuotaView, quotaView, reliefTime } from "../quota/budget.js";
 import { lastHour, type Timeline } from "../quota/spending.js";
 import type { Session } from "../session.js";
+import { notices } from "../team/denials.js";
 import {
   attachCommand,
   isLocal,
@@ -26,7 +27,7 @@ import {
   overlaps,
   teamWorkers,
 } from "../team/lanes.js";
-import { messageQueues, notices } from "../team/messages.js";
+import { messageQueues } from "../team/messages.js";
 import { type ColumnName, type ColumnsQuery, type ColumnView, columnViews } from "./columns.js";
 import { describeEvent, isAboutSerialChecks } from "./describe-event.js";
 
@@ -65,7 +66,7 @@ export interface WorkerView {
   reason?: string;
   /** How many messages wait for its agent. */
   messages?: number;
-  /** The latest thing that its agent was denied, with how to permit it. */
+  /** The latest thing that its sandbox denied, with how to permit it. */
   denied?: string;
   /** When its cooldown ends, or its claim expires. */
   until?: number;
@@ -130,14 +131,14 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       queue: queueOf(claimed).map(({ id, claim }) => ({ todo_id: id, agent: claim.agent })),
       overlaps: overlaps(lanes),
       columns: await columnViews(board, query, { workers: teamWorkers(lanes, team), claimed }),
-      inbox: await inboxView(board, lanes),
+      inbox: await inboxView(board, lanes, team),
       news: await latestNews(board),
     };
   });
 }
 
-async function inboxView(board: Board, lanes: LaneRow[]): Promise<Overview["inbox"]> {
-  const { count, items } = await inboxOf(board, lanes);
+async function inboxView(board: Board, lanes: LaneRow[], team: Team): Promise<Overview["inbox"]> {
+  const { count, items } = await inboxOf(board, lanes, team);
   const entries: InboxEntry[] = [];
   for (const item of items) {
     const todo = item.kind === "blocked" || item.kind === "gate" ? await board.todo(item.id) : undefined;
@@ -168,7 +169,7 @@ async function workerViews(board: Board, team: Team, lanes: LaneRow[], claimed: 
       reason: reason && clip(reason, 400),
       next: order && nextStep(order),
       messages: queues.get(name)?.length,
-      denied: denials.get(name),
+      denied: denials.get(name)?.entries ? undefined : denials.get(name)?.text,
       claim: held && claimOf(held, renewals),
       host: isLocal(lane) ? undefined : lane.host,
       attach: isLocal(lane) ? undefined : attachCommand(lane),

@@ -12,11 +12,12 @@ import { leases } from "../claims/leases.js";
 import { type UserAction, userActions } from "../gates/user-actions.js";
 import { type QuotaView, quotaView } from "../quota/budget.js";
 import type { Session } from "../session.js";
+import { type Denials, denialsOf } from "../team/denials.js";
 import { type LaneState, listLanes, overlaps } from "../team/lanes.js";
 import { surroundings } from "../todos/list.js";
 import { isoTime, whyWaiting } from "./todo.js";
 
-const SHOWN = { gates: 5, claims: 10, waiting: 8, lanes: 64, textBytes: 80 };
+const SHOWN = { gates: 5, denied: 3, claims: 10, waiting: 8, lanes: 64, textBytes: 80 };
 
 /** Agent todos by status. `open` includes `ready` and `claimed`; `gates` counts what is asked of a person. */
 export type Counts = Record<Todo["status"] | "ready" | "claimed" | "gates", number>;
@@ -34,6 +35,8 @@ export interface Status {
   counts: Counts;
   quota: QuotaView;
   gates: UserAction[];
+  /** What agents were denied, or null. `count` is of all entries and notices, which `lane allow` lists in full. */
+  denied: (Denials & { count: number }) | null;
   next_todo: { todo_id: string; text: string; priority: Priority } | null;
   claims: { todo_id: string; text: string; claimed_by: string; expires_at: string | null }[];
   waiting: { todo_id: string; text: string; reason: string }[];
@@ -87,6 +90,7 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
     counts: countsOf(goal),
     quota: await quotaView(board),
     gates: await userActions(board, SHOWN.gates, 2 * SHOWN.textBytes),
+    denied: briefDenials(await denialsOf(board, team)),
     next_todo: next ? { ...brief(next), priority: next.priority } : null,
     claims: claimed.slice(0, SHOWN.claims).map((todo) => {
       const expires_at = isoTime(expiryOf(todo.claim, renewals.get(todo.claim.token)));
@@ -105,4 +109,14 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
       .slice(0, 2)
       .map((pair) => ({ lanes: pair.lanes, paths: pair.paths.slice(0, 2).map((path) => clip(path, 60)) })),
   };
+}
+
+function briefDenials({ entries, notices }: Denials): Status["denied"] {
+  const count = entries.length + notices.length;
+  const brief = entries.slice(0, SHOWN.denied).map((each) => ({
+    ...each,
+    command: clip(each.command, SHOWN.textBytes),
+    lanes: each.lanes.slice(0, SHOWN.lanes),
+  }));
+  return count > 0 ? { count, entries: brief, notices: notices.slice(0, 1) } : null;
 }

@@ -1,7 +1,8 @@
 import type { Board } from "../../control/board.js";
-import { type Alert, alertsOf, denialsOf, takeUnsent } from "../../control/gates/alerts.js";
+import { type Alert, alertsOf, denialAlerts, takeUnsent } from "../../control/gates/alerts.js";
+import { reviseDenials } from "../../control/team/denials.js";
 import { HEARTBEAT_MS, isUp, type LaneRow, type LaneState, laneRows, listLanes } from "../../control/team/lanes.js";
-import { messageQueues, notices, setNotice } from "../../control/team/messages.js";
+import { messageQueues } from "../../control/team/messages.js";
 import { messageOf } from "../../kernel/errors.js";
 import { plural, tail } from "../../kernel/text.js";
 import { inheritable } from "../../runtime/lane/env.js";
@@ -45,8 +46,7 @@ export class Notifier {
   async alongside<T>(lane: () => Promise<T>): Promise<T> {
     const { session, lane: own } = this.context;
     const unwatch = session.store.watch(["board", "lanes"], this.wakeup.ring);
-    // The lane starts with the settings as they are now, which may permit what it was denied.
-    if ((await session.read(notices)).has(own.id)) await session.write(async (board) => setNotice(board, own.id, null));
+    await reviseDenials(session, own);
     const watching = this.watch();
     try {
       return await lane();
@@ -88,7 +88,7 @@ export class Notifier {
     // A runner that dies is restarted within moments, so only one that stays silent is checked for being dead.
     const lanes = rows.some(isLate) ? await listLanes(board) : rows;
     const { count, alerts } = await alertsOf(board, lanes);
-    const denials = await denialsOf(board, lanes);
+    const denials = await denialAlerts(board, lanes);
     const queues = await messageQueues(board);
     const labelOf = ({ lane_id, state, reason }: LaneRow): Label | undefined => {
       const waiting = queues.get(lane_id)?.length;

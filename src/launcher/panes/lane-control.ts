@@ -2,6 +2,7 @@ import { laneProvider } from "../../agents/adapters.js";
 import { newLane } from "../../config/team.js";
 import { clearCooldown } from "../../control/quota/cooldown.js";
 import type { Session } from "../../control/session.js";
+import { notices } from "../../control/team/denials.js";
 import { orderLanes } from "../../control/team/lane-lifecycle.js";
 import {
   giveOrder,
@@ -12,7 +13,7 @@ import {
   requireLane,
   requireLocal,
 } from "../../control/team/lanes.js";
-import { messageQueues, notices } from "../../control/team/messages.js";
+import { messageQueues } from "../../control/team/messages.js";
 import { isoTime } from "../../control/views/todo.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { refusal } from "../../kernel/errors.js";
@@ -53,7 +54,7 @@ export function laneList(session: Session): Promise<{ lanes: ListedLane[] }> {
     const lanes = (await listLanes(board)).map((lane) => ({
       ...laneView(lane),
       queued_messages: queues.get(lane.lane_id)?.length ?? 0,
-      notice: denials.get(lane.lane_id) ?? null,
+      notice: denials.get(lane.lane_id)?.text ?? null,
     }));
     return { lanes };
   });

@@ -1,6 +1,6 @@
 import type { Activity } from "../../agents/adapter.js";
-import { HOW_TO_PERMIT, setNotice } from "../../control/team/messages.js";
-import { clip } from "../../kernel/text.js";
+import { recordDenial } from "../../control/team/denials.js";
+import { HOW_TO_PERMIT } from "../../control/team/messages.js";
 import { timerDelay } from "../../system/duration.js";
 import { show } from "../turn/outcome.js";
 import type { RunningTurn } from "../types.js";
@@ -42,11 +42,11 @@ export class StallMonitor {
   }
 
   /** A denied tool does not stop the turn, but the user should see how to permit it. */
-  saw({ kind, text }: Activity): void {
+  saw(activity: Activity): void {
     const { session, lane } = this.turn.context;
     this.heard();
-    if (kind === "notice" && text.includes(HOW_TO_PERMIT))
-      void session.write(async (board) => setNotice(board, lane.id, clip(text, 500))).catch(() => {});
+    if (activity.kind === "notice" && activity.text.includes(HOW_TO_PERMIT))
+      void session.write((board) => recordDenial(board, lane.id, activity)).catch(() => {});
   }
 
   readonly refresh = (): void => {

@@ -3,10 +3,12 @@ import { oneLine } from "../../kernel/text.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Dialog, editForm, type Form, itemsOf, type MenuItem, type Outcome, valuesOf } from "../dialog.js";
 import { type Input, typed } from "../terminal/input.js";
+import { acceptTicked, moveTo, toggle } from "./checklist.js";
 
 export async function accept(dashboard: Dashboard): Promise<Outcome> {
   const { dialog } = dashboard.state;
   if (dialog?.kind === "form") return submit(dashboard, dialog);
+  if (dialog?.kind === "checklist") return acceptTicked(dashboard, dialog);
   if (dialog?.kind === "menu") return pick(dashboard, itemsOf(dialog)[dialog.index]);
   dashboard.set({ dialog: undefined });
   return dialog?.run();
@@ -18,11 +20,18 @@ export function dismiss(dashboard: Dashboard): void {
   if (dialog?.kind === "form") dialog.onCancel?.();
 }
 
-export function step({ state: { dialog } }: Dashboard, name: string): Dialog | undefined {
+export function step({ state }: Dashboard, name: string): Dialog | undefined {
+  const { dialog } = state;
+  const by = /Up|Shift/.test(name) ? -1 : 1;
+  if (dialog?.kind === "checklist") return moveTo(state, dialog, dialog.index + by);
   if (dialog?.kind === "form") return editForm(dialog, { type: "key", name, raw: "" });
   if (dialog?.kind !== "menu") return undefined;
   const count = Math.max(1, itemsOf(dialog).length);
-  return { ...dialog, index: (dialog.index + count + (/Up|Shift/.test(name) ? -1 : 1)) % count };
+  return { ...dialog, index: (dialog.index + count + by) % count };
+}
+
+export function tick({ state }: Dashboard): Dialog | undefined {
+  return state.dialog?.kind === "checklist" ? toggle(state, state.dialog) : undefined;
 }
 
 export function pick(dashboard: Dashboard, item: MenuItem | undefined): Outcome | Promise<Outcome> {
@@ -40,9 +49,9 @@ export function typeInDialog(dashboard: Dashboard, dialog: Dialog, input: Input)
     dashboard.set({ dialog: edited });
     return edited.onChange?.(valuesOf(edited));
   }
-  if (dialog.query === undefined) {
+  if (dialog.kind === "checklist" || dialog.query === undefined) {
     if (key === "j" || key === "k") return step(dashboard, key === "j" ? "Down" : "Up");
-    const item = dialog.items.find((each) => each.key === key);
+    const item = dialog.kind === "menu" ? dialog.items.find((each) => each.key === key) : undefined;
     return key === "q" ? dismiss(dashboard) : pick(dashboard, item);
   }
   const text = input.type === "paste" ? oneLine(input.text).slice(0, 80) : (typed(input) ?? "");

@@ -9,6 +9,7 @@ import { label } from "../../kernel/state/todo.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Form, noteForm, type Outcome } from "../dialog.js";
 import { type State, selectedInboxItem } from "../state.js";
+import * as denials from "./denials.js";
 import { changeQuota } from "./goal.js";
 import { needsPane, restart, stop } from "./lanes.js";
 import { askToRetry, titled } from "./todos.js";
@@ -22,6 +23,7 @@ const WORDS: Record<InboxItem["kind"], { yes: string; no?: string }> = {
   prompt: { yes: "answer in its pane", no: "stop the lane" },
   broken: { yes: "restart the lane", no: "stop the lane" },
   quota: { yes: "change the quota" },
+  denied: { yes: "choose what to allow", no: "dismiss" },
 };
 
 export function open(dashboard: Dashboard): void {
@@ -63,12 +65,14 @@ export function allow(dashboard: Dashboard): Outcome {
 export function wordFor(answer: "yes" | "no"): (state: State) => string | undefined {
   return (state) => {
     const item = selectedInboxItem(state);
+    if (answer === "yes" && item?.denials?.entries.length === 0) return undefined;
     return item && WORDS[item.kind][answer];
   };
 }
 
 export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
   const item = selectedInboxItem(dashboard.state);
+  if (item?.denials) return denials.choose(dashboard, item.denials, () => moveOn(dashboard));
   if (item?.kind === "quota") return changeQuota(dashboard);
   if (item?.kind === "blocked") return askToRetry(dashboard, item.id, item.text, () => moveOn(dashboard));
   if (item?.kind !== "prompt" && item?.kind !== "broken") return item && answer(dashboard, item, "approved");
@@ -81,6 +85,7 @@ export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
 export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {
   const item = selectedInboxItem(dashboard.state);
   if (!item || item.kind === "quota") return;
+  if (item.denials) return denials.dismiss(dashboard, () => moveOn(dashboard));
   if (item.kind === "prompt" || item.kind === "broken") {
     dashboard.set({ workerKey: item.id });
     return stop(dashboard);

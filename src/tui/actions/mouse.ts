@@ -10,6 +10,7 @@ import { inboxWindow } from "../views/inbox.js";
 import { lanesWindow } from "../views/lanes.js";
 import { shownColumns } from "../views/todo-columns.js";
 import { tabsOf } from "../views/todos.js";
+import { toggle } from "./checklist.js";
 import { pick, step } from "./dialogs.js";
 import { by, scrollInbox, selectTodo, toColumn } from "./move.js";
 
@@ -64,5 +65,6 @@ function inDialog(dashboard: Dashboard, dialog: Dialog, y: number, wheel: number
   const index = shownRows(dialog, { width: state.size.columns, height: layoutOf(state).dialog })[y - 1]?.index;
   if (index === undefined) return;
   if (dialog.kind === "form") return focusField(dialog, index);
+  if (dialog.kind === "checklist") return toggle(state, dialog, index);
   if (dialog.kind === "menu") return pick(dashboard, itemsOf(dialog)[index]);
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { type Dialog, type Field, type Form, itemsOf, type Menu } from "../dialog.js";
+import { type Checklist, type Dialog, type Field, type Form, itemsOf, type Menu } from "../dialog.js";
 import { cells, fit, graphemes, join, type Line, line, paragraphs, split, spread, widthOf, wrap } from "../text.js";
-import { accent, bad, bold, dim, inverse, selected, warn } from "../theme.js";
+import { accent, bad, bold, dim, good, inverse, selected, warn } from "../theme.js";
 import type { Area } from "./lines.js";
 import { inside, Panel, topFor } from "./panel.js";
 
@@ -16,7 +16,10 @@ interface Row {
 export function DialogView({ dialog, ...area }: Area & { dialog: Dialog }): ReactNode {
   const lines = shownRows(dialog, area).map(({ text }) => text);
   const total = dialog.kind === "menu" ? itemsOf(dialog).length : 0;
-  const note = dialog.kind === "menu" && total > MENU_ROWS && dim(`${dialog.index + 1} of ${total}`);
+  const note =
+    dialog.kind === "checklist"
+      ? dim(`${dialog.items.filter(({ ticked }) => ticked).length} of ${dialog.items.length} ticked`)
+      : dialog.kind === "menu" && total > MENU_ROWS && dim(`${dialog.index + 1} of ${total}`);
   return (
     <Panel {...area} title={dialog.title} note={note} tone={dialog.kind === "confirm" ? warn : accent} lines={lines} />
   );
@@ -25,6 +28,14 @@ export function DialogView({ dialog, ...area }: Area & { dialog: Dialog }): Reac
 export function shownRows(dialog: Dialog, area: Area): Row[] {
   const { width, height } = inside(area);
   const rows = dialogRows(dialog, width, height);
+  if (dialog.kind === "checklist") {
+    const [first, last] = [
+      rows.findIndex(({ index }) => index === dialog.index),
+      rows.findLastIndex(({ index }) => index === dialog.index),
+    ];
+    const top = Math.min(first, Math.max(topFor(first, rows.length, height), last + 1 - height));
+    return rows.slice(top, top + height);
+  }
   const current = dialog.kind === "form" ? rows.findIndex(({ index }) => index === dialog.focus) : 0;
   const top = topFor(dialog.kind === "form" && dialog.error ? rows.length : current, rows.length, height);
   return rows.slice(top, top + height);
@@ -33,6 +44,7 @@ export function shownRows(dialog: Dialog, area: Area): Row[] {
 export function dialogRows(dialog: Dialog, width: number, height = Infinity): Row[] {
   if (dialog.kind === "menu") return menuRows(dialog, width, height);
   if (dialog.kind === "form") return formRows(dialog, width);
+  if (dialog.kind === "checklist") return checklistRows(dialog, width);
   const keys = line(bold(warn("y")), ` ${dialog.verb}   `, bold(accent("n")), " keep things as they are");
   return [...paragraphs(dialog.text, width), [], keys].map((text) => ({ text }));
 }
@@ -56,6 +68,15 @@ function menuRows(menu: Menu, width: number, height: number): Row[] {
     return { index, text: index === menu.index ? selected(text) : text };
   });
   return [...search, ...rows];
+}
+
+/** An item wraps, since a person must be able to read all of what they tick. */
+function checklistRows(list: Checklist, width: number): Row[] {
+  return list.items.flatMap(({ label, note, warning, ticked }, index) => {
+    const box = line(index === list.index ? "› " : "  ", ticked ? good("[x] ") : "[ ] ");
+    const text = join([line(box, bold(label)), warning && warn("▲ ", warning), dim(note)], "  ");
+    return wrap(text, width, 6).map((row) => ({ index, text: index === list.index ? selected(fit(row, width)) : row }));
+  });
 }
 
 function formRows(form: Form, width: number): Row[] {

@@ -1,11 +1,13 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
 import { type InboxItem, isAboutTodo } from "../../control/gates/inbox.js";
+import type { Denials } from "../../control/team/denials.js";
+import { describeDenied } from "../../control/views/denials.js";
 import type { InboxEntry } from "../../control/views/overview.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { type State, selectedInboxItem } from "../state.js";
-import { fit, type Line, line, paragraphs, wrap } from "../text.js";
+import { fit, join, type Line, line, paragraphs, wrap } from "../text.js";
 import { accent, bad, bold, dim, type Mark, selected, warn } from "../theme.js";
 import { flagLines, guardLines } from "./flags.js";
 import type { Area } from "./lines.js";
@@ -19,6 +21,7 @@ const MARKS: Record<InboxItem["kind"], Mark> = {
   prompt: { glyph: "▲", word: "Lane", tone: warn },
   broken: { glyph: "✗", word: "Lane", tone: bad },
   quota: { glyph: "■", word: "Quota", tone: bad },
+  denied: { glyph: "▲", word: "Denied", tone: warn },
 };
 
 export function Inbox({ state, width, height }: Area & { state: State }): ReactNode {
@@ -68,7 +71,8 @@ function numberOf(item: InboxItem): string {
   return isAboutTodo(item) ? `${label(item.id)} ` : "";
 }
 
-function itemLines({ text, cause, detail, holds, allowable, guard }: InboxEntry, width: number): Line[] {
+function itemLines({ text, cause, detail, holds, allowable, guard, denials }: InboxEntry, width: number): Line[] {
+  if (denials) return denialLines(denials, width);
   const held = holds.map(({ todo_id, text }, index) =>
     line(dim(index === 0 ? "Holds " : "      ", todo_id && `${label(todo_id)} `), text.slice(0, 400)),
   );
@@ -78,5 +82,19 @@ function itemLines({ text, cause, detail, holds, allowable, guard }: InboxEntry,
     ...(held.length > 0 ? [[], ...held] : []),
     ...(allowable ? [[], ...flagLines(allowable.map(describeFlag), width)] : []),
     ...(detail ? [[], ...(guard ? guardLines : paragraphs)(detail, width)] : []),
+  ];
+}
+
+function denialLines({ entries, notices }: Denials, width: number): Line[] {
+  return [
+    ...entries.flatMap((each) => [
+      ...wrap(
+        join([bold(each.entry), each.caution && warn("▲ ", each.caution), dim(describeDenied(each))], "  "),
+        width,
+        4,
+      ),
+      ...wrap(line(dim("  $ "), each.command), width, 4),
+    ]),
+    ...notices.flatMap(({ lane_id, text }) => wrap(line(bold(lane_id), "  ", text), width, 2)),
   ];
 }
