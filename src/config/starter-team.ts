@@ -1,9 +1,12 @@
 import { stringify } from "smol-toml";
-import { type AgentName, TRAITS } from "./agent-traits.js";
+import type { AgentName } from "./agent-traits.js";
 import type { Toolchain } from "./detect.js";
+import { permissionsFor } from "./permissions.js";
+
+const LINE_WIDTH = 100;
 
 /** The text of a first `loopx.toml`: a lane for each time that an agent is named, or a shell lane. */
-export function starterTeam(toolchain: Toolchain, agents: AgentName[]): string {
+export function starterTeam(toolchain: Toolchain, agents: AgentName[], sandboxed: AgentName[] = []): string {
   const line = (key: string, value: unknown, comment?: string): string =>
     `${stringify({ [key]: value }).trim()}${comment ? `  # ${comment}` : ""}\n`;
   let text = "# How lanes run. The objective, validator and quota are on the board: see `loopx status`.\n";
@@ -12,10 +15,11 @@ export function starterTeam(toolchain: Toolchain, agents: AgentName[]): string {
   for (const agent of new Set(agents)) {
     const count = agents.filter((each) => each === agent).length;
     text += `\n[[lane]]\n${line("id", agent)}${line("agent", agent)}${count > 1 ? line("count", count) : ""}`;
-    if (TRAITS[agent].sandboxed)
+    const { network, allow } = permissionsFor(agent, [], toolchain.allow);
+    if (sandboxed.includes(agent)) text += line("sandbox", true, "any command may run, and writes stay in the lane");
+    else if (network)
       text += line("network", true, "its sandbox needs this for tests that start a process or open a port");
-    else if (TRAITS[agent].prompted)
-      text += line("allow", toolchain.allow, "beside loopx, read-only git and the validator");
+    else if (allow) text += allowLines(allow, "beside loopx, read-only git and the validator");
   }
   if (agents.length > 0) return text;
   return `${text}
@@ -25,4 +29,18 @@ export function starterTeam(toolchain: Toolchain, agents: AgentName[]): string {
 id = "shell"
 agent = "shell"
 `;
+}
+
+/** A long list gets as many entries on each line as fit. */
+export function allowLines(allow: string[], comment?: string): string {
+  const note = comment ? `  # ${comment}` : "";
+  const single = stringify({ allow }).trim();
+  if (single.length <= LINE_WIDTH) return `${single}${note}\n`;
+  const rows = [" "];
+  for (const entry of allow) {
+    const word = ` ${stringify({ entry }).trim().replace("entry = ", "")},`;
+    if (`${rows.at(-1)}${word}`.length > LINE_WIDTH) rows.push(" ");
+    rows.push(`${rows.pop()}${word}`);
+  }
+  return `allow = [${note}\n${rows.join("\n")}\n]\n`;
 }

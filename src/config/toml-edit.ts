@@ -1,32 +1,34 @@
-// Adds to a list in a TOML file, and leaves every other byte as it is.
+// Changes one key of a TOML file, and leaves every other byte as it is.
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import { type AST, parseTOML } from "toml-eslint-parser";
 
 type Table = AST.TOMLTable | AST.TOMLInlineTable;
-type Insertion = [at: number, text: string];
+/** Text to put at a position, in place of as many characters as `replaced`. */
+type Insertion = [at: number, text: string, replaced?: number];
 
-export interface ListPlace {
+export interface KeyPlace {
   /** The name of an array of tables, such as `lane`, and the position of one table in it. */
   table: string;
   index: number;
   key: string;
 }
 
-/** The text with these values appended, or undefined unless that is provably all that has changed. */
-export function appendToList(text: string, place: ListPlace, values: string[]): string | undefined {
+/** Appends to a list, or sets a flag. Undefined unless parsing the result shows that nothing else has changed. */
+export function editKey(text: string, place: KeyPlace, change: string[] | boolean): string | undefined {
   try {
     const document = parseTOML(forParsers(text), { tomlVersion: "1.1" });
     const table = tablesNamed(document, place.table)[place.index];
     if (!table) return undefined;
     const newline = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-    const edited = insertionsFor(document, text, table, place.key, values).reduceRight(
-      (whole, [at, added]) => whole.slice(0, at) + added.replaceAll("\n", newline) + whole.slice(at),
+    const edited = insertionsFor(document, text, table, place.key, change).reduceRight(
+      (whole, [at, added, replaced = 0]) =>
+        whole.slice(0, at) + added.replaceAll("\n", newline) + whole.slice(at + replaced),
       text,
     );
     const wanted = meaningOf(text);
-    const row = (wanted[place.table] as Record<string, string[]>[])[place.index] ?? {};
-    row[place.key] = [...(row[place.key] ?? []), ...values];
+    const row = (wanted[place.table] as Record<string, unknown>[])[place.index] ?? {};
+    row[place.key] = Array.isArray(change) ? [row[place.key] ?? [], change].flat() : change;
     return isDeepStrictEqual(meaningOf(edited), wanted) ? edited : undefined;
   } catch {
     // One of the two parsers has refused the text or the edit.
@@ -66,19 +68,21 @@ function insertionsFor(
   text: string,
   table: Table,
   key: string,
-  values: string[],
+  change: string[] | boolean,
 ): Insertion[] {
-  const words = values.map((value) => stringify({ value }).trim().replace("value = ", ""));
+  const words = [change].flat().map((value) => stringify({ value }).trim().replace("value = ", ""));
   const endOfLine = (from: number): number => from + text.slice(from).search(/[\r\n]|$/);
   const indentOf = ({ range: [start], loc }: AST.TOMLNode): string =>
     /^\ufeff?([ \t]*)/.exec(text.slice(start - loc.start.column, start))?.[1] ?? "";
 
   const list = table.body.find((pair) => isNamed(pair, key))?.value;
-  if (list?.type !== "TOMLArray") {
-    const [last, pair] = [table.body.at(-1) ?? table, `${key} = [${words.join(", ")}]`];
+  const whole = Array.isArray(change) ? `[${words.join(", ")}]` : String(change);
+  if (!list) {
+    const [last, pair] = [table.body.at(-1) ?? table, `${key} = ${whole}`];
     if (table.type === "TOMLInlineTable") return [[last.range[1], `, ${pair}`]];
     return [[endOfLine(last.range[1]), `\n${indentOf(last)}${pair}`]];
   }
+  if (list.type !== "TOMLArray") return [[list.range[0], whole, list.range[1] - list.range[0]]];
   const last = list.elements.at(-1);
   const onLines = (indent: string): string => words.map((word) => `\n${indent}${word}`).join(",");
   if (!last && list.loc.start.line === list.loc.end.line) return [[list.range[0] + 1, words.join(", ")]];

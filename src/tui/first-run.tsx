@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
-import { MODEL_AGENTS, TRAITS } from "../config/agent-traits.js";
+import { type AgentName, MODEL_AGENTS, TRAITS } from "../config/agent-traits.js";
 import { TEAM_FILE } from "../config/team.js";
-import { type Connected, connect } from "../control/project/connect.js";
+import { agentsOnPath, type Connected, connect } from "../control/project/connect.js";
 import { checkedPolicy } from "../control/project/goals.js";
 import type { SessionOptions } from "../control/session.js";
 import type { TodoInput } from "../control/todos/input.js";
 import { messageWithHint } from "../kernel/errors.js";
-import { findProgram } from "../system/files.js";
+import { chooseSandbox, type SandboxChoice } from "../launcher/team/connect-team.js";
 import { editForm, type Field, type Form, newForm, valuesOf } from "./dialog.js";
 import type { Screen } from "./terminal/screen.js";
 import { Welcome } from "./views/welcome.js";
@@ -28,7 +28,8 @@ export async function firstRun(
   stop: AbortSignal,
 ): Promise<Answers | undefined> {
   const found = await connect({ ...options, dryRun: true });
-  const steps = stepsFor(found);
+  const sandbox = await chooseSandbox(found.wrote_team_file ? agentsOnPath() : [], process.env);
+  const steps = stepsFor(found, sandbox);
   const folder = found.project.startsWith(`${homedir()}/`)
     ? `~${found.project.slice(homedir().length)}`
     : found.project;
@@ -77,7 +78,12 @@ export async function firstRun(
   screen.onInput = () => {};
 
   const agents = MODEL_AGENTS.flatMap((agent) => Array.from({ length: Number(values[agent] ?? 0) }, () => agent));
-  await connect(options, { objective: values.objective?.trim(), validate: values.validate, agents });
+  await connect(options, {
+    objective: values.objective?.trim(),
+    validate: values.validate,
+    agents,
+    sandboxed: sandbox.sandboxed,
+  });
   const text = values.todo?.trim();
   return { todo: text ? { text, run: values.run?.trim() || undefined } : undefined };
 }
@@ -88,8 +94,8 @@ function check(values: Values, fields: Field[]): void {
     throw new Error("A team needs a lane. Give one of these agents at least 1.");
 }
 
-function stepsFor(found: Connected): Step[] {
-  const agents = MODEL_AGENTS.filter((agent) => findProgram(agent));
+function stepsFor(found: Connected, sandbox: SandboxChoice): Step[] {
+  const agents = agentsOnPath();
   const isShellOnly = found.wrote_team_file
     ? agents.length === 0
     : found.lanes.every(({ agent }) => !TRAITS[agent].prompted);
@@ -107,7 +113,7 @@ function stepsFor(found: Connected): Step[] {
       fields: [{ name: "validate", label: "›", value: found.validate ?? "", hint: "such as: npm test" }],
       summary: ({ validate }) => validate?.trim() || "none, so work is unchecked",
     },
-    lanesStep(found, agents),
+    lanesStep(found, agents, sandbox),
     {
       name: "First todo",
       text: "One small piece of work to start on. Leave it empty to add todos in the dashboard, with n.",
@@ -120,7 +126,7 @@ function stepsFor(found: Connected): Step[] {
   ];
 }
 
-function lanesStep({ wrote_team_file, lanes }: Connected, agents: string[]): Step {
+function lanesStep({ wrote_team_file, lanes }: Connected, agents: AgentName[], sandbox: SandboxChoice): Step {
   const name = "Lanes";
   if (!wrote_team_file) {
     const list = lanes.map(({ lane_id, agent }) => `${lane_id} (${agent})`).join(", ") || "none";
@@ -132,9 +138,21 @@ function lanesStep({ wrote_team_file, lanes }: Connected, agents: string[]): Ste
   }
   return {
     name,
-    text: `How many of each agent should work at once? Each lane gets its own pane and worktree, and this is saved in ${TEAM_FILE}.`,
+    text: `How many of each agent should work at once? Each lane gets its own pane and worktree, and this is saved in ${TEAM_FILE}.\n\n${sandboxText(sandbox)}`,
     fields: agents.map((agent) => ({ name: agent, label: agent, value: "1", choices: ["0", "1", "2", "3", "4"] })),
     summary: (values) =>
-      agents.flatMap((agent) => (values[agent] === "0" ? [] : `${values[agent]} ${agent}`)).join(", "),
+      agents
+        .flatMap((agent) =>
+          values[agent] === "0"
+            ? []
+            : `${values[agent]} ${agent}${sandbox.sandboxed.includes(agent) ? " (sandboxed)" : ""}`,
+        )
+        .join(", "),
   };
+}
+
+function sandboxText({ sandboxed, problems }: SandboxChoice): string {
+  if (problems.length === 0) return "Each runs in a sandbox: any command may run, and writes stay in the lane.";
+  const off = sandboxed.length > 0 ? `Only ${sandboxed.join(" and ")} can run in a sandbox` : "The sandbox is off";
+  return `${off}: ${problems.map(({ cause, hint }) => `${cause}. ${hint}`).join(" ")}`;
 }

@@ -11,9 +11,9 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { addToAllow } from "../../src/config/allow/edit.js";
 import { cautionFor, covers } from "../../src/config/allow/entries.js";
 import { detectToolchain } from "../../src/config/detect.js";
+import { addToAllow } from "../../src/config/team-edit.js";
 
 /** A file that starts with `#!` is executable. */
 function folderWith(files: Record<string, string | Buffer>) {

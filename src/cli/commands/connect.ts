@@ -1,22 +1,36 @@
 import type { Command } from "commander";
 import { TRAITS } from "../../config/agent-traits.js";
 import { type Connected, type ConnectInput, connect } from "../../control/project/connect.js";
+import { listOf } from "../../kernel/text.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { shellLine } from "../../system/shell.js";
 import { action } from "../action.js";
-import { lines, section, table } from "../output.js";
+import { hasTerminal, lines, section, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
+
+type Result = Connected & { sandbox_problems?: { cause: string; hint: string }[] };
 
 export default function connectCommand(command: Command): void {
   command
     .option("--objective <text>", "what the goal is for")
     .option("--validate <command>", "the check that all work must pass; derived from the project unless given")
     .option("--store <url>", `where the board is kept: ${STORE_HELP}`, storeArgument)
-    .option("--host <name>", "this clone's name on a shared board; the machine's unless given");
-  action(command, ({ globals, input }) => connect(globals, input<ConnectInput>()), connectedText);
+    .option("--host <name>", "this clone's name on a shared board; the machine's unless given")
+    .option("--sandbox", "confine every model lane, or fail; in a terminal, new lanes are confined where that works")
+    .option("--no-sandbox", "give new lanes an allow list instead, as in a script");
+  action(
+    command,
+    async ({ globals, input }): Promise<Result> => {
+      const { sandbox, ...given } = input<ConnectInput & { sandbox?: boolean }>();
+      if (!(sandbox ?? hasTerminal())) return connect(globals, given);
+      const { connectPreferringSandbox, connectWithSandbox } = await import("../../launcher/team/connect-team.js");
+      return (sandbox ? connectWithSandbox : connectPreferringSandbox)(globals, given);
+    },
+    connectedText,
+  );
 }
 
-function connectedText(result: Connected): string {
+function connectedText(result: Result): string {
   const top = checkoutRoot(result.project);
   const settings = [
     ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
@@ -25,7 +39,8 @@ function connectedText(result: Connected): string {
     ["host", result.host],
     ["setup", result.setup],
     ["copy", result.copy.join(", ")],
-    ["allow", result.allow.join(", ")],
+    ["allow", listOf(result.allow, 8)],
+    ["sandbox", listOf(result.sandboxed)],
     [
       "lanes",
       result.lanes.map(({ lane_id, agent }) => (lane_id === agent ? agent : `${lane_id} (${agent})`)).join(", "),
@@ -40,6 +55,10 @@ function connectedText(result: Connected): string {
     result.wrote_team_file &&
       result.lanes.every(({ agent }) => !TRAITS[agent].prompted) &&
       "No agent was found on PATH, so only todos with a --run command will be done. loopx doctor says how to get one.",
+    ...(result.sandbox_problems ?? []).map(
+      ({ cause, hint }) =>
+        `The sandbox is off${result.sandboxed.length > 0 ? " for the other lanes" : ""}: ${cause}. ${hint} Then run loopx connect --sandbox`,
+    ),
     result.created &&
       top !== undefined &&
       top !== result.project &&

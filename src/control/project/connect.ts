@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type AgentName, MODEL_AGENTS } from "../../config/agent-traits.js";
+import { type AgentName, MODEL_AGENTS, TRAITS } from "../../config/agent-traits.js";
 import { detectToolchain, type Toolchain } from "../../config/detect.js";
 import { starterTeam } from "../../config/starter-team.js";
 import { TEAM_FILE } from "../../config/team.js";
@@ -33,6 +33,8 @@ export interface ConnectInput {
   host?: string;
   /** The agents for a new `loopx.toml`; by default those on PATH. */
   agents?: AgentName[];
+  /** Those of them that get `sandbox = true`. The caller has made sure that this machine can enforce it. */
+  sandboxed?: AgentName[];
 }
 
 export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
@@ -45,6 +47,8 @@ export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
   setup: string | null;
   base: string | null;
   lanes: { lane_id: string; agent: AgentName }[];
+  /** The lanes with `sandbox = true`. */
+  sandboxed: string[];
   wrote_team_file: boolean;
   python_project: boolean;
   /** `sqlite`, or a URL without its password. */
@@ -74,7 +78,9 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const wanted = named ?? configured.goal;
   if (wanted !== undefined && !settings) requireOwnGoalId(paths.root, wanted);
   const toolchain = await toolchainOf(paths.root);
-  const agents = input.agents ?? MODEL_AGENTS.filter((agent) => findProgram(agent, env));
+  const agents = input.agents ?? agentsOnPath(env);
+  const confined = agents.filter((agent) => input.sandboxed?.includes(agent));
+  const needsNoList = confined.length > 0 && agents.every((agent) => confined.includes(agent) || !TRAITS[agent].listed);
   const base = await baseBranchOf(paths.root, env);
   const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
   const shared = await joinStore(paths, settings, { given: input.store, env, dryRun: options.dryRun });
@@ -89,8 +95,10 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     base: policy.base ?? null,
     setup: (wrote_team_file ? toolchain.setup : team.setup) ?? null,
     copy: wrote_team_file ? toolchain.copy : team.copy,
-    allow: wrote_team_file ? toolchain.allow : [...new Set(team.lanes.flatMap(({ allow }) => allow))],
+    allow: wrote_team_file && !needsNoList ? toolchain.allow : [...new Set(team.lanes.flatMap(({ allow }) => allow))],
     lanes: team.lanes.map(({ id, agent }) => ({ lane_id: id, agent })),
+    sandboxed:
+      wrote_team_file && options.dryRun ? confined : team.lanes.flatMap(({ id, sandbox }) => (sandbox ? id : [])),
     wrote_team_file,
     python_project: isPython,
     store: storeShown,
@@ -121,11 +129,15 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     const created = await createGoal(session, fresh);
     const asCaller = isChange ? session.with({ actor: actorOf(options, env) }) : session;
     const policy = created ? fresh : await setGoal(asCaller, changes);
-    if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents));
+    if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents, confined));
     return { ...report(goalId, created, policy, await loadTeam(paths.root)), host: shared ? session.host : null };
   } finally {
     await store?.close();
   }
+}
+
+export function agentsOnPath(env: Env = process.env): AgentName[] {
+  return MODEL_AGENTS.filter((agent) => findProgram(agent, env));
 }
 
 /** The branch that a new goal's lanes follow. */
@@ -156,7 +168,7 @@ export function initProject(paths: ProjectPaths, joined?: Pick<Registry, "store"
 }
 
 /** The project around this folder if it is in the same repository, and else the folder itself. */
-function pathsToConnect(options: SessionOptions): ProjectPaths {
+export function pathsToConnect(options: SessionOptions): ProjectPaths {
   const here = locateProject(options, true);
   const around = locateProject({ ...options, goalId: "" });
   const repository = checkoutRoot(here.root);

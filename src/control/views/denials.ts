@@ -8,7 +8,7 @@ export function summaryOfDenials({ entries, notices }: Denials): string {
     3,
   );
   if (entries.length === 0)
-    return `A sandbox stopped ${listOf(
+    return `Something was denied in ${listOf(
       notices.map(({ lane_id }) => lane_id),
       3,
     )}`;

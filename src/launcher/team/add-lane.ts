@@ -1,4 +1,6 @@
 import { type AgentName, TRAITS } from "../../config/agent-traits.js";
+import { detectToolchain } from "../../config/detect.js";
+import { permissionsFor, sandboxFor } from "../../config/permissions.js";
 import { isIdTaken, type Lane, newLane, TEAM_FILE } from "../../config/team.js";
 import type { Session } from "../../control/session.js";
 import { isUp, localLanes } from "../../control/team/lanes.js";
@@ -44,7 +46,7 @@ export async function addLane(session: Session, name: string, input: NewLane = {
     if (isIdTaken(name, [...running.map(({ worker }) => worker), ...others]))
       throw refusal("lane_exists", `The id ${name} is taken.`, "Choose another. See the lanes with loopx lane list");
     const like = templateFor(name, lanes, input);
-    const made = { ...settingsFrom(name, like, lanes, input), id: name };
+    const made = { ...settingsFrom(name, like, lanes, input, session.project.root), id: name };
     const [lane = made] = session.onThisHost({ ...launch.team, lanes: [made] }).lanes;
     const { team } = withTeam(launch, { ...launch.team, lanes: [lane] });
     const warnings = await preflight(session, team, launch.env);
@@ -70,7 +72,7 @@ function templateFor(name: string, lanes: Lane[], { like, agent, role }: NewLane
   );
 }
 
-function settingsFrom(name: string, like: Lane | undefined, lanes: Lane[], input: NewLane): Lane {
+export function settingsFrom(name: string, like: Lane | undefined, lanes: Lane[], input: NewLane, root: string): Lane {
   const first = lanes[0] as Lane;
   const { agent = (like ?? first).agent, role, model, mode } = input;
   const blank = newLane(name, agent, (like ?? first).workspace);
@@ -78,6 +80,7 @@ function settingsFrom(name: string, like: Lane | undefined, lanes: Lane[], input
   const same = [like ?? [], lanes].flat().find((lane) => lane.agent === agent);
   const cli = same ?? { ...blank, network: true };
   const { args, env, command, mcp, network } = cli;
+  const isNamedCopy = like?.agent === agent && (input.like !== undefined || namesAgent(name, like.id));
   const isOtherJob = role !== undefined && role !== like?.role;
   const lane: Lane = {
     ...(like ?? blank),
@@ -90,7 +93,11 @@ function settingsFrom(name: string, like: Lane | undefined, lanes: Lane[], input
     mcp,
     network,
     mode: mode ?? cli.mode,
-    allow: [...new Set([...(like?.allow ?? []), ...(same?.allow ?? [])])],
+    allow: same
+      ? [...new Set([...(like?.allow ?? []), ...same.allow])]
+      : (permissionsFor(agent, lanes, detectToolchain(root).allow).allow ?? []),
+    // Only a lane that is asked for by name passes on its lack of a sandbox.
+    ...(TRAITS[agent].prompted && !like?.sandbox && !isNamedCopy && sandboxFor(agent, lanes)),
     role: checkedName("role", role ?? like?.role ?? name),
   };
   if (TRAITS[agent].custom && !command)

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { TRAITS } from "../../config/agent-traits.js";
-import type { Grant } from "../../config/allow/edit.js";
 import { covers } from "../../config/allow/entries.js";
 import { lanesNamed, TEAM_FILE } from "../../config/team.js";
+import type { Grant } from "../../config/team-edit.js";
 import type { Session } from "../../control/session.js";
 import { isUsableEntry, listDenials, markGranted, notDenied } from "../../control/team/denials.js";
 import { orderLanes } from "../../control/team/lane-lifecycle.js";
@@ -106,8 +106,8 @@ async function writeToFile(
   const path = resolve(root, file);
   const name = relative(root, path).startsWith("..") ? path : relative(root, path);
   if (preset !== undefined || spec !== undefined || !existsSync(path)) return { name, written: [] };
-  const { addToAllow } = await import("../../config/allow/edit.js");
-  return { name, written: addToAllow({ path, name, root }, grants, session) };
+  const { addToAllow } = await import("../../config/team-edit.js");
+  return { name, written: addToAllow({ path, name, root, dryRun: session.dryRun }, grants) };
 }
 
 /** Changes each running lane's own copy of its settings, and returns those lanes. */

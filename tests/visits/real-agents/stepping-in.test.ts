@@ -104,7 +104,7 @@ describe.each(["claude", "codex"])("a streaming lane of %s", (agent) => {
   });
 });
 
-test("a denied command is a notice that names its allow entry, and notifies the user once", async () => {
+test("a denied command notifies the user once, outlasts down, and runs once it is allowed", async () => {
   const settings = `notify = ["sh", "-c", 'echo "$1" >> "$HOME/notified"', "sh", "{message}"]`;
   const { box, add } = await teamOf(["claude"], { settings });
   const pane = laneIn(box, "claude");
@@ -114,6 +114,16 @@ test("a denied command is a notice that names its allow entry, and notifies the 
   await pane.is({ state: "idle", notice: expect.stringContaining('add "make lint *" to allow') });
   await eventually(() => expect(pane.border()).toContain('"make lint *"'));
   await eventually(() => expect(box.read(join(box.home, "notified"))).toMatch(/^loopx g: claude: Denied.*\n$/));
+
+  await box.loopx("down");
+  expect((await box.loopx("status")).denied.entries).toMatchObject([{ entry: "make lint *", count: 2 }]);
+  await box.loopx("up");
+  expect(await box.loopx("lane", "allow", "--all")).toMatchObject({ file: "loopx.toml", reloaded: ["claude"] });
+  box.script("make", "touch linted");
+  await add("More", ["run make lint", REPORT]);
+  await pane.finishes(2);
+  expect(box.git("ls-tree", "--name-only", "loopx/g")).toContain("linted");
+  expect((await box.loopx("status")).denied).toBeNull();
 });
 
 test("Codex reports through MCP, with no write access to the store's folder", async () => {
