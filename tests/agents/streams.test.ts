@@ -115,6 +115,7 @@ test.for([
   ["./build.sh -v; pytest tests/a.py", 'add "./build.sh *", "pytest *" to allow'],
   ["git status; for f in a b; do (tox -e $f); done", 'add "tox *" to allow'],
   ["psql <<'END'\nselect 1;\nEND\nCI=1 python3 -m mypy .", 'add "psql *", "CI=1 python3 -m mypy *" to allow'],
+  ["npm run release -- --tag next", 'add "npm run release *" to allow'],
   ['loopx todo add "$TEXT"', "allowed, but not with this variable"],
 ])("the notice for %j names what to allow", ([line, advice]) => {
   expect(deniedCommand(line, { lane, checks: [] }).text).toContain(advice);

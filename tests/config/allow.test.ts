@@ -92,7 +92,15 @@ test("entries that destroy, reach out or run anything get a caution", () => {
     "'rm' *",
     "npm publish *",
   ];
-  const more = ["./deploy.sh *", "npx left-pad *", "Edit(//etc/hosts)", "WebFetch", "sudo make *"];
+  const more = [
+    "./deploy.sh *",
+    "npx left-pad *",
+    "Edit(//etc/hosts)",
+    "WebFetch",
+    "sudo make *",
+    "npm run *",
+    "make *",
+  ];
   expect([...risky, ...more].filter((entry) => !cautionFor(entry))).toEqual([]);
   expect(
     ["uv run *", "make lint *", "./scripts/test.sh *", "CI=1 pytest *", "shellcheck *"].filter(cautionFor),

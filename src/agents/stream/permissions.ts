@@ -31,7 +31,8 @@ function simpleCommands(line: string): string[] {
 const HARMLESS = ["cd", "echo", "true", "test", "[", "for", "case", "done", "fi", "esac"].map((word) => `${word} *`);
 const HERE_DOCUMENT = /(<<-?\s*(["']?)(\w+)\2[^\n]*)\n.*?(?:\n\s*\3(?=\n|$)|$)/gs;
 /** Any variables, the program, and its subcommand, module or script. */
-const PROGRAM_AND_TASK = /^(?:\w+=\S* +)*(?:python[\d.]* -m \S+|(?:ba)?sh [\w./]\S*|\S+(?: [a-z][\w:-]*(?= |$))?)/;
+const PROGRAM_AND_TASK =
+  /^(?:\w+=\S* +)*(?:python[\d.]* -m \S+|(?:p?npm|yarn|bun|bundle) (?:run|exec) \w\S*|(?:ba)?sh [\w./]\S*|\S+(?: [a-z][\w:-]*(?= |$))?)/;
 
 /** Tells a person which `allow` entry would have let a command line run. */
 export function deniedCommand(line: string, request: Pick<AgentRequest, "lane" | "checks">): Activity {

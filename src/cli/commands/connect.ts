@@ -1,14 +1,13 @@
 import type { Command } from "commander";
 import { TRAITS } from "../../config/agent-traits.js";
-import { type Connected, type ConnectInput, connect } from "../../control/project/connect.js";
+import { type ConnectInput, connect } from "../../control/project/connect.js";
 import { listOf } from "../../kernel/text.js";
+import type { ConnectedTeam } from "../../launcher/team/connect-team.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { shellLine } from "../../system/shell.js";
 import { action } from "../action.js";
 import { hasTerminal, lines, section, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
-
-type Result = Connected & { sandbox_problems?: { cause: string; hint: string }[] };
 
 export default function connectCommand(command: Command): void {
   command
@@ -20,7 +19,7 @@ export default function connectCommand(command: Command): void {
     .option("--no-sandbox", "give new lanes an allow list instead, as in a script");
   action(
     command,
-    async ({ globals, input }): Promise<Result> => {
+    async ({ globals, input }): Promise<ConnectedTeam> => {
       const { sandbox, ...given } = input<ConnectInput & { sandbox?: boolean }>();
       if (!(sandbox ?? hasTerminal())) return connect(globals, given);
       const { connectPreferringSandbox, connectWithSandbox } = await import("../../launcher/team/connect-team.js");
@@ -30,7 +29,7 @@ export default function connectCommand(command: Command): void {
   );
 }
 
-function connectedText(result: Result): string {
+function connectedText(result: ConnectedTeam): string {
   const top = checkoutRoot(result.project);
   const settings = [
     ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
@@ -53,6 +52,7 @@ function connectedText(result: Result): string {
     )?.trimStart(),
     result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
     result.wrote_team_file &&
+      result.lanes.length > 0 &&
       result.lanes.every(({ agent }) => !TRAITS[agent].prompted) &&
       "No agent was found on PATH, so only todos with a --run command will be done. loopx doctor says how to get one.",
     ...(result.sandbox_problems ?? []).map(

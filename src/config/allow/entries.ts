@@ -49,7 +49,10 @@ const CAUTIONS: [RegExp, string][] = [
   [programs("nohup timeout time nice watch cross-env concurrently dotenv shx"), "can run any command"],
   [/^(?:\. |(?:python[\d.]*|node|perl|ruby|php|npx|bunx|uvx|pipx|\w+ (?:exec|dlx)) \*$)/, "can run any command"],
   [/^(?:npx|bunx|uvx|pipx|\w+ dlx|pip3? install|python[\d.]* -m pip|(?:cargo|go|gem) install) /, "fetches a package"],
-  [/^(?:git|npm|pnpm|yarn|bun|cargo|uv|poetry|gem|mvnw?|gradlew?) \*$/, "can publish"],
+  [
+    /^(?:git|npm|pnpm|yarn|bun|cargo|uv|poetry|gem|mvnw?|gradlew?|make|just|task|rake|(?:p?npm|yarn|bun) run) \*$/,
+    "can publish",
+  ],
   [/^(?:git (?:config|remote|credential)|husky)\b/, "changes git's settings"],
 ];
 

@@ -42,7 +42,12 @@ export async function grantsFor(session: Session, entries: string[], names: stri
     .map((name) => {
       const lane = team.lanes.find(({ id }) => namesAgent(name, id));
       const ids = team.lanes.map(({ id }) => id);
-      if (!lane) throw refusal("unknown_lane", `The team has no lane named ${name}.`, suggest(name, ids));
+      if (!lane)
+        throw refusal(
+          "unknown_lane",
+          `The team has no lane named ${name}.`,
+          ids.length > 0 ? suggest(name, ids) : `Add it to ${TEAM_FILE}.`,
+        );
       if (!TRAITS[lane.agent].listed)
         throw badInput("bad_usage", `${name} is a ${lane.agent} lane, which ignores allow.`, "Name another lane.");
       return lane.id;

@@ -23,6 +23,11 @@ export interface SandboxChoice {
   problems: { cause: string; hint: string }[];
 }
 
+export interface ConnectedTeam extends Connected {
+  /** Why the sandbox is off, where it was wanted. */
+  sandbox_problems?: SandboxChoice["problems"];
+}
+
 export async function chooseSandbox(agents: AgentName[], env: Env): Promise<SandboxChoice> {
   const found = await Promise.all(agents.map((agent) => problemsOf([newLane(agent, agent, "worktree")], env)));
   return {
@@ -32,10 +37,7 @@ export async function chooseSandbox(agents: AgentName[], env: Env): Promise<Sand
 }
 
 /** Gives the sandbox to the lanes of a new `loopx.toml` that can have it. A file that is there stays as it is. */
-export async function connectPreferringSandbox(
-  options: SessionOptions,
-  input: ConnectInput,
-): Promise<Connected & { sandbox_problems: SandboxChoice["problems"] }> {
+export async function connectPreferringSandbox(options: SessionOptions, input: ConnectInput): Promise<ConnectedTeam> {
   const env = options.env ?? process.env;
   const isNew = !existsSync(join(pathsToConnect(options).root, TEAM_FILE));
   const { sandboxed, problems } = await chooseSandbox(isNew ? agentsOnPath(env) : [], env);
@@ -43,7 +45,7 @@ export async function connectPreferringSandbox(
 }
 
 /** Gives the sandbox to every model lane, in a new `loopx.toml` or the one that is there, or else changes nothing. */
-export async function connectWithSandbox(options: SessionOptions, input: ConnectInput): Promise<Connected> {
+export async function connectWithSandbox(options: SessionOptions, input: ConnectInput): Promise<ConnectedTeam> {
   const env = options.env ?? process.env;
   const { root } = pathsToConnect(options);
   const file = { path: join(root, TEAM_FILE), name: TEAM_FILE, root };
@@ -57,6 +59,10 @@ export async function connectWithSandbox(options: SessionOptions, input: Connect
       `This machine cannot enforce the sandbox: ${problem.cause}.`,
       `${problem.hint} Or connect with --no-sandbox.`,
     );
+  if (lanes.length === 0) {
+    const none = { cause: "there is no model lane", hint: `Add one to ${TEAM_FILE}.` };
+    return { ...(await connect(options, input)), sandbox_problems: [none] };
+  }
   if (isNew) return connect(options, { ...input, sandboxed: agents });
 
   requirePerson(actorOf(options, env), `change ${TEAM_FILE}`);
