@@ -19,7 +19,7 @@ export type Env = Record<string, string | undefined>;
 /** Writes a file that only its owner can read, and that a reader sees whole or not at all. */
 export function writePrivateFile(
   path: string,
-  content: string | Buffer,
+  content: string | Uint8Array,
   options: { mode?: number; durable?: boolean } = {},
 ): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
