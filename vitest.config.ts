@@ -32,8 +32,8 @@ export default defineConfig({
     maxWorkers: Math.max(5, process.getBuiltinModule("node:os").availableParallelism()),
     // Loading the source again for each file would cost a tenth of the run.
     isolate: false,
-    setupFiles: ["./tests/support/reset.ts"],
+    setupFiles: ["./tests/support/runner/reset.ts"],
     sequence: { sequencer: SlowestFirst },
-    reporters: ["default", "./tests/support/count-reporter.ts"],
+    reporters: ["default", "./tests/support/runner/count-reporter.ts"],
   },
 });
