@@ -1,7 +1,7 @@
 // What builds need from a hidden home folder: the programs that are installed there, and settings that hold no login.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { type Env, readIfPresent } from "../system/files.js";
+import { type Env, findProgram, readIfPresent } from "../system/files.js";
 import { packageRoot } from "../system/installation.js";
 import { existing } from "./paths.js";
 
@@ -33,7 +33,18 @@ export function holdsLogin(text: string): boolean {
 
 /** `isWritable` tells the folders in which a confined command could have planted a link to anything. */
 export function toolchainPaths(env: Env, homes: string[], isWritable: (path: string) => boolean): string[] {
-  const inHomes = (names: string[]): string[] => homes.flatMap((home) => names.map((name) => join(home, name)));
+  const moved = Object.entries({
+    ".config/": env.XDG_CONFIG_HOME,
+    ".local/share/": env.XDG_DATA_HOME,
+    ".cargo/": env.CARGO_HOME,
+  });
+  const inHomes = (names: string[]): string[] =>
+    names.flatMap((name) => [
+      ...homes.map((home) => join(home, name)),
+      ...moved.flatMap(([usual, folder]) =>
+        folder && name.startsWith(usual) ? join(folder, name.slice(usual.length)) : [],
+      ),
+    ]);
   const trusted = (paths: (string | undefined)[]): string[] =>
     paths.flatMap((path) => (path && isAbsolute(path) && !isWritable(path) && existsSync(path) ? path : []));
   const folders = trusted((env.PATH ?? "").split(delimiter)).filter((path) => !SYSTEM.test(path));
@@ -70,10 +81,11 @@ function packagesAround(path: string): string | undefined {
   return /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
 }
 
+/** Only those that lead to a program. */
 function linksIn(folder: string): string[] {
   try {
     const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+    return entries.flatMap((entry) => (entry.isSymbolicLink() && findProgram(entry.name, { PATH: folder })) || []);
   } catch {
     // A shell would find no program there either.
     return [];

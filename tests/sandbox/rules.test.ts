@@ -60,6 +60,7 @@ test("the home folder shows its toolchains, and the settings that hold no login"
       "apps/go/src/fmt/print.go": "",
       "apps/go/bin/go": "",
       "apps/linter/lib/node_modules/linter/rules.js": "",
+      "settings/go/env": "GOFLAGS=-race",
       "dotfiles/uv.toml": "offline = true",
     },
     hidden: {
@@ -70,18 +71,20 @@ test("the home folder shows its toolchains, and the settings that hold no login"
       ".m2/settings.xml": "<password>dummy</password>",
       ".config/pip/pip.conf": "index-url = https://me:dummy@index.invalid",
       "lib/notes": "",
-      "planted/secret": "",
+      "linked/notes": "",
     },
   };
   const at = (path: string) => join(box.home, path);
   for (const [path, text] of Object.entries({ ...files.readable, ...files.hidden })) box.write(at(path), text);
   const bins = ["bin", ".local/bin", ".cargo/bin", ".docker/bin", "apps/go/bin", "tree/bin"].map(at);
   for (const folder of [...bins, at(".config/uv")]) mkdirSync(folder, { recursive: true });
-  symlinkSync(box.write(at("apps/linter/lib/node_modules/linter/cli.js"), ""), at(".local/bin/linter"));
+  symlinkSync(box.write(at("apps/linter/lib/node_modules/linter/cli.js"), "", 0o755), at(".local/bin/linter"));
   symlinkSync(at("dotfiles/uv.toml"), at(".config/uv/uv.toml"));
-  symlinkSync(at("planted/secret"), at("tree/bin/link"));
+  symlinkSync(box.write(at("planted/program"), "", 0o755), at("tree/bin/link"));
+  symlinkSync(at("linked"), at("bin/folder"));
 
-  const limits = limitsIn(box, {}, { PATH: [...bins, box.home].join(":") });
+  const limits = limitsIn(box, {}, { PATH: [...bins, box.home].join(":"), XDG_CONFIG_HOME: at("settings") });
+  expect(accessTo(limits, at("planted/program"))).toBe("hidden");
   for (const [access, paths] of Object.entries(files))
     for (const path of Object.keys(paths)) expect([path, accessTo(limits, at(path))]).toEqual([path, access]);
   expect(limits.links).toContainEqual([at(".config/uv/uv.toml"), at("dotfiles/uv.toml")]);
