@@ -66,6 +66,7 @@ const REVERSIBLE_FIELDS = new Set([
   "expect_fail",
   "final_check",
   "workspace",
+  "started_in",
   "allow_entry",
   "allow_entries",
 ]);

@@ -23,6 +23,7 @@ import { tmux } from "../../tmux/tmux.js";
 import { launchFolder, readLaunch } from "../team/launch.js";
 import { preflight } from "../team/preflight.js";
 import { currentLaunch } from "../team/source.js";
+import { leaveFormerTeam } from "./former-team.js";
 import { exclusively, startRunners, stopRunners } from "./runners.js";
 import { paneOf, requireSession } from "./team-session.js";
 
@@ -63,6 +64,7 @@ export function laneList(session: Session): Promise<{ lanes: ListedLane[] }> {
 /** Interrupts a lane's turn, saves its work, and ends its runner. Its pane stays, to be read. */
 export async function stopLane(session: Session, laneId: string): Promise<LaneChanged> {
   const lane = await laneForPerson(session, laneId, "stop a lane");
+  await leaveFormerTeam(session);
   if (isLocal(lane) && !session.dryRun) await stopRunners(session, [lane.lane_id]);
   else await orderLanes(session, [lane.lane_id], { stop: "now" });
   return changed(session, laneId, isUp(lane));

@@ -15,6 +15,7 @@ import { Wakeup } from "../../system/wakeup.js";
 import { type TmuxPane, type TmuxSession, tmux } from "../../tmux/tmux.js";
 import { type Launch, launchFolder, writeLaneLaunch, writeLaunch } from "../team/launch.js";
 import { contractFor } from "../team/preflight.js";
+import { leaveFormerTeam } from "./former-team.js";
 import { findSession, startPanes } from "./team-session.js";
 
 const POLL_MS = 40;
@@ -24,6 +25,7 @@ const STOP_MS = 15_000;
 
 /** Lets only one command at a time change a team on this host. A dry run takes no lock. */
 export async function exclusively<T>(session: Session, body: () => Promise<T>): Promise<T> {
+  await leaveFormerTeam(session);
   if (session.dryRun) return body();
   const me = identify(process.pid) as ProcessId;
   while (!(await setLauncher(session, me))) await delay(4 * POLL_MS);

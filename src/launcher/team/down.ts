@@ -7,6 +7,7 @@ import { settleLandings } from "../../runtime/landing/settle.js";
 import { recoverAll } from "../../runtime/recovery/lane-lock.js";
 import { ProcessTree } from "../../system/process-tree.js";
 import { tmux } from "../../tmux/tmux.js";
+import { leaveFormerTeam } from "../panes/former-team.js";
 import { exclusively, lookUntil, stopRunners } from "../panes/runners.js";
 import { findSession } from "../panes/team-session.js";
 import { removeLaunch, teamMark } from "./launch.js";
@@ -29,7 +30,10 @@ export async function down(
   input: { drain?: boolean; allHosts?: boolean; signal?: AbortSignal } = {},
 ): Promise<Stopped> {
   requirePerson(session.actor, "stop the team");
-  const running = (await session.read(listLanes)).filter(isUp);
+  const before = await session.read(listLanes);
+  const former = await leaveFormerTeam(session);
+  // The lanes of a moved project have just been ended, and those of a copy's original are not this team's.
+  const running = (former ? before : await session.read(listLanes)).filter(isUp);
   const [stopped_lanes, remote] = [idsOf(running.filter(isLocal)), running.filter((lane) => lane.remote)];
   const told_other_hosts = Boolean(input.allHosts) && remote.length > 0;
   if (told_other_hosts) await orderLanes(session, idsOf(remote), { stop: input.drain ? "drain" : "now" });
@@ -45,7 +49,8 @@ export async function down(
     async () => [await findSession(session), await stopLocalLanes(session)] as const,
   );
   const other_hosts = [...new Set(remote.map(({ host }) => host))];
-  const result = { session_name: home?.name ?? null, stopped_lanes, released_todo_ids, other_hosts, told_other_hosts };
+  const session_name = home?.name ?? former ?? null;
+  const result = { session_name, stopped_lanes, released_todo_ids, other_hosts, told_other_hosts };
   if (session.dryRun) return { ...result, warnings: [] };
   const warnings = await keepBackup(session);
   // This comes last, since the caller may be the dashboard inside that very session.

@@ -1,37 +1,18 @@
-import * as z from "zod/mini";
 import type { Board } from "../../control/board.js";
 import { heldBy } from "../../control/claims/claims.js";
 import { endLostTurn, recordSavedWork } from "../../control/claims/turn-end.js";
 import { upgradeIfOlder } from "../../control/project/open-store.js";
-import { defineLiveRow } from "../../control/records.js";
 import type { Session } from "../../control/session.js";
-import { processIdSchema } from "../../control/team/lanes.js";
 import { refusal } from "../../kernel/errors.js";
-import { restoreHome } from "../../kernel/privacy.js";
-import { randomWord } from "../../system/ids.js";
-import { identify, isRunning, type ProcessId } from "../../system/process-table.js";
-import { markNamed, ProcessTree } from "../../system/process-tree.js";
-import { Repository } from "../../workspace/repository.js";
-import { Worktree } from "../../workspace/worktree.js";
+import { isRunning } from "../../system/process-table.js";
+import { ProcessTree } from "../../system/process-tree.js";
 import { settleLandings } from "../landing/settle.js";
 import { worktreeOf } from "../lane/files.js";
 import type { LaneContext } from "../types.js";
+import { keyOf, localOwners, newOwner, OWNERS, type Owner } from "./lane-owner.js";
+import { disownOriginal, worktreeOfOwner } from "./relocation.js";
 import { correctCharges, lastRunOf } from "./run-trace.js";
 import { rescueWork, shareSaved } from "./saved-work.js";
-
-/** The one process that may run an agent's turns and use its worktree. */
-const ownerSchema = z.object({
-  agent: z.string(),
-  host: z.string(),
-  process: processIdSchema,
-  /** The environment variable that marks all that it starts. */
-  mark: z.string(),
-  workspace: z.optional(z.string()),
-});
-const OWNERS = defineLiveRow("owner", ownerSchema);
-type Owner = z.infer<typeof ownerSchema>;
-
-const keyOf = (board: Board, agent: string): string => `${board.host} ${agent}`;
 
 /**
  * Makes this process the lane's only runner, after clearing up behind one that died.
@@ -68,6 +49,7 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
     const owner = await OWNERS.get(board, keyOf(board, agent));
     return owner && !isRunning(owner.process) ? owner : undefined;
   };
+  await disownOriginal(session);
   if (!(await session.read(isAbandoned))) return;
   const dead = await session.write(async (board) => {
     const owner = await isAbandoned(board);
@@ -78,11 +60,9 @@ export async function recoverLane(session: Session, agent: string, ending: "setb
   if (!dead) return;
   try {
     await new ProcessTree(dead.mark).end();
-    const repository = Repository.around(session.project.root);
-    const path = dead.workspace && restoreHome(dead.workspace, session.privatePaths.home);
-    const worktree = repository && path ? new Worktree(repository, path) : undefined;
-    const rescued = worktree?.exists ? await rescueWork(worktree, session.goalId, agent) : undefined;
-    if (repository && rescued?.todo_id) await shareSaved(session, repository, rescued.ref);
+    const worktree = worktreeOfOwner(session, dead);
+    const rescued = worktree && (await rescueWork(worktree, session.goalId, agent));
+    if (worktree && rescued?.todo_id) await shareSaved(session, worktree.repository, rescued.ref);
     await settleLandings(session, ({ claim }) => claim.agent === agent);
     const lastRun = await lastRunOf(session, agent);
     await session.write(async (board) => {
@@ -107,13 +87,4 @@ export async function recoverAll(session: Session, ending: "setback" | "stopped"
 /** The agents whose runner on this machine is alive. */
 export async function agentsAtWork(board: Board): Promise<string[]> {
   return (await localOwners(board)).filter((owner) => isRunning(owner.process)).map(({ agent }) => agent);
-}
-
-async function localOwners(board: Board): Promise<Owner[]> {
-  return [...(await OWNERS.all(board)).values()].filter(({ host }) => host === board.host);
-}
-
-function newOwner({ host }: Session, agent: string): Owner {
-  const mark = markNamed(`runner_${process.pid}_${randomWord()}`);
-  return { agent, host, process: identify(process.pid) as ProcessId, mark };
 }

@@ -1,5 +1,6 @@
 // What a runner leaves on disk about its agent's run, so that the charge is right even if the runner is killed.
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { adapterFor } from "../../agents/adapters.js";
@@ -38,6 +39,8 @@ type Trace = z.infer<typeof traceSchema>;
 
 export function leaveTrace({ context, todo }: RunningTurn, progress: Pick<Trace, "usage" | "running">): void {
   const { session, lane, team } = context;
+  // Once the project has been moved, this would make its old folder again.
+  if (!existsSync(session.project.runtimeRoot)) return;
   const env = Object.fromEntries(Object.entries(context.env).filter(([name]) => FOLDER_VARIABLE.test(name)));
   const trace = { turn: todo.claim.token, agent: lane.agent, model: lane.model, env, prices: team.prices, ...progress };
   writePrivateFile(tracePath(session, lane.id), JSON.stringify(trace));

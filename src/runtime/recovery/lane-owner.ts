@@ -1,0 +1,34 @@
+import * as z from "zod/mini";
+import type { Board } from "../../control/board.js";
+import { defineLiveRow } from "../../control/records.js";
+import type { Session } from "../../control/session.js";
+import { processIdSchema } from "../../control/team/lanes.js";
+import { randomWord } from "../../system/ids.js";
+import { identify, type ProcessId } from "../../system/process-table.js";
+import { markNamed } from "../../system/process-tree.js";
+
+/** The one process that may run an agent's turns and use its worktree. */
+const ownerSchema = z.object({
+  agent: z.string(),
+  host: z.string(),
+  process: processIdSchema,
+  /** The environment variable that marks all that it starts. */
+  mark: z.string(),
+  workspace: z.optional(z.string()),
+  /** The project's root, runtime root and registry, which tell whether it has been moved or copied since. */
+  started_in: z.optional(z.tuple([z.string(), z.string(), z.string()])),
+});
+export const OWNERS = defineLiveRow("owner", ownerSchema);
+export type Owner = z.infer<typeof ownerSchema>;
+
+export const keyOf = (board: Board, agent: string): string => `${board.host} ${agent}`;
+
+export async function localOwners(board: Board): Promise<Owner[]> {
+  return [...(await OWNERS.all(board)).values()].filter(({ host }) => host === board.host);
+}
+
+export function newOwner({ host, project }: Session, agent: string): Owner {
+  const mark = markNamed(`runner_${process.pid}_${randomWord()}`);
+  const { root, runtimeRoot, registry } = project;
+  return { agent, host, process: identify(process.pid) as ProcessId, mark, started_in: [root, runtimeRoot, registry] };
+}
