@@ -12,6 +12,7 @@ import { isWithin } from "../system/files.js";
 import { currentBranch, git, isAncestor, splitPaths, trialMerge, tryGit } from "../system/git.js";
 import { integrationOf } from "../workspace/goal-branch.js";
 import { Repository, todoBranch } from "../workspace/repository.js";
+import { Worktree } from "../workspace/worktree.js";
 
 const MOST_TODOS = 200;
 
@@ -35,7 +36,9 @@ export async function mergeWork(session: Session): Promise<Merged> {
   requirePerson(session.actor, "merge into the user's branch");
   const repository = Repository.required(session.project.root);
   const branch = integrationOf(session, repository);
-  const cwd = checkoutRoot(session.project.checkout) ?? repository.top;
+  const here = checkoutRoot(session.project.checkout);
+  // A lane's branches are not the user's, and its config is not to be run.
+  const cwd = here && !new Worktree(repository, here).exists ? here : repository.top;
   const [tip, into] = await Promise.all([branch.tip(), currentBranch(cwd)]);
   if (!tip) {
     const { land } = await session.team();

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { readIfPresent } from "./files.js";
+import { readIfPlain, readIfPresent } from "./files.js";
 
 // These read git's files directly: they are on the path of every command, and a sandbox may forbid child processes.
 
@@ -45,12 +45,12 @@ export function linkedGitFolder(top: string): string | undefined {
 }
 
 function pointerIn(top: string, file: string): string | undefined {
-  const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(readIfPresent(join(top, file)) ?? "")?.[1];
+  const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(readIfPlain(join(top, file)) ?? "")?.[1];
   return pointer ? resolve(top, pointer) : undefined;
 }
 
 function commonFolder(own: string): string {
-  return resolve(own, readIfPresent(join(own, "commondir"))?.trim() ?? ".");
+  return resolve(own, readIfPlain(join(own, "commondir"))?.trim() ?? ".");
 }
 
 /** Undefined if HEAD is detached, or git keeps its refs in another form. */

@@ -2,12 +2,14 @@ import {
   accessSync,
   chmodSync,
   constants,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
@@ -37,13 +39,26 @@ export function readIfPresent(path: string): string | undefined {
   }
 }
 
-/** Also removes one that holds read-only folders, as Go's module cache does. */
+/** For a path that an agent may have made unreadable, or a pipe that would block for ever. */
+export function readIfPlain(path: string): string | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Also removes one that holds read-only folders, as Go's module cache does. A file or a link is removed itself. */
 export function removeFolder(path: string): void {
   const open = (folder: string): void => {
     chmodSync(folder, 0o700);
     for (const entry of readdirSync(folder, { withFileTypes: true }))
       if (entry.isDirectory()) open(join(folder, entry.name));
   };
+  if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false) {
+    unlinkSync(path);
+    return;
+  }
   try {
     rmSync(path, { recursive: true, force: true, maxRetries: 2 });
   } catch (error) {

@@ -1,14 +1,15 @@
 // A checkout that only `setup`, `copy` and checks ever touch, and that is put back before each check.
 
-import { chmodSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod/mini";
 import { readIfPresent, writePrivateFile } from "../system/files.js";
-import { git, splitPaths } from "../system/git.js";
+import { splitPaths } from "../system/git.js";
 import { shortHash } from "../system/ids.js";
 import { parseJson } from "../system/json.js";
-import { UNATTENDED } from "./repository.js";
+import { submodulesOf } from "./isolation/submodule-repositories.js";
+import { makeFolderIn } from "./isolation/tree-files.js";
 import { isBuildOutput, isInPackages, isWellKnownCache } from "./well-known.js";
 import { Worktree } from "./worktree.js";
 
@@ -64,7 +65,7 @@ export class CheckTree {
   /** Removes what checks have added. Returns whether what `setup` and `copy` made is still as they left it. */
   async restore({ newest, digest, empty_folders }: Seal): Promise<boolean> {
     const found = await this.sweep(newest).catch(() => undefined);
-    for (const folder of empty_folders) mkdirSync(join(this.worktree.path, folder), { recursive: true });
+    for (const folder of empty_folders) makeFolderIn(this.worktree.path, folder);
     return found?.digest === digest;
   }
 
@@ -122,14 +123,11 @@ export class CheckTree {
 
 /** All that git does not track, ignored or not, in submodules too. A wholly untracked folder is one entry. */
 export async function untrackedEntries(worktree: Worktree): Promise<string[]> {
-  const list = ["submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"'];
   const entries: string[] = [];
-  for (const folder of ["", ...(worktree.hasSubmodules ? splitPaths(await worktree.git(list)) : [])]) {
-    const others = ["ls-files", "-z", "--others", "--directory"];
-    const own = splitPaths(
-      await (folder ? git(join(worktree.path, folder), [...UNATTENDED, ...others]) : worktree.git(others)),
-    );
-    entries.push(...own.map((path) => join(folder, path).replace(/\/$/, "")));
+  const { view } = worktree;
+  for (const each of [view, ...(await submodulesOf(view))]) {
+    const own = splitPaths(await each.git(["ls-files", "-z", "--others", "--directory"]));
+    entries.push(...own.map((path) => join(relative(view.path, each.path), path).replace(/\/$/, "")));
   }
   return entries;
 }

@@ -44,7 +44,7 @@ export class Copier {
     named: string[],
   ) {
     this.tree = realPath(tree);
-    // The tree's `.git` file must be left alone too: without it, git would not know the tree.
+    // The tree's own repository must be left alone too.
     this.tracked = new Set([...tracked, ".git"]);
     this.trackedFolders = new Set([...new Set(tracked.map(dirname))].flatMap((folder) => [...foldersUpFrom(folder)]));
     this.entries = named.map((path) => this.behindTrackedLink(path));
@@ -101,7 +101,7 @@ export class Copier {
   private makeFolder(path: string, mode = 0o777): boolean {
     const folder = join(this.tree, path);
     const found = lstatSync(folder, { throwIfNoEntry: false });
-    if (found?.isDirectory()) return true;
+    if (found?.isDirectory()) return path !== ".git";
     if (this.isTracked(path)) return false;
     if (found) rmSync(folder);
     mkdirSync(folder, { mode: mode | 0o700 });

@@ -5,6 +5,7 @@ import { lstat, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "../system/files.js";
 import { untrackedEntries } from "./check-tree.js";
+import { isFolderIn } from "./isolation/tree-files.js";
 import { isInPackages, isWellKnownCache } from "./well-known.js";
 import type { Worktree } from "./worktree.js";
 
@@ -47,7 +48,7 @@ export function protectLeftOut(worktree: Worktree, paths: string[]): void {
 export function backUpLeftOut({ path: root, repository }: Worktree, todoId: string, paths: string[]): void {
   for (const path of paths.filter((each) => !isInPackages(each))) {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-    if (stats?.isFile() && stats.size <= LARGEST_BACKUP)
+    if (stats?.isFile() && stats.size <= LARGEST_BACKUP && isFolderIn(root, dirname(path)))
       cpSync(join(root, path), join(repository.common, "loopx-left-out", todoId, path));
   }
 }

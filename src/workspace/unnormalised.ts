@@ -6,6 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { foldersUpFrom } from "../system/checkout.js";
 import { readIfPresent } from "../system/files.js";
 import { git, splitPaths } from "../system/git.js";
+import { UNATTENDED } from "./repository.js";
 
 const ATTRIBUTES = ".gitattributes";
 /** Attributes under which a checkout writes other bytes than the blob's. LFS leaves a blob that is no pointer alone. */
@@ -84,7 +85,7 @@ async function asInFreshCheckout(tree: Tree, base: string, files: Difference[]):
   const scratch = mkdtempSync(join(own, "loopx-fresh-"));
   const env = { GIT_DIR: own, GIT_WORK_TREE: scratch, GIT_INDEX_FILE: `${scratch}.index` };
   const run = (args: string[], input?: string): Promise<string> =>
-    git(scratch, ["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", ...args], { env, input });
+    git(scratch, [...UNATTENDED, "-c", "core.sparseCheckout=false", ...args], { env, input });
   try {
     await run(["read-tree", base]);
     await run(["checkout-index", "-z", "--stdin"], files.map(({ path }) => path).join("\0"));

@@ -1,20 +1,27 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { refusal } from "../kernel/errors.js";
+import { type LoopxError, refusal } from "../kernel/errors.js";
 import { type Env, readIfPresent, removeFolder, writePrivateFile } from "../system/files.js";
-import { git, splitPaths, tryGit } from "../system/git.js";
+import { resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
 import { OwnRepository } from "./isolation/own-repository.js";
-import { findRegistration, register, updateRegistration } from "./isolation/registration.js";
+import {
+  findRegistration,
+  orphanedHead,
+  register,
+  registerAgain,
+  updateRegistration,
+} from "./isolation/registration.js";
 import { takeStaged } from "./isolation/staged.js";
-import { declaredSubmodules, relinkSubmodules } from "./isolation/submodule-links.js";
-import { DURABLE, type Repository, UNATTENDED } from "./repository.js";
+import { declaredSubmodules, inSubmodules, takeBack, updateSubmodules } from "./isolation/submodule-repositories.js";
+import { copyInto, isFolderIn, makeFolderIn, moveAside } from "./isolation/tree-files.js";
+import { View } from "./isolation/view.js";
+import type { Repository } from "./repository.js";
 import { type Difference, parseRawDiff, parseStatus, untouchedAmong } from "./unnormalised.js";
 import { notesSchema, type WorktreeNotes } from "./worktree-notes.js";
 
-/** Without `submodule.active`, git would want to record each submodule in the user's config. */
-const SETTINGS = [...UNATTENDED, ...DURABLE, "-c", "submodule.active=.", "-c", "core.splitIndex=false"];
+const PATHS_FROM_INPUT = ["--pathspec-file-nul", "--pathspec-from-file=-"];
 const RAW = ["--raw", "-z", "--no-abbrev", "--no-renames"];
 
 export function worktreesFolder(repository: Repository, projectRoot: string, configured: string | undefined): string {
@@ -55,40 +62,59 @@ export class Worktree {
   requireUsable(): void {
     if (!existsSync(this.path) || this.exists || readdirSync(this.path).length === 0) return;
     if (this.registration && !readIfPresent(this.own("HEAD"))?.startsWith("ref:")) return;
-    const hint = "Move it away, or set worktree_root.";
-    throw refusal(
-      "path_taken",
-      `${this.path} is not a worktree that loopx made for this repository, so it is left alone.`,
-      hint,
-    );
+    if (orphanedHead(this.repository, this.path)) return;
+    throw this.taken();
+  }
+
+  private taken(): LoopxError {
+    const message = `${this.path} is not a worktree that loopx made for this repository, so it is left alone.`;
+    return refusal("path_taken", message, "Move it away, or set worktree_root.");
   }
 
   async ensure(commit: () => Promise<string>): Promise<void> {
-    this.requireUsable();
     if (this.exists) return;
+    this.requireUsable();
+    const { repository, path } = this;
+    const orphaned = orphanedHead(repository, path);
+    if (orphaned) return this.takeIn(orphaned);
     const at = await commit();
-    mkdirSync(dirname(this.path), { recursive: true });
-    await register(this.repository, this.path, at);
+    mkdirSync(dirname(path), { recursive: true });
+    await register(repository, path, at);
     this.relink();
-    await this.git(["checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", at]);
+    await this.git(["checkout", "--quiet", "--force", "--detach", at]);
     this.note({ left: at });
   }
 
+  /** Its notes went with its registration, so all that it holds now counts as somebody's work. */
+  private async takeIn(head: string): Promise<void> {
+    const { repository, path } = this;
+    const start = await resolveCommit(repository.top, head);
+    if (!start) throw this.taken();
+    await registerAgain(repository, path, start);
+    await this.git(["read-tree", start]);
+    this.note({ left: start });
+  }
+
   async head(): Promise<string | undefined> {
-    if (!this.registration) return undefined;
-    const text = readIfPresent(this.own("HEAD"))?.trim() ?? "";
-    return /^[0-9a-f]+$/.test(text) ? text : this.git(["rev-parse", "--verify", "HEAD"]).catch(() => undefined);
+    return this.registration && this.view.head();
+  }
+
+  /** How the runner's git reaches it. */
+  get view(): View {
+    const gitDir = this.own("");
+    const excludes = join(gitDir, "loopx.exclude");
+    const settings = existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [];
+    return new View({ path: this.path, top: this.path, gitDir, common: this.repository.common }, settings);
   }
 
   get ownRepository(): OwnRepository {
-    return new OwnRepository(this.repository, this.path, this.own(""));
+    return new OwnRepository(this.view);
   }
 
   /** Gives it a fresh repository of its own. Call it before anything runs here, once earlier work has been saved. */
   async isolate(): Promise<void> {
     this.relink();
-    const settings = this.git(["config", "--list", "--show-scope", "-z"]);
-    await this.ownRepository.renew((await this.head()) ?? "", settings, ignorePatterns(this.notes.private));
+    await this.ownRepository.renew(ignorePatterns(this.notes.private));
   }
 
   /** Deletes it, with all that it holds. */
@@ -105,17 +131,17 @@ export class Worktree {
 
   /** Makes the files exactly those of a commit. Ignored and private files stay, so caches are warm. */
   async resetTo(commit: string): Promise<void> {
+    await takeBack(this.view);
     await this.git(["checkout", "--quiet", "--force", "--detach", commit]);
     await this.git(["clean", "-ffdq"]);
     if (this.notes.merged) this.note({ merged: undefined });
-    for (const folder of this.notes.folders ?? [])
-      if (!existsSync(resolve(this.path, folder))) mkdirSync(join(this.path, folder), { recursive: true });
+    for (const folder of this.notes.folders ?? []) makeFolderIn(this.path, folder);
     await this.updateSubmodules();
     await this.showHead();
   }
 
-  async updateSubmodules(...flags: string[]): Promise<void> {
-    if (this.hasSubmodules) await this.git(["submodule", "update", "--quiet", "--recursive", ...flags]);
+  updateSubmodules(...flags: string[]): Promise<void> {
+    return updateSubmodules(this.view, flags);
   }
 
   /** The paths that differ from HEAD or are new, without those that git also shows as modified in a fresh checkout. */
@@ -145,20 +171,21 @@ export class Worktree {
     this.note({ private: all });
   }
 
-  /** Takes over what was staged in its own repository, where the files alone do not show it. */
-  async takeStaged(): Promise<void> {
-    const index = this.ownRepository.changedIndex();
-    if (index) await takeStaged(this.path, this.git.bind(this), index);
-  }
-
   /** The tree of the files as they are, whatever the agent has staged or committed since `start`. */
   async snapshot(start: string): Promise<string> {
+    const index = this.ownRepository.changedIndex();
+    if (index) await takeStaged(this.view, index);
+    return this.addAll(start);
+  }
+
+  private async addAll(start: string): Promise<string> {
     try {
-      await this.git(["add", "--all", "--sparse"]);
+      await inSubmodules(this.view, () => this.git(["add", "--all", "--sparse"]));
     } catch (error) {
       // git refuses a repository within this one that has no commit.
-      if (this.dissolveRepositories(await this.untrackedPaths({ folders: false })).length === 0) throw error;
-      return this.snapshot(start);
+      const dissolved = await this.dissolveRepositories(await this.untrackedPaths({ folders: false }));
+      if (dissolved.length === 0) throw error;
+      return this.addAll(start);
     }
     const { private: hidden, merged } = this.notes;
     const base = merged?.onto === start ? merged.tree : start;
@@ -168,29 +195,21 @@ export class Worktree {
     if (entries) await this.git(["update-index", "-z", "--index-info"], entries);
     const added = differences.filter(({ isAdded }) => isAdded).map(({ path }) => path);
     const isLeak = (path: string): boolean => hidden.some((own) => `${path}/`.startsWith(own.replace(/\/?$/, "/")));
-    const dissolved = this.dissolveRepositories(added.filter((path) => !isLeak(path)));
+    const dissolved = await this.dissolveRepositories(added.filter((path) => !isLeak(path)));
     const unwanted = [...added.filter(isLeak), ...dissolved];
     if (unwanted.length > 0) await this.git(["update-index", "--force-remove", "-z", "--stdin"], unwanted.join("\0"));
-    return dissolved.length > 0 ? this.snapshot(start) : this.git(["write-tree"]);
+    return dissolved.length > 0 ? this.addAll(start) : this.git(["write-tree"]);
   }
 
   /**
    * git would commit only a pointer to a nested repository that is no submodule, though the validator saw its files.
    * This turns those among `paths` into plain folders, moves their history to `.git/loopx-nested`, and returns them.
    */
-  private dissolveRepositories(paths: string[]): string[] {
-    const declared = declaredSubmodules(this.path);
-    const isFolder = (path: string): boolean => lstatSync(join(this.path, path)).isDirectory();
-    const nested = paths.filter(
-      (path) => existsSync(join(this.path, path, ".git")) && isFolder(path) && !declared.includes(path),
-    );
-    for (const path of nested) {
-      const history = join(this.path, path, ".git");
-      cpSync(history, join(this.repository.common, "loopx-nested", String(Date.now()), path, ".git"), {
-        recursive: true,
-      });
-      rmSync(history, { recursive: true });
-    }
+  private async dissolveRepositories(paths: string[]): Promise<string[]> {
+    const found = paths.filter((path) => existsSync(join(this.path, path, ".git")) && isFolderIn(this.path, path));
+    const declared = found.length > 0 ? await declaredSubmodules(this.view) : undefined;
+    const nested = found.filter((path) => !declared?.has(path));
+    for (const path of nested) moveAside(join(this.path, path, ".git"), this.repository.common, join(path, ".git"));
     return nested;
   }
 
@@ -219,8 +238,10 @@ export class Worktree {
     const env = { GIT_INDEX_FILE: this.own(`loopx.${process.pid}.index`) };
     const run = (args: string[], input?: string): Promise<string> => this.git(args, input, env);
     try {
-      await run(["read-tree", commit]);
-      await run(["add", "--all", "--sparse", "--intent-to-add"]);
+      copyInto(this.own("index"), env.GIT_INDEX_FILE);
+      // They are named, since `git add --all` would enter the submodules while an agent is at work there.
+      const added = await run(["ls-files", "-zo", "--exclude-standard"]);
+      if (added) await run(["--literal-pathspecs", "add", "--sparse", "--intent-to-add", ...PATHS_FROM_INPUT], added);
       const untouched = await untouchedAmong(this, commit, parseRawDiff(await run(["diff", ...RAW, commit, "--"])));
       const paths = untouched.map(({ path }) => path).join("\0");
       if (paths) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], paths);
@@ -244,15 +265,14 @@ export class Worktree {
   }
 
   private async conflictsOf(args: string[]): Promise<string[]> {
-    const env = { ...this.location, ...(await this.repository.committer()) };
-    const result = await tryGit(this.path, [...this.settings, ...args], { env });
+    const result = await this.view.tryGit(args, undefined, await this.repository.committer());
     const conflicts = result.ok ? [] : splitPaths(await this.git(["diff", "-z", "--name-only", "--diff-filter=U"]));
     if (!result.ok && conflicts.length === 0)
       throw refusal("git_failed", `git ${args[0]} failed: ${result.stderr}`, `Look at ${this.path}`);
     for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"]) rmSync(this.own(name), { force: true });
     // An agent may not be allowed to run git, so the conflicts are left as plain edits.
-    const add = ["--literal-pathspecs", "add", "--all", "--force", "--sparse", "--pathspec-file-nul"];
-    if (conflicts.length > 0) await this.git([...add, "--pathspec-from-file=-"], conflicts.join("\0"));
+    const add = ["--literal-pathspecs", "add", "--all", "--force", "--sparse", ...PATHS_FROM_INPUT];
+    if (conflicts.length > 0) await this.git(add, conflicts.join("\0"));
     this.note({ merged: { onto: (await this.head()) ?? "", tree: await this.git(["write-tree"]) } });
     await this.showHead();
     return conflicts;
@@ -260,29 +280,15 @@ export class Worktree {
 
   /** Its own repository follows the runner's HEAD and index. */
   private async showHead(): Promise<void> {
-    this.ownRepository.follow((await this.head()) ?? "");
+    this.ownRepository.follow(await this.head());
   }
 
   private relink(): void {
     updateRegistration(this.repository, this.own(""), this.path);
-    relinkSubmodules(this.path, this.own(""));
   }
 
   async git(args: string[], input?: string, env?: Env): Promise<string> {
-    return git(this.path, [...this.settings, ...args], { input, env: { ...this.location, ...env } });
-  }
-
-  private get location(): Env {
-    return { GIT_DIR: this.own(""), GIT_WORK_TREE: this.path };
-  }
-
-  private get settings(): string[] {
-    const excludes = this.own("loopx.exclude");
-    return [...SETTINGS, ...(existsSync(excludes) ? ["-c", `core.excludesFile=${excludes}`] : [])];
-  }
-
-  get hasSubmodules(): boolean {
-    return existsSync(join(this.path, ".gitmodules"));
+    return this.view.git(args, input, env);
   }
 
   private get registration(): string | undefined {

@@ -1,13 +1,13 @@
 // Whose fault a confirmed failure is. A model is paid to retry only for its own.
 
-import { mkdirSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, relative } from "node:path";
 import { noteFinished } from "../../control/landing/finished-work.js";
 import { referenceFor } from "../../control/landing/red-tip.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import type { Validation } from "../../kernel/state/model.js";
 import { listOf } from "../../kernel/text.js";
 import { turnKind } from "../../kernel/turn/work.js";
+import { makeFolderIn } from "../../workspace/isolation/tree-files.js";
 import { backUpLeftOut, protectLeftOut } from "../../workspace/left-out.js";
 import { failedCheck, objectionNow } from "../turn/outcome.js";
 import type { Outcome, RunningTurn, Verified } from "../types.js";
@@ -69,8 +69,7 @@ async function whyItPassesInLane(
     ([, path]) => `the executable bit of ${path}`,
   );
   if (leftOut.length + executables.length === 0) return undefined;
-  for (const folder of leftOut.filter((path) => path.endsWith("/")))
-    mkdirSync(join(worktree.path, folder), { recursive: true });
+  for (const folder of leftOut.filter((path) => path.endsWith("/"))) makeFolderIn(worktree.path, folder);
   const options = { purpose: "Trying it in the lane, with the files that git leaves out", expectsFailure: true };
   if (!(await validate(turn, "as_is", checkedUnder.checks, options))?.passed) return undefined;
 

@@ -4,6 +4,7 @@ import { withOwnTmux } from "../../system/own-tmux.js";
 import { realPath } from "../../workspace/real-path.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { ownCargoFolders } from "../environment/cargo.js";
+import { gitVariables } from "../environment/git.js";
 import { placesOf } from "../environment/places.js";
 import { redirectPython } from "../environment/python.js";
 import { redirectVariables } from "../environment/variables.js";
@@ -12,11 +13,12 @@ import type { LaneContext } from "../types.js";
 
 type Purpose = "check" | "agent";
 
-/** The environment for a command in `tree`, or else in the shared folder. It has a tmux server of its own. */
+/** The environment for a command in `tree`, or else in the shared folder. Its tmux and global git config are its own. */
 export function isolatedEnv(context: LaneContext, tree: Worktree | undefined, purpose: Purpose): Env {
   const { session, lane, env } = context;
   const folder = laneFolder(session.project, session.goalId, lane.id);
-  return withOwnTmux(tree ? redirected(context, tree, purpose) : env, tree?.path ?? folder);
+  const own = { ...(tree ? redirected(context, tree, purpose) : env), ...gitVariables(env, tree, folder) };
+  return withOwnTmux(own, tree?.path ?? folder);
 }
 
 /** With nothing left that leads to the user's checkout or another tree. */

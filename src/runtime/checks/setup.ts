@@ -52,7 +52,7 @@ export async function runSetup(
   const before = await worktree.untrackedPaths({ folders: true });
   const result = await runIn(turn, worktree, [{ command: setup }]);
   if (!result.passed) return result;
-  await worktree.ownRepository.keepSettings();
+  await worktree.ownRepository.keepSetup();
   const made = (await worktree.untrackedPaths({ folders: true })).filter((path) => !before.includes(path));
   const parts = made.flatMap((path) => partsOf(worktree.path, path));
   await worktree.keepPrivate(parts.filter((path) => !path.endsWith("/")));
@@ -92,7 +92,10 @@ export async function setUpCheckTree(
   await copyFiles(root, team.copy, worktree);
   const setup = team.setup ? await runIn(turn, worktree, [{ command: team.setup }]) : undefined;
   if (setup?.passed === false) return setup;
-  if (setup) await worktree.ownRepository.keepSettings().then(() => tree.checkOut(source));
+  if (setup) {
+    await worktree.ownRepository.keepSetup();
+    await tree.checkOut(source);
+  }
   await tree.keep(inputs, setup && source);
   return source === commit ? undefined : setUpCheckTree(turn, tree, commit, installAs);
 }

@@ -15,7 +15,7 @@ const RUNNERS = /^((python|pypy)[\d.]*|py\.?test|coverage|nose2|nosetests|behave
 
 /** The variables with which any Python imports the tree's code in place of an editable install's. */
 export function redirectPython(env: Env, tree: Worktree, places: Places): Env {
-  if (![tree.path, places.checkout].some(tracksPython)) return {};
+  if (![tree.own(""), gitFolders(places.checkout).own].some(tracksPython)) return {};
   const folder = tree.own("loopx-python");
   writeIfChanged(join(folder, "sitecustomize.py"), siteCustomize(places));
   const PATH = env.PATH?.split(delimiter).flatMap((bin) =>
@@ -25,8 +25,7 @@ export function redirectPython(env: Env, tree: Worktree, places: Places): Env {
 }
 
 /** git's index holds each path as plain text, so this finds Python at any depth without starting git. */
-function tracksPython(top: string): boolean {
-  const { own } = gitFolders(top);
+function tracksPython(own: string): boolean {
   const indexes = namesIn(own).filter((name) => /^(index$|sharedindex\.)/.test(name));
   return indexes.some((name) => readFileSync(join(own, name)).includes(".py\0"));
 }

@@ -2,6 +2,7 @@ import type { Session } from "../../control/session.js";
 import { label } from "../../kernel/state/todo.js";
 import { resolveCommit } from "../../system/git.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
+import { commitsNotOn, importObjects } from "../../workspace/isolation/own-commits.js";
 import { type Repository, savedRef } from "../../workspace/repository.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { holdsSecret } from "../checks/scan.js";
@@ -27,7 +28,6 @@ export async function saveWork(
 ): Promise<SavedCommit | undefined> {
   const { repository } = worktree;
   worktree.unlock();
-  await worktree.takeStaged();
   const tree = await worktree.snapshot(start);
   const paths = await repository.changedPaths(start, tree);
   const isChange = paths.length > 0 || merge !== undefined;
@@ -48,14 +48,15 @@ async function keepOwnCommits(
   ref: string,
   { besides }: { besides?: string } = {},
 ): Promise<string[]> {
-  const { repository, ownRepository } = worktree;
+  const { repository, ownRepository, view } = worktree;
   const tips = ownRepository.newTips({ head: besides === undefined });
+  const found = await commitsNotOn(view, ownRepository.folder, tips, ["--glob=refs/*"]);
+  const wanted = found.flatMap(({ commit, tree }) => (tree === besides ? [] : commit));
   const kept: string[] = [];
-  for (const tip of tips.length > 0 ? await ownRepository.fetch(tips) : []) {
-    const tree = await repository.git(["rev-list", "-1", "--format=%T", tip, "--not", "--glob=refs/*", "--"]);
-    if (!tree || (besides && tree.endsWith(besides))) continue;
-    kept.push(`${ref}-${tip.slice(0, 7)}`);
-    await repository.setRef(`${ref}-${tip.slice(0, 7)}`, tip);
+  for (const commit of await importObjects(view, ownRepository.folder, wanted)) {
+    const name = `${ref}-${commit.slice(0, 7)}`;
+    await repository.setRef(name, commit);
+    kept.push(name);
   }
   return kept;
 }

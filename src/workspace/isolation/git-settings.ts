@@ -1,5 +1,6 @@
 // The user's git settings, as a file that a tree's own repository can have, and change, without effect on them.
 
+import type { Env } from "../../system/files.js";
 import { splitPaths } from "../../system/git.js";
 
 export type Setting = [key: string, value: string];
@@ -10,7 +11,8 @@ const NOT_COPIED =
 /** These stay in the home folder, which a sandbox hides. */
 const LOGINS = /^(credential|url|http|sendemail)\.|token|pass|secret|key$(?<!signingkey)/;
 /** Keys whose values add up. */
-const LISTS = /\.(fetch|push|url|pushurl|helper|insteadof|pushinsteadof|extraheader)$|^submodule\.active$/;
+const LISTS =
+  /\.(fetch|push|url|pushurl|helper|insteadof|pushinsteadof|extraheader)$|^(submodule\.active|safe\.directory|include.*\.path)$/;
 
 /** Reads `git config --list --show-scope -z`. Global settings are kept too, since a conditional one may not match a tree. */
 export function settingsIn(listing: string): Setting[] {
@@ -39,4 +41,14 @@ export function configText(settings: Setting[]): string {
     return `[${section}${subsection === undefined ? "" : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
   });
   return lines.join("");
+}
+
+/**
+ * The settings of a file that stands in for the user's global config, so that `git config --global` leaves theirs alone.
+ * It includes theirs by way of `~`, which follows a test that sets another HOME.
+ */
+export function includesOfGlobal({ GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME, HOME }: Env): Setting[] {
+  const xdg = XDG_CONFIG_HOME ? `${XDG_CONFIG_HOME}/git/config` : HOME && "~/.config/git/config";
+  const files = GIT_CONFIG_GLOBAL === undefined ? [xdg, HOME && "~/.gitconfig"] : [GIT_CONFIG_GLOBAL];
+  return files.flatMap((file): Setting[] => (file ? [["include.path", file]] : []));
 }

@@ -2,181 +2,191 @@
 // of its refs, settings and hooks. Whatever runs in the tree can write it, so the runner obeys nothing in it, and
 // replaces its files instead of writing through them.
 
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { TREE_MARKER } from "../../system/checkout.js";
-import { readIfPresent, writePrivateFile } from "../../system/files.js";
-import { splitPaths, tryGit } from "../../system/git.js";
-import { DURABLE, type Repository } from "../repository.js";
-import { configText, parseSetting, type Setting, settingsIn } from "./git-settings.js";
+import { type Env, readIfPresent, removeFolder, writePrivateFile } from "../../system/files.js";
+import { splitPaths } from "../../system/git.js";
+import { realPath } from "../real-path.js";
+import { configText, includesOfGlobal, parseSetting, type Setting, settingsIn } from "./git-settings.js";
+import { headIn, refsIn } from "./own-commits.js";
+import { copyInto, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
+import type { View } from "./view.js";
 
 /** Not the stash. */
 const COPIED_REFS = ["heads", "tags", "remotes", "notes", "replace", "loopx"].map((kind) => `refs/${kind}/`);
 const COPIED_FILES = ["shallow", "info/attributes", "git-crypt"];
-/** Saved commits may need these. */
-const KEPT = ["modules", "lfs"];
-const MOST_TIPS = 50;
-
-/** What the runner keeps about it, in the tree's registration. */
-const GIVEN = { refs: "loopx-refs", config: "loopx-config", tips: "loopx-tips", setup: "loopx-setup-config" };
+/** What outlasts a renewal. Saved commits may need the files of LFS. */
+const KEPT = [TREE_MARKER, "lfs"];
+const STASH = ["refs/stash", "logs/refs/stash"];
+const UNFINISHED = ["index.lock", "HEAD.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
+const CONFIGS = { local: "config", global: "global-config" };
 
 export class OwnRepository {
   readonly folder: string;
 
-  constructor(
-    private readonly repository: Repository,
-    tree: string,
-    private readonly registration: string,
-  ) {
-    this.folder = join(tree, ".git");
+  constructor(private readonly view: View) {
+    this.folder = join(view.path, ".git");
   }
 
   /** False for a linked worktree, and for a `.git` that was deleted or replaced. */
   get isIntact(): boolean {
-    return this.isFolder && isFile(join(this.folder, TREE_MARKER));
+    return isFolder(this.folder) && isFile(join(this.folder, TREE_MARKER));
   }
 
-  /** Makes it anew. `listing` is the user's settings; `ignored` more patterns for git to ignore. */
-  async renew(head: string, listing: Promise<string>, ignored: string): Promise<void> {
-    const { repository, registration, folder } = this;
-    const { common } = repository;
-    const [refs, settings] = await Promise.all([
-      repository.git(["for-each-ref", "--format=%(objectname) %(refname)", ...COPIED_REFS]),
-      listing.then(settingsIn),
+  /** Makes it anew. `ignored` has more patterns for git to ignore. */
+  async renew(ignored = ""): Promise<void> {
+    const { view, folder } = this;
+    const { common, gitDir } = view;
+    const format = "--format=%(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end) %(refname)";
+    const [listed, settings, head] = await Promise.all([
+      view.git(["for-each-ref", format, ...COPIED_REFS]),
+      view.git(["config", "--list", "--show-scope", "-z"]).then(settingsIn),
+      view.head(),
     ]);
     this.empty();
-    for (const name of ["refs/heads", "refs/tags", "objects/info", "info"])
+    for (const name of ["refs/heads", "refs/tags", "objects/info", "info", "hooks"])
       mkdirSync(join(folder, name), { recursive: true });
     this.put("objects/info/alternates", `${join(common, "objects")}\n`);
     this.put("info/exclude", `${readIfPresent(join(common, "info", "exclude")) ?? ""}\n${ignored}`);
-    for (const name of COPIED_FILES) copy(join(common, name), join(folder, name));
-    copy(join(registration, "info", "sparse-checkout"), join(folder, "info", "sparse-checkout"));
+    for (const name of COPIED_FILES) copyInto(join(common, name), join(folder, name));
+    copyInto(join(gitDir, "info", "sparse-checkout"), join(folder, "info", "sparse-checkout"));
 
-    const own: Setting[] = [["core.bare", "false"], ["gc.auto", "0"], ...this.copyHooks(settings)];
-    const ofSetup = splitPaths(readIfPresent(join(registration, GIVEN.setup)) ?? "").map(parseSetting);
-    const packed = refs && `${refs}\n`;
-    writePrivateFile(join(registration, GIVEN.config), configText([...settings, ...own]));
-    writePrivateFile(join(registration, GIVEN.refs), packed);
-    this.put("config", configText([...settings, ...own, ...ofSetup]));
+    // A submodule's stash is not the user's: it holds the edits that could not land.
+    if (gitDir === common) for (const name of STASH) copyInto(join(common, name), join(folder, name));
+
+    const symbolic = /^(ref: \S+) (\S+)\n/gm;
+    for (const [, target, name = ""] of `${listed}\n`.matchAll(symbolic)) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      this.put(name, `${target}\n`);
+    }
+    const packed = listed && `${listed}\n`.replace(symbolic, "");
     this.put("packed-refs", packed);
+    this.remember("refs", packed);
+
+    const own: Setting[] = [
+      ["core.bare", "false"],
+      // Its repacking would copy the project's objects.
+      ["gc.auto", "0"],
+      ["submodule.active", "."],
+    ];
+    this.give("local", [...settings, ...own, ...this.copyHooks(settings)]);
+    this.remember("identity", configText(settings.filter(([key]) => /^user\.(name|email)$/.test(key))));
     this.follow(head);
   }
 
   /** Gives it the runner's HEAD and index. The commits that it holds now count as dealt with. */
-  follow(head: string): void {
+  follow(head: string | undefined): void {
     if (!this.isIntact) return;
+    chmodSync(this.folder, 0o755);
     this.put("HEAD", `${head}\n`);
-    for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"])
-      rmSync(join(this.folder, name), { recursive: true, force: true });
-    // git compares the index's own time with its files' to notice an edit within the same second.
-    copy(join(this.registration, "index"), join(this.folder, "index"));
-    writePrivateFile(join(this.registration, GIVEN.tips), [head, ...this.tips({ head: false })].join("\n"));
+    for (const name of ["index", ...UNFINISHED]) removeFolder(join(this.folder, name));
+    copyInto(join(this.view.gitDir, "index"), join(this.folder, "index"));
+    this.remember("tips", [head, ...this.changedRefs().values()].join("\n"));
+  }
+
+  /** The file to name in GIT_CONFIG_GLOBAL. */
+  globalConfig(env: Env): string | undefined {
+    if (!this.isIntact) return undefined;
+    if (!isFile(join(this.folder, CONFIGS.global))) {
+      // A push to the project's path starts git there with this file, and git refuses to update a hidden ref.
+      this.put("no-push", configText([["receive.hiderefs", "refs"]]));
+      const project = realPath(this.view.common).replace(/[\\*?[]/g, "\\$&");
+      const noPush = [project, `${project}/**`].map((each): Setting => [`includeif.gitdir:${each}.path`, "no-push"]);
+      // `git config --global user.name` follows no include.
+      this.give("global", [...includesOfGlobal(env), ...noPush], this.recall("identity"));
+    }
+    return join(this.folder, CONFIGS.global);
   }
 
   /** Its index, if that is not the runner's any more. */
   changedIndex(): string | undefined {
-    const [own, given] = [join(this.folder, "index"), join(this.registration, "index")];
-    return this.isIntact && isFile(own) && existsSync(given) && !readFileSync(own).equals(readFileSync(given))
-      ? own
-      : undefined;
+    const [own, given] = [join(this.folder, "index"), join(this.view.gitDir, "index")];
+    const isThere = this.isIntact && isFile(own) && existsSync(given);
+    try {
+      return isThere && !readFileSync(own).equals(readFileSync(given)) ? own : undefined;
+    } catch {
+      // An index that cannot be read has nothing to add to the files.
+      return undefined;
+    }
   }
 
-  /** The commits of the branches, tags and stashes that were made in it, and with `head` that of a detached HEAD. */
-  newTips(options: { head: boolean }): string[] {
-    const known = readIfPresent(join(this.registration, GIVEN.tips)) ?? "";
-    return this.isIntact ? this.tips(options).filter((tip) => !known.includes(tip)) : [];
+  /** The refs that differ from those it was given. */
+  changedRefs(): Map<string, string> {
+    return refsIn(this.folder, this.recall("refs"));
   }
 
-  /** Copies commits to the project's objects, and returns those that it could. */
-  async fetch(tips: string[]): Promise<string[]> {
-    rmSync(join(this.folder, "commondir"), { recursive: true, force: true });
-    this.put("config", readIfPresent(join(this.registration, GIVEN.config)) ?? "");
-    this.put("objects/info/alternates", `${join(this.repository.common, "objects")}\n`, { ifPlain: true });
-    const settings = [...DURABLE, "-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
-    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
-    const fetched: string[] = [];
-    for (const tip of tips.slice(0, MOST_TIPS))
-      await this.repository.git([...settings, "fetch", ...flags, "--", this.folder, tip]).then(
-        () => fetched.push(tip),
-        // A ref may name anything, such as an object that a killed git never wrote.
-        () => {},
-      );
-    return fetched;
+  /** What the branches, tags and stashes that were made in it name, and with `head` its HEAD. */
+  newTips({ head }: { head: boolean }): string[] {
+    if (!this.isIntact) return [];
+    const known = this.recall("tips");
+    const made = [...this.changedRefs()].flatMap(([name, id]) => (name.startsWith("refs/remotes/") ? [] : id));
+    return [...new Set([...made, (head && headIn(this.folder)) || []].flat())].filter((tip) => !known.includes(tip));
   }
 
-  /** Keeps the settings that `setup` has made for later turns and checks, since it will not run again. */
-  async keepSettings(): Promise<void> {
+  /** Keeps the settings and hooks that `setup` has made for later turns and checks, since it will not run again. */
+  async keepSetup(): Promise<void> {
+    if (!this.isIntact) return;
     const list = async (file: string): Promise<string[]> =>
-      splitPaths((await tryGit(this.repository.top, ["config", "--file", file, "--list", "-z"])).stdout);
-    const [own, given] = [join(this.folder, "config"), join(this.registration, GIVEN.config)];
-    if (!this.isIntact || !isFile(own) || readIfPresent(own) === readIfPresent(given)) return;
-    const before = await list(given);
-    const added = (await list(own)).filter((entry) => !before.includes(entry));
-    writePrivateFile(join(this.registration, GIVEN.setup), added.join("\0"));
+      splitPaths((await this.view.tryGit(["config", "--file", file, "--list", "-z"])).stdout);
+    for (const [scope, name] of Object.entries(CONFIGS)) {
+      const text = textIn(this.folder, name);
+      if (!text || text === this.recall(scope)) continue;
+      const [before, after] = await Promise.all([list(this.kept(scope)), list(join(this.folder, name))]);
+      this.remember(`setup-${scope}`, after.filter((entry) => !before.includes(entry)).join("\0"));
+    }
+    const [hooks, given] = [join(this.folder, "hooks"), this.recall("hooks")];
+    removeFolder(this.kept("setup-hooks"));
+    for (const name of namesIn(hooks)) {
+      const [text, theirs] = [textIn(hooks, name), readIfPresent(join(given, name))];
+      if (text && text !== theirs) writePrivateFile(join(this.kept("setup-hooks"), name), text, { mode: 0o700 });
+    }
   }
 
-  private tips({ head }: { head: boolean }): string[] {
-    const read = (name: string): string =>
-      (isFile(join(this.folder, name)) && readIfPresent(join(this.folder, name))) || "";
-    const ids = (text: string): string[] => text.match(/^[\da-f]{40,64}\b(?! refs\/remotes\/)/gm) ?? [];
-    const [packed, given] = [read("packed-refs"), readIfPresent(join(this.registration, GIVEN.refs)) ?? ""];
-    const loose = filesIn(this.folder, "refs").filter((name) => !name.startsWith("refs/remotes/"));
-    const stashes = read("logs/refs/stash").replace(/^\w+ /gm, "");
-    const all = [packed === given ? "" : packed, stashes, ...loose.map(read), head ? read("HEAD") : ""].flatMap(ids);
-    const copied = new Set(all.length > 0 ? ids(given) : []);
-    return [...new Set(all)].filter((id) => !copied.has(id));
+  private give(scope: keyof typeof CONFIGS, settings: Setting[], start = ""): void {
+    const ofSetup = splitPaths(this.recall(`setup-${scope}`)).map(parseSetting);
+    this.remember(scope, start + configText(settings));
+    this.put(CONFIGS[scope], start + configText([...settings, ...ofSetup]));
   }
 
-  /** Copies the user's hooks. Returns the setting that keeps an installer from writing to their folder. */
+  /** Copies the user's hooks, and then setup's. Returns the setting that keeps an installer out of the user's folder. */
   private copyHooks(settings: Setting[]): Setting[] {
     const given = settings.findLast(([key]) => key === "core.hookspath")?.[1].replace(/^~(?=\/)/, homedir());
     const isOutside = given !== undefined && isAbsolute(given);
-    const [theirs, ours] = [isOutside ? given : join(this.repository.common, "hooks"), join(this.folder, "hooks")];
-    mkdirSync(ours);
-    for (const name of existsSync(join(theirs, "/")) ? readdirSync(theirs) : [])
-      if (!name.endsWith(".sample")) copy(join(theirs, name), join(ours, name));
+    const [theirs, ours] = [isOutside ? given : join(this.view.common, "hooks"), join(this.folder, "hooks")];
+    this.remember("hooks", theirs);
+    for (const folder of [theirs, this.kept("setup-hooks")])
+      for (const name of existsSync(join(folder, "/")) ? readdirSync(folder) : [])
+        if (!name.endsWith(".sample")) copyInto(join(folder, name), join(ours, name));
     return isOutside ? [["core.hookspath", ours]] : [];
   }
 
-  /** Leaves only the marker. A repository that something else has put here moves to the project's git folder. */
+  /** A repository that something else has put here is moved aside. */
   private empty(): void {
-    const { folder, repository } = this;
-    if (this.isFolder && !this.isIntact && existsSync(join(folder, "HEAD")))
-      cpSync(folder, join(repository.common, "loopx-nested", String(Date.now()), ".git"), { recursive: true });
-    if (!this.isFolder) rmSync(folder, { force: true });
+    const { folder, view } = this;
+    if (isFolder(folder)) chmodSync(folder, 0o755);
+    if (isFolder(folder) && !this.isIntact && isFile(join(folder, "HEAD"))) moveAside(folder, view.common, ".git");
+    if (!isFolder(folder)) removeFolder(folder);
     mkdirSync(folder, { recursive: true });
-    for (const name of readdirSync(folder))
-      if (!KEPT.includes(name) && name !== TREE_MARKER) rmSync(join(folder, name), { recursive: true });
-    this.put(TREE_MARKER, `gitdir: ${this.registration}\n`);
+    this.put(TREE_MARKER, `gitdir: ${view.gitDir}\n`);
+    for (const name of readdirSync(folder)) if (!KEPT.includes(name)) removeFolder(join(folder, name));
   }
 
-  private put(name: string, content: string, { ifPlain = false } = {}): void {
-    const path = join(this.folder, name);
-    if (ifPlain && ![dirname(dirname(path)), dirname(path)].every(isFolder)) return;
-    rmSync(path, { recursive: true, force: true });
-    writeFileSync(path, content, { flag: "wx" });
+  private put(name: string, content: string): void {
+    replaceFile(join(this.folder, name), content);
   }
 
-  private get isFolder(): boolean {
-    return isFolder(this.folder);
+  /** What the runner knows about it is in the runner's git folder. */
+  private kept(name: string): string {
+    return join(this.view.gitDir, "loopx-given", name);
   }
-}
 
-function isFile(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-}
+  private remember(name: string, text: string): void {
+    if (readIfPresent(this.kept(name)) !== text) writePrivateFile(this.kept(name), text);
+  }
 
-function isFolder(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
-function filesIn(root: string, path: string): string[] {
-  return isFolder(join(root, path))
-    ? readdirSync(join(root, path)).flatMap((name) => filesIn(root, `${path}/${name}`))
-    : [path];
-}
-
-function copy(from: string, to: string): void {
-  if (existsSync(from)) cpSync(from, to, { recursive: true, dereference: true, preserveTimestamps: true });
+  private recall(name: string): string {
+    return readIfPresent(this.kept(name)) ?? "";
+  }
 }

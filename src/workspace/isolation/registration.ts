@@ -1,13 +1,15 @@
 // The runner's side of a tree: a folder in the project's `.git/worktrees`, with its own HEAD, index and notes. Through
 // it the runner writes straight to the project's objects, and `git gc` knows which of them a tree still needs.
 
-import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { linkedGitFolder } from "../../system/checkout.js";
+import { linkedGitFolder, TREE_MARKER } from "../../system/checkout.js";
 import { readIfPresent, writePrivateFile } from "../../system/files.js";
 import { realPath } from "../real-path.js";
 import type { Repository } from "../repository.js";
+import { headIn } from "./own-commits.js";
+import { isFile } from "./tree-files.js";
 
 const ADD_TRIES = 5;
 
@@ -19,10 +21,15 @@ export function findRegistration(repository: Repository, path: string): string |
   const ours = named && join(repository.common, "worktrees", basename(named));
   if (named && ours && isForThis(named)) return realPath(named) === realPath(ours) ? ours : undefined;
   if (ours && isForThis(ours)) return ours;
-  // The tree has been moved or copied along with the project.
+  // An agent may have replaced its `.git`. Else the tree has been moved or copied along with the project.
   const former = ours && treeOf(ours);
-  if (ours && former && isLeft(ours, former)) return ours;
-  return registrations(repository).find(isForThis);
+  return registrations(repository).find(isForThis) ?? (ours && former && isLeft(ours, former) ? ours : undefined);
+}
+
+/** The HEAD of a tree of ours whose registration is gone, as when `git worktree prune` has followed a move. */
+export function orphanedHead(repository: Repository, path: string): string | undefined {
+  const named = isFile(join(path, ".git", TREE_MARKER)) && linkedGitFolder(path);
+  return named && !existsSync(named) && !findRegistration(repository, path) ? headIn(join(path, ".git")) : undefined;
 }
 
 /** Whether the tree that a registration names is gone, or is another repository's. */
@@ -47,6 +54,17 @@ export async function register(repository: Repository, path: string, commit: str
       if (tries === ADD_TRIES) throw error;
       await delay(100 * tries * Math.random());
     }
+  }
+}
+
+/** Registers a folder that has files already. git can do that only for an empty one. */
+export async function registerAgain(repository: Repository, path: string, commit: string): Promise<void> {
+  const empty = mkdtempSync(`${path}-`);
+  try {
+    await register(repository, empty, commit);
+    updateRegistration(repository, findRegistration(repository, empty) as string, path);
+  } finally {
+    rmSync(empty, { recursive: true });
   }
 }
 

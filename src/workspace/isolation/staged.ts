@@ -2,28 +2,26 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Env } from "../../system/files.js";
 import { splitPaths } from "../../system/git.js";
-
-export type Git = (args: string[], input?: string, env?: Env) => Promise<string>;
+import type { View } from "./view.js";
 
 const GITLINK = "160000";
 
 /** Repeats `git add --force`, `git rm --cached` and `--chmod` in the runner's index, and undoes a sparse checkout. */
-export async function takeStaged(tree: string, git: Git, index: string): Promise<void> {
+export async function takeStaged(view: View, index: string): Promise<void> {
   const list = ["ls-files", "-z", "--stage", "-t"];
   const [ours, theirs] = await Promise.all([
-    git(list).then(entriesIn),
-    git(list, undefined, { GIT_INDEX_FILE: index }).then(entriesIn, () => undefined),
+    view.git(list).then(entriesIn),
+    view.git(list, undefined, { GIT_INDEX_FILE: index }).then(entriesIn, () => undefined),
   ]);
   if (!theirs) return;
   const apply = async (args: string[], paths: string[]): Promise<void> => {
-    if (paths.length > 0) await git([...args, "-z", "--stdin"], paths.join("\0"));
+    if (paths.length > 0) await view.git([...args, "-z", "--stdin"], paths.join("\0"));
   };
   const files = [...theirs].filter(([, { mode }]) => mode !== GITLINK);
   const where = (test: (path: string, entry: Entry) => boolean): string[] =>
     files.flatMap(([path, entry]) => (test(path, entry) ? [path] : []));
-  const isThere = (path: string): boolean => existsSync(join(tree, path));
+  const isThere = (path: string): boolean => existsSync(join(view.path, path));
 
   const removed = [...ours.keys()].filter((path) => !theirs.has(path));
   const added = where((path) => !ours.has(path) && isThere(path));
