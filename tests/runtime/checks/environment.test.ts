@@ -10,9 +10,10 @@ import { Sandbox } from "../../support/sandbox.js";
 import { makeLinks, treeOf } from "../../support/trees.js";
 
 function isolate(box: Sandbox, tree: Worktree, env: Env, purpose: "check" | "agent" = "check"): Env {
-  const session = { project: { runtimeRoot: join(box.project, ".loopx") } };
+  const session = { goalId: "g", project: { runtimeRoot: join(box.project, ".loopx") } };
   const log = { say: (_: string, notice: string) => expect.fail(notice) };
-  return isolatedEnv({ env: { ...box.env, ...env }, session, log } as unknown as LaneContext, tree, purpose);
+  const lane = { id: "w" };
+  return isolatedEnv({ env: { ...box.env, ...env }, session, lane, log } as unknown as LaneContext, tree, purpose);
 }
 
 test("variables lead to the tree, except for tools and data that it lacks", async () => {
