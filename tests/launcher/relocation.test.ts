@@ -96,3 +96,18 @@ test("a copy that shares the original's board refuses to stop its team", async (
   pause.open();
   await eventually(() => expect(landed(box)).toEqual(["Work"]));
 });
+
+test("a copy that is made during a check does not wait for that check", async () => {
+  const box = await project({ byCommand: true });
+  const pause = latch(box, "check");
+  const validate = `case $PWD in */project.lanes/*) ${pause.wait};; esac`;
+  await box.loopx("goal", "set", "--validate", validate, "--max-parallel-checks", "1");
+  await box.loopx("todo", "add", "Work", "--run", "touch a");
+  await box.loopx("up", "-d");
+  await pause.reached();
+  const cwd = join(box.folder, "copy");
+  await box.exec(["cp", "-a", box.project, cwd]);
+  expect((await box.json(["up", "--until-done", "--timeout-seconds", "60"], { cwd })).reason).toBe("done");
+  pause.open();
+  await eventually(() => expect(landed(box)).toEqual(["Work"]));
+});

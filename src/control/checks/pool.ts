@@ -69,3 +69,8 @@ export async function endRun(
   POOLS.set(board, board.host, leavePool(pool, agent, pass));
   return validation?.passed === false && mayHaveClashed(pool, agent, commands.at(-1) ?? "");
 }
+
+/** Drops an agent's run without ending it: on a copy of a board, it is the original's. */
+export async function forgetRun(board: Board, agent: string): Promise<void> {
+  POOLS.set(board, board.host, leavePool(await poolOf(board), agent, undefined));
+}

@@ -1,6 +1,7 @@
 // A project that is moved or copied while its team runs takes along rows about runners that were started elsewhere.
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { forgetRun } from "../../control/checks/pool.js";
 import type { ProjectPaths } from "../../control/project/project.js";
 import type { Session } from "../../control/session.js";
 import { laneRows, putLane } from "../../control/team/lanes.js";
@@ -42,6 +43,7 @@ export async function disownOriginal(session: Session): Promise<void> {
         process: NO_PROCESS,
         workspace,
       });
+      await forgetRun(board, owner.agent);
       const row = (await laneRows(board)).get(owner.agent);
       if (row) putLane(board, { ...row, state: "stopped", runner: undefined, todo_id: undefined, pane_id: undefined });
     }
