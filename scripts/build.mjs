@@ -33,6 +33,7 @@ const { metafile } = await build({
     "provider-shim": "src/extensions/shim.ts",
     "sandbox-network": "src/sandbox/network/inside.ts",
     "agent-hook": "src/agents/interactive/hook.ts",
+    "file-guard": "src/agents/confine/file-guard-hook.ts",
   },
   chunkNames: "chunks/[name]-[hash]",
   outExtension: { ".js": ".mjs" },

@@ -28,6 +28,8 @@ export interface AgentRequest {
   laneFolder: string;
   /** The validators, which the agent may run beside `lane.allow`. */
   checks: string[];
+  /** The command lines of loopx's own hooks, which alone run outside the sandbox. */
+  ownHooks?: string[];
   prices: Record<string, Price>;
   /** What this run may still use. An adapter passes it on where its CLI takes a cap. */
   budget: { usd?: number; tokens?: number };
@@ -85,12 +87,24 @@ export interface AgentResult {
 }
 
 /** Names the part of an agent's own log that belongs to one run. */
-export interface LoggedRun extends Pick<AgentRequest, "env" | "prices"> {
+export interface LoggedRun extends Pick<AgentRequest, "env" | "prices" | "laneFolder"> {
   lane: Pick<Lane, "model">;
   conversation: string;
   /** What the conversation did before this time belongs to earlier runs. */
   since: number;
 }
+
+export interface SandboxProblem {
+  /** A clause, with no full stop. */
+  cause: string;
+  hint: string;
+}
+
+/** Calls `run` with the request that its CLI is to be started with, unless the lane cannot have its sandbox. */
+export type Launcher = <Result extends AgentResult>(
+  request: AgentRequest,
+  run: (request: AgentRequest) => Promise<Result>,
+) => Promise<Result | AgentResult>;
 
 /** All that loopx knows about one kind of agent. */
 export interface Adapter {
@@ -103,7 +117,9 @@ export interface Adapter {
   /** Its CLI runs outside the sandbox, where its login works, and the adapter confines the commands that it runs. */
   confinesCommands?: true;
   /** Why its CLI cannot confine commands for this lane on this machine, and what to install. It calls no model. */
-  sandboxProblem?(lane: Lane, env: Env): Promise<{ cause: string; hint: string } | undefined>;
+  sandboxProblem?(lane: Lane, env: Env): Promise<SandboxProblem | undefined>;
+  /** What its sandbox must show, or keep read-only within the lane's folder. */
+  readable?(place: Pick<AgentRequest, "cwd" | "env">): string[];
   /** Resolves however the run ends, with no process left. */
   run(request: AgentRequest): Promise<AgentResult>;
   /** A run's usage according to the agent's own log, for when its runner died before the run ended. */
@@ -132,6 +148,7 @@ export interface Follower {
 
 /** All that loopx knows about one agent's own TUI. */
 export interface Tui {
+  launch: Launcher;
   /** Without the first prompt, which is added last. */
   argv(request: AgentRequest, hooks: Hooks): string[];
   env?(request: AgentRequest): Record<string, string>;

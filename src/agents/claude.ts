@@ -1,8 +1,13 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/state/model.js";
-import type { Activity, Adapter, AgentEnding, AgentRequest } from "./adapter.js";
+import { clip, oneLine } from "../kernel/text.js";
+import { writePrivateFile } from "../system/files.js";
+import type { Activity, Adapter, AgentEnding, AgentRequest, AgentResult, Launcher } from "./adapter.js";
 import { recordMessage, requestSchema, Transcript } from "./claude-transcript.js";
+import { claudeProblem, claudeScripts, confineClaude } from "./confine/claude.js";
+import { isConfined } from "./confine/outside.js";
+import { inheritedSettings, merged, takeSettings } from "./project/claude-settings.js";
 import { matching, text, toolInput } from "./stream/json-lines.js";
 import { amount, Meter } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand } from "./stream/permissions.js";
@@ -30,6 +35,7 @@ const blockSchema = z.object({
   input: toolInput,
   tool_use_id: text,
   content: text,
+  is_error: z.catch(z.boolean(), false),
 });
 const messageSchema = z.extend(requestSchema, { content: z.catch(z.array(blockSchema), []) });
 const modelsSchema = z.record(
@@ -62,76 +68,95 @@ const eventSchema = z.discriminatedUnion("type", [
 
 type Block = z.infer<typeof blockSchema>;
 
+export const launchClaude: Launcher = (request, run) => {
+  if (isConfined(request)) return confineClaude(request, run);
+  const inherited = inheritedSettings(request);
+  if (Object.keys(inherited).length === 0) return run(request);
+  const { args, own } = takeSettings(request);
+  const path = join(request.laneFolder, "claude-settings.json");
+  writePrivateFile(path, JSON.stringify(merged(inherited, own)));
+  return run({ ...request, lane: { ...request.lane, args: [...args, `--settings=${path}`] } });
+};
+
 export const claude: Adapter = {
   program: () => ({ name: "claude", install: "npm install -g @anthropic-ai/claude-code" }),
   provider: (lane) => providerOf("claude", lane),
   seesCost: () => true,
   loggedUsage: (run) => new Transcript(run).usage(true),
-  run(request) {
-    const { resume, lane, budget, onActivity } = request;
-    const since = Date.now();
-    const state: StreamState = { conversation: resume };
-    const [provisional, final] = [new Meter(request), new Meter(request)];
-    const calls = new Map<string, Block>();
-    const failure: Failure = { code: "" };
-    let transcript: Transcript | undefined;
-    const onBlock = (block: Block): void => {
-      if (block.type === "tool_use") {
-        calls.set(block.id, block);
-        onActivity(toolActivity(block, request.cwd));
-      } else if (block.type === "tool_result") {
-        if (calls.get(block.tool_use_id)?.name === "Bash") onActivity(outputActivity(block.content));
-        calls.delete(block.tool_use_id);
-      }
-    };
-    const onEvent = matching(eventSchema, (event) => {
-      if (event.type === "system" && event.subtype === "init") {
-        state.conversation = event.session_id;
-        transcript ??= new Transcript({ ...request, conversation: event.session_id, since });
-      } else if (event.type === "system" && event.subtype === "api_retry") {
-        state.retrying = endingOfRetry("claude", `The request failed (${event.error}).`);
-        onActivity({ kind: "tool", text: `Retrying after ${event.error}` });
-      } else if (event.type === "system" && event.subtype === "permission_denied") {
-        const call = calls.get(event.tool_use_id);
-        if (call) onActivity(denial(call, request));
-        calls.delete(event.tool_use_id);
-      } else if (event.type === "assistant" && event.error) failure.code = event.error;
-      else if (event.type === "assistant") {
-        state.retrying = undefined;
-        recordMessage(provisional, event.message);
-        for (const block of event.message.content) {
-          if (block.type !== "text") onBlock(block);
-          else onActivity({ kind: "message", text: block.text });
-        }
-      } else if (event.type === "user") event.message.content.forEach(onBlock);
-      else if (event.type === "rate_limit_event") {
-        const { status, resetsAt } = event.rate_limit_info;
-        failure.resetAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
-      } else if (event.type === "result") {
-        recordResult(final, event, resume !== undefined);
-        state.ending = endingOfResult(event, failure);
-        if (!event.is_error) state.lastMessage = event.result;
-      }
-    });
-    const argv = [
-      ...["claude", "-p", "--output-format", "stream-json", "--verbose", ...claudeFlags(request)],
-      ...(budget.usd === undefined ? [] : [`--max-budget-usd=${Math.max(budget.usd, 1e-6).toFixed(6)}`]),
-      ...(resume ? [`--resume=${resume}`] : []),
-      ...lane.args,
-    ];
-    const usage = (isOver: boolean): Usage | undefined =>
-      final.usage() ?? transcript?.usage(isOver) ?? provisional.usage();
-    return runStream(request, { argv, env: claudeEnv(request), state, onEvent, usage });
-  },
+  confinesCommands: true,
+  sandboxProblem: claudeProblem,
+  readable: ({ env }) => claudeScripts(env),
+  run: (request) => launchClaude(request, stream),
 };
+
+function stream(request: AgentRequest): Promise<AgentResult> {
+  const { resume, lane, budget, onActivity } = request;
+  const since = Date.now();
+  const state: StreamState = { conversation: resume };
+  const [provisional, final] = [new Meter(request), new Meter(request)];
+  const calls = new Map<string, Block>();
+  const failure: Failure = { code: "" };
+  let transcript: Transcript | undefined;
+  const onBlock = (block: Block): void => {
+    if (block.type === "tool_use") {
+      calls.set(block.id, block);
+      onActivity(toolActivity(block, request.cwd));
+    } else if (block.type === "tool_result") {
+      const isCommand = calls.get(block.tool_use_id)?.name === "Bash";
+      if (isCommand) onActivity(outputActivity(block.content));
+      if (isCommand || block.is_error) request.sandbox?.noteOutput(block.content);
+      calls.delete(block.tool_use_id);
+    }
+  };
+  const onEvent = matching(eventSchema, (event) => {
+    if (event.type === "system" && event.subtype === "init") {
+      state.conversation = event.session_id;
+      transcript ??= new Transcript({ ...request, conversation: event.session_id, since });
+    } else if (event.type === "system" && event.subtype === "api_retry") {
+      state.retrying = endingOfRetry("claude", `The request failed (${event.error}).`);
+      onActivity({ kind: "tool", text: `Retrying after ${event.error}` });
+    } else if (event.type === "system" && event.subtype === "permission_denied") {
+      const call = calls.get(event.tool_use_id);
+      if (call) onActivity(denial(call, request));
+      calls.delete(event.tool_use_id);
+    } else if (event.type === "assistant" && event.error) failure.code = event.error;
+    else if (event.type === "assistant") {
+      state.retrying = undefined;
+      recordMessage(provisional, event.message);
+      for (const block of event.message.content) {
+        if (block.type !== "text") onBlock(block);
+        else onActivity({ kind: "message", text: block.text });
+      }
+    } else if (event.type === "user") event.message.content.forEach(onBlock);
+    else if (event.type === "rate_limit_event") {
+      const { status, resetsAt } = event.rate_limit_info;
+      failure.resetAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+    } else if (event.type === "result") {
+      recordResult(final, event, resume !== undefined);
+      state.ending = endingOfResult(event, failure);
+      if (!event.is_error) state.lastMessage = event.result;
+    }
+  });
+  const argv = [
+    ...["claude", "-p", "--output-format", "stream-json", "--verbose", ...claudeFlags(request)],
+    ...(budget.usd === undefined ? [] : [`--max-budget-usd=${Math.max(budget.usd, 1e-6).toFixed(6)}`]),
+    ...(resume ? [`--resume=${resume}`] : []),
+    ...lane.args,
+  ];
+  const usage = (isOver: boolean): Usage | undefined =>
+    final.usage() ?? transcript?.usage(isOver) ?? provisional.usage();
+  return runStream(request, { argv, env: claudeEnv(request), state, onEvent, usage });
+}
 
 /**
  * The permissions and model of every run, streaming or interactive. `acceptEdits` covers files in the workspace, and
  * Claude Code knows by itself which commands only read, git's among them.
  */
-export function claudeFlags(request: Pick<AgentRequest, "lane" | "checks">): string[] {
+export function claudeFlags(request: Pick<AgentRequest, "lane" | "checks" | "sandbox">): string[] {
   const { lane } = request;
-  const entries = allowedCommands(request);
+  const entries = request.sandbox
+    ? ["Bash", ...lane.allow.filter((entry) => TOOL_RULE.test(entry))]
+    : allowedCommands(request);
   // A bracket would end the rule early, and make a new rule of the rest.
   const rules = entries.map((entry) => (TOOL_RULE.test(entry) ? entry : `Bash(${entry.replace(/[()]/g, "*")})`));
   const tools = new Set([...TOOLS, ...entries.flatMap((entry) => TOOL_RULE.exec(entry)?.[1] ?? [])]);
@@ -175,7 +200,12 @@ function toolActivity({ name, input }: Block, cwd: string): Activity {
     : { kind: "tool", text: `${name} ${target}`.trim() };
 }
 
-function denial({ name, input }: Block, request: AgentRequest): Activity {
+function denial(call: Block, request: AgentRequest): Activity {
+  const { name, input } = call;
+  if (request.sandbox && TOOLS.includes(name)) {
+    const what = clip(oneLine(toolActivity(call, request.cwd).text), 200);
+    return { kind: "notice", text: `Claude Code's own rules denied: ${what}.` };
+  }
   if (name === "Bash") return deniedCommand(String(input.command), request);
   const path = input.file_path ?? input.notebook_path ?? input.path;
   if (typeof path !== "string") return denied(name, [name], request);

@@ -1,5 +1,4 @@
 import { mkdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { HOW_TO_PERMIT } from "../control/team/messages.js";
@@ -7,7 +6,10 @@ import type { Usage } from "../kernel/state/model.js";
 import { LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import { loopxArgv } from "../system/installation.js";
-import type { Adapter, AgentRequest, LoggedRun } from "./adapter.js";
+import type { Adapter, AgentRequest, AgentResult, Launcher, LoggedRun } from "./adapter.js";
+import { codexProblem, codexSettingsFolders, confineCodex } from "./confine/codex.js";
+import { isConfined } from "./confine/outside.js";
+import { codexHome, hookStateFlags, projectHookState, trustFlags } from "./project/codex-trust.js";
 import { LogTail, matching, namesIn, text } from "./stream/json-lines.js";
 import { amount, type Counts, hasPrice, Meter } from "./stream/meter.js";
 import { outputActivity, providerOf, runStream, type StreamState, shortPath } from "./stream/run.js";
@@ -54,65 +56,91 @@ const PASSED_ON = /^(LOOPX_\w+|PG[A-Z]+|XDG_\w+|NODE_EXTRA_CA_CERTS)$/;
 /** After a resume, the stream reports the whole thread's total. This is the total at the end of the last run. */
 let lastTotal: { conversation?: string; counts: Counts } | undefined;
 
+export const launchCodex: Launcher = (request, run) =>
+  isConfined(request) ? confineCodex(request, run) : run(request);
+
 export const codex: Adapter = {
   program: () => ({ name: "codex", install: "npm install -g @openai/codex" }),
   provider: (lane) => providerOf("codex", lane),
   seesCost: hasPrice,
   loggedUsage: (run) => rolloutUsage(run)(),
-  run(request) {
-    const { resume, lane, onActivity } = request;
-    const since = Date.now();
-    const state: StreamState = { conversation: resume };
-    const streamed = new Meter(request);
-    let logged: (() => Usage | undefined) | undefined;
-    const onEvent = matching(eventSchema, (event) => {
-      if (event.type === "thread.started") {
-        state.conversation = event.thread_id;
-        logged = rolloutUsage({ ...request, conversation: event.thread_id, since }, sandboxNotices(request));
-      } else if (event.type === "error") {
-        if (!event.message.startsWith("Reconnecting")) return;
-        state.retrying = endingOfRetry("codex", event.message);
-        onActivity({ kind: "tool", text: event.message });
-      } else if (event.type === "turn.failed") {
-        state.retrying = undefined;
-        state.ending = endingOfError("codex", event.error.message);
-      } else if (event.type === "turn.completed") {
-        if (event.usage) streamed.record(sinceLastRun(countsOf(event.usage), resume, state.conversation));
-      } else {
-        state.retrying = undefined;
-        showItem(event.item, event.type === "item.completed", request, state);
-      }
-    });
-    const argv = [
-      ...["codex", "exec", "--json", "--skip-git-repo-check", ...codexFlags(request), ...lane.args],
-      ...(resume ? ["resume", resume, "-"] : ["-"]),
-    ];
-    return runStream(request, { argv, state, onEvent, usage: () => logged?.() ?? streamed.usage() });
-  },
+  confinesCommands: true,
+  sandboxProblem: codexProblem,
+  readable: codexSettingsFolders,
+  run: (request) => launchCodex(request, stream),
 };
 
+function stream(request: AgentRequest): Promise<AgentResult> {
+  const { resume, lane, onActivity } = request;
+  const since = Date.now();
+  const state: StreamState = { conversation: resume };
+  const streamed = new Meter(request);
+  let logged: (() => Usage | undefined) | undefined;
+  const onEvent = matching(eventSchema, (event) => {
+    if (event.type === "thread.started") {
+      state.conversation = event.thread_id;
+      logged = rolloutUsage({ ...request, conversation: event.thread_id, since }, sandboxNotices(request));
+    } else if (event.type === "error") {
+      if (!event.message.startsWith("Reconnecting")) return;
+      state.retrying = endingOfRetry("codex", event.message);
+      onActivity({ kind: "tool", text: event.message });
+    } else if (event.type === "turn.failed") {
+      state.retrying = undefined;
+      state.ending = endingOfError("codex", event.error.message);
+    } else if (event.type === "turn.completed") {
+      if (event.usage) streamed.record(sinceLastRun(countsOf(event.usage), resume, state.conversation));
+    } else {
+      state.retrying = undefined;
+      showItem(event.item, event.type === "item.completed", request, state);
+    }
+  });
+  const argv = [
+    ...["codex", "exec", "--json", "--skip-git-repo-check", ...codexFlags(request, false), ...lane.args],
+    ...(resume ? ["resume", resume, "-"] : ["-"]),
+  ];
+  return runStream(request, { argv, state, onEvent, usage: () => logged?.() ?? streamed.usage() });
+}
+
 /** The sandbox and settings of every run, streaming or interactive. A resumed thread needs them again. */
-export function codexFlags(request: Pick<AgentRequest, "lane" | "env" | "stateFolder" | "laneFolder">): string[] {
-  const { lane, stateFolder, laneFolder } = request;
-  const cache = join(laneFolder, "cache");
-  mkdirSync(cache, { recursive: true, mode: 0o700 });
+export function codexFlags(request: AgentRequest, isTui: boolean): string[] {
+  const { lane } = request;
   const settings = [
     // A login shell's profile may reset PATH, and lose `loopx`.
     "allow_login_shell=false",
-    `sandbox_workspace_write.network_access=${lane.network}`,
     "features.unbounded_connection_retries=false",
     // A sub-agent has a log of its own, so the budget would not see it.
     "agents.enabled=false",
+    ...(lane.mcp ? [mcpSetting(request)] : []),
+  ];
+  return [
+    ...(request.sandbox ? withinOurSandbox(request) : withinItsSandbox(request)),
+    ...settings.flatMap((setting) => ["-c", setting]),
+    ...trustFlags(request, isTui),
+    ...hookStateFlags(projectHookState(request)),
+    ...(lane.model ? [`--model=${lane.model}`] : []),
+  ];
+}
+
+/** Its own sandbox cannot start within another. A snapshot would run the user's shell profile in the lane's folder. */
+function withinOurSandbox({ lane }: AgentRequest): string[] {
+  const settings = ["features.shell_snapshot=false", ...(lane.domains ? ['web_search="disabled"'] : [])];
+  return ["-s", "danger-full-access", ...settings.flatMap((setting) => ["-c", setting])];
+}
+
+function withinItsSandbox({ lane, stateFolder, laneFolder }: AgentRequest): string[] {
+  const cache = join(laneFolder, "cache");
+  mkdirSync(cache, { recursive: true, mode: 0o700 });
+  const settings = [
+    `sandbox_workspace_write.network_access=${lane.network}`,
     ...Object.entries(CACHES)
       .filter(([name]) => !Object.hasOwn(lane.env, name))
       .map(([name, folder]) => `shell_environment_policy.set.${name}=${JSON.stringify(join(cache, folder))}`),
   ];
   return [
     ...(lane.args.some((arg) => /^(-s|--sandbox)(=|$)/.test(arg)) ? [] : ["-s", "workspace-write"]),
-    ...(lane.mcp ? ["-c", mcpSetting(request.env)] : ["--add-dir", stateFolder]),
+    ...(lane.mcp ? [] : ["--add-dir", stateFolder]),
     ...["--add-dir", cache],
     ...settings.flatMap((setting) => ["-c", setting]),
-    ...(lane.model ? [`--model=${lane.model}`] : []),
   ];
 }
 
@@ -140,7 +168,7 @@ export function rolloutPath(env: Env, thread: string): string | undefined {
     }
     return undefined;
   };
-  return search(join(env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"), "sessions"), 3);
+  return search(join(codexHome(env), "sessions"), 3);
 }
 
 function countsOf(usage: z.infer<typeof tokensSchema>): Counts {
@@ -179,7 +207,7 @@ function unwrapped(command: string): string {
 }
 
 /** The stream leaves out a command that the sandbox stopped, so its output in the log is checked. Each notice shows once. */
-export function sandboxNotices({ lane, onActivity }: AgentRequest): (payload: Payload) => void {
+export function sandboxNotices({ lane, sandbox, onActivity }: AgentRequest): (payload: Payload) => void {
   const where = `for lane ${lane.id} in loopx.toml`;
   const notices = new Map<RegExp, string>();
   notices.set(
@@ -196,16 +224,29 @@ export function sandboxNotices({ lane, onActivity }: AgentRequest): (payload: Pa
   return (payload) => {
     if (!payload.type.endsWith("_call_output")) return;
     const output = JSON.stringify(payload.output ?? "");
+    if (sandbox) return sandbox.noteOutput(asPrinted(output));
     for (const [sign, text] of notices)
       if (sign.test(output) && notices.delete(sign)) onActivity({ kind: "notice", text });
   };
 }
 
-/** The setting that starts `loopx mcp` beside Codex. It runs outside the sandbox, so the store can stay read-only. */
-function mcpSetting(env: Env): string {
+/** An output is JSON, often within JSON. A patch that fails does not say why. */
+function asPrinted(output: string): string {
+  return output
+    .replace(/\\+n/g, "\n")
+    .replace(/\\+"/g, '"')
+    .replace(/Failed to write file ([^\n"]+)/g, "Read-only file system: '$1'");
+}
+
+/** The setting that starts `loopx mcp`: outside Codex's own sandbox, so the store can stay read-only, or inside ours. */
+function mcpSetting({ env, cwd, sandbox }: AgentRequest): string {
   const [command, ...args] = loopxArgv("mcp");
   const env_vars = Object.keys(env).filter((name) => PASSED_ON.test(name));
   const server = { command, args, env_vars, required: true, default_tools_approval_mode: "approve" };
-  const fields = Object.entries({ ...server, startup_timeout_sec: 60 });
+  const fields = Object.entries({
+    ...server,
+    startup_timeout_sec: 60,
+    ...(sandbox && { environment_id: "remote", cwd }),
+  });
   return `mcp_servers.loopx={${fields.map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(",")}}`;
 }

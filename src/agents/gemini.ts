@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import * as z from "zod/mini";
@@ -6,6 +5,8 @@ import type { Usage } from "../kernel/state/model.js";
 import { LIMITS } from "../kernel/text.js";
 import { type Env, writePrivateFile } from "../system/files.js";
 import type { Activity, Adapter, AgentRequest, LoggedRun } from "./adapter.js";
+import { agentHome, copyToHome, writeInHome } from "./confine/agent-home.js";
+import { homeOf } from "./project/checkout.js";
 import { LogTail, matching, namesIn, text, toolInput } from "./stream/json-lines.js";
 import { amount, hasPrice, Meter } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand, READ_ONLY_COMMANDS } from "./stream/permissions.js";
@@ -17,6 +18,10 @@ const SHELL = "run_shell_command";
 const OPT_IN_TOOLS = ["web_fetch", "google_web_search", "invoke_agent", "enter_plan_mode"];
 /** By default it retries for minutes. */
 const MOST_ATTEMPTS = 3;
+const USER_FILES = {
+  settings: ["settings.json", "GEMINI.md", ".env"],
+  logins: ["oauth_creds.json", "google_accounts.json"],
+};
 
 const errorSchema = z.catch(z.object({ type: text, message: text }), { type: "", message: "" });
 const callSchema = z.object({
@@ -105,7 +110,11 @@ export const gemini: Adapter = {
       ...lane.args,
     ];
     // Otherwise it starts a second copy of itself, which a signal to the first does not reach.
-    const env = { GEMINI_CLI_NO_RELAUNCH: "true" };
+    const env = {
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      ...(request.sandbox && { GEMINI_CLI_HOME: agentHome(request.laneFolder) }),
+    };
+    if (request.sandbox) copyToHome(request.laneFolder, [userFolder(request.env), ".gemini"], USER_FILES);
     return runStream(request, { argv, env, state, onEvent, onText, usage: () => final.usage() ?? logged?.() });
   },
 };
@@ -121,6 +130,10 @@ function writePolicy(request: AgentRequest): string {
       priority: 100,
     })),
   ];
+  if (request.sandbox) {
+    const anyCommand = { toolName: SHELL, decision: "allow", priority: 100, allowRedirection: true };
+    return writeInHome(request.laneFolder, "policy.toml", stringify({ rule: [...rule, anyCommand] }));
+  }
   const path = join(request.laneFolder, "gemini-policy.toml");
   writePrivateFile(path, stringify({ rule }));
   return path;
@@ -141,16 +154,19 @@ function chatUsage(run: LoggedRun): () => Usage | undefined {
     const { input, cached, output, thoughts, tool } = tokens;
     meter.record({ model, input: Math.max(0, input - cached) + tool, cached, output: output + thoughts }, id);
   });
-  return meter.following(new LogTail(() => chatPath(run.env, run.conversation), onRecord));
+  return meter.following(new LogTail(() => chatPath(run), onRecord));
 }
 
-/** `tmp/<project>/chats/session-<time>-<start of id>.jsonl` in Gemini's home. */
-function chatPath(env: Env, session: string): string | undefined {
-  const projects = join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini", "tmp");
-  return namesIn(projects)
-    .map((project) => join(projects, project, "chats"))
+/** `tmp/<project>/chats/session-<time>-<start of id>.jsonl` in Gemini's home, which in a sandbox is the lane's. */
+function chatPath({ env, laneFolder, conversation: session }: LoggedRun): string | undefined {
+  return [join(userFolder(env), "tmp"), join(agentHome(laneFolder), ".gemini", "tmp")]
+    .flatMap((projects) => namesIn(projects).map((project) => join(projects, project, "chats")))
     .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)))
     .findLast((path) => path.endsWith(`-${session.slice(0, 8)}.jsonl`));
+}
+
+function userFolder(env: Env): string {
+  return join(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
 }
 
 function callActivity({ tool_name, parameters }: Call, cwd: string): Activity {

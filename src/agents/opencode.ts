@@ -1,6 +1,10 @@
+import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/state/model.js";
+import type { Env } from "../system/files.js";
 import type { Activity, Adapter, AgentRequest } from "./adapter.js";
+import { agentHome, copyToHome, linkShown } from "./confine/agent-home.js";
+import { homeOf } from "./project/checkout.js";
 import { matching, text, toolInput } from "./stream/json-lines.js";
 import { amount, type Counts, Meter, sumUsage } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand, READ_ONLY_COMMANDS } from "./stream/permissions.js";
@@ -13,6 +17,12 @@ const OPT_IN_TOOLS = ["external_directory", "webfetch", "websearch", "task"];
 const PATIENCE_MS = 20_000;
 /** Roughly its own instructions and tools, which every request carries. */
 const LEAST_REQUEST_TOKENS = 8000;
+/** The folders that it writes, with the user's files that it needs from each. */
+const FOLDERS = [
+  ["XDG_CONFIG_HOME", ".config", { settings: ["opencode.json", "opencode.jsonc", "config.json", "AGENTS.md"] }],
+  ["XDG_DATA_HOME", ".local/share", { logins: ["auth.json"] }],
+  ["XDG_STATE_HOME", ".local/state", { settings: ["model.json"] }],
+] satisfies [string, string, object][];
 
 const toolSchema = z.object({
   tool: text,
@@ -94,10 +104,23 @@ export const opencode: Adapter = {
       ...(lane.model ? [`--model=${lane.model}`] : []),
       ...lane.args,
     ];
-    const env = { OPENCODE_PERMISSION: JSON.stringify(permissions(request)) };
+    const env = { OPENCODE_PERMISSION: JSON.stringify(permissions(request)), ...ownFolders(request) };
     return runStream(request, { argv, env, state, onEvent, onText, usage });
   },
 };
+
+/** In a sandbox, makes those folders in the lane's own, and returns the variables that lead there. */
+function ownFolders({ sandbox, env, laneFolder }: AgentRequest): Env {
+  const variables: Env = {};
+  if (!sandbox) return variables;
+  for (const [name, usual, files] of FOLDERS) {
+    const theirs = env[name] || join(homeOf(env), usual);
+    linkShown(laneFolder, [theirs, usual], sandbox);
+    copyToHome(laneFolder, [join(theirs, "opencode"), join(usual, "opencode")], files);
+    variables[name] = join(agentHome(laneFolder), usual);
+  }
+  return variables;
+}
 
 /** The last rule that matches wins. */
 function permissions(request: AgentRequest): Record<string, unknown> {
@@ -106,6 +129,7 @@ function permissions(request: AgentRequest): Record<string, unknown> {
     ...Object.fromEntries(OPT_IN_TOOLS.map((tool) => [tool, entries.includes(tool) ? "allow" : "deny"])),
     edit: "allow",
     bash: { "*": "deny", ...Object.fromEntries(entries.map((entry) => [entry, "allow"])) },
+    ...(request.sandbox && { external_directory: "allow", bash: { "*": "allow" } }),
   };
 }
 

@@ -87,7 +87,7 @@ export class Session {
 
   /** Turns MCP on for a sandboxed lane with no network, which has no other way to reach a shared board. */
   withWayToBoard(lane: Lane): Lane {
-    return this.store.shared && TRAITS[lane.agent].sandboxed && !lane.network
+    return this.store.shared && TRAITS[lane.agent].sandboxed && !lane.network && !lane.sandbox
       ? { ...lane, mcp: lane.mcp ?? true }
       : lane;
   }

@@ -1,13 +1,14 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { HOW_TO_PERMIT } from "../../control/team/messages.js";
-import { badInput } from "../../kernel/errors.js";
 import { label } from "../../kernel/state/todo.js";
 import { writePrivateFile } from "../../system/files.js";
-import { readTextFile } from "../../system/text-file.js";
 import type { AgentRequest, Tui } from "../adapter.js";
-import { claudeEnv, claudeFlags } from "../claude.js";
+import { claudeEnv, claudeFlags, launchClaude } from "../claude.js";
 import { Transcript, transcriptPath } from "../claude-transcript.js";
+import { writableOption } from "../confine/claude.js";
+import { isConfined } from "../confine/outside.js";
+import { isProjectTrusted, takeSettings } from "../project/claude-settings.js";
 import { matching, text } from "../stream/json-lines.js";
 import { deniedCommand } from "../stream/permissions.js";
 import { endingOfError } from "../stream/trouble.js";
@@ -23,11 +24,11 @@ const lineSchema = z.object({
   timestamp: z.string(),
   type: text,
   subtype: text,
-  message: z.optional(z.object({ content: z.union([z.string(), z.array(z.object({ text }))]) })),
+  message: z.optional(z.object({ content: z.union([z.string(), z.array(z.object({ text, content: text }))]) })),
 });
-const settingsSchema = z.looseObject({ hooks: z.optional(z.record(z.string(), z.array(z.unknown()))) });
 
 export const claudeTui: Tui = {
+  launch: launchClaude,
   argv(request, { folder, command }) {
     const { lane, todo, resume } = request;
     // The status line is the one place where a running TUI reports its cost.
@@ -40,13 +41,21 @@ export const claudeTui: Tui = {
       "--",
     ];
   },
-  // A suggestion costs a request that nobody here would read.
-  env: (request) => ({ ...claudeEnv(request), CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" }),
+  env: (request) => ({
+    ...claudeEnv(request),
+    // A suggestion costs a request that nobody here would read.
+    CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
+    // This skips the trust dialog for one run. The only other way is to edit the user's .claude.json.
+    ...(isProjectTrusted(request) && { CLAUDE_CODE_SANDBOXED: "1" }),
+  }),
+  // The arguments of a lane that will be refused stay as they are, to be named in the refusal.
   streamArgs: (request, { folder, mailCommand: command }) =>
-    withClaudeHooks(request, { folder, events: ["PostToolUse"], command }),
+    isConfined(request) && writableOption(request)
+      ? request.lane.args
+      : withClaudeHooks(request, { folder, events: ["PostToolUse"], command }),
   isSaved: ({ env }, id) => transcriptPath(env, id) !== undefined,
   permissionHint: (command, request) =>
-    new RegExp(`${HOW_TO_PERMIT},.*`).exec(deniedCommand(command, request).text)?.[0],
+    request.sandbox ? undefined : new RegExp(`${HOW_TO_PERMIT},.*`).exec(deniedCommand(command, request).text)?.[0],
 
   follow(run, state) {
     let stoppedAt: number | undefined;
@@ -59,6 +68,7 @@ export const claudeTui: Tui = {
       if (Date.parse(line.timestamp) < run.since) return;
       const content = line.type === "user" ? line.message?.content : undefined;
       const said = (typeof content === "string" ? content : content?.[0]?.text) ?? "";
+      if (Array.isArray(content)) for (const result of content) run.sandbox?.noteOutput(result.content);
       // Esc fires no hook, and a `Stop` hook of the user's own can send the agent back to work.
       if (said.startsWith("[Request interrupted by user")) state.phase = { kind: "interrupted" };
       else if (said.startsWith("Stop hook feedback")) stoppedAt = undefined;
@@ -88,26 +98,15 @@ export const claudeTui: Tui = {
   },
 };
 
-/** A lane's arguments with our hooks added. Claude Code takes one `--settings`, so the lane's own are merged in. */
+/** A lane's arguments with our hooks added. */
 function withClaudeHooks(
-  { lane, cwd }: Pick<AgentRequest, "lane" | "cwd">,
+  request: AgentRequest,
   { folder, events, command, more }: { folder: string; events: string[]; command: string; more?: object },
 ): string[] {
-  const args = lane.args.flatMap((arg) => /^(--settings)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
-  const at = args.lastIndexOf("--settings");
-  const own = settingsIn(at < 0 ? "{}" : (args.splice(at, 2)[1] ?? ""), cwd);
+  const { args, own } = takeSettings(request);
   const hooks = { ...own.hooks };
   for (const event of events) hooks[event] = [...(hooks[event] ?? []), { hooks: [{ type: "command", command }] }];
   const path = join(folder, "settings.json");
   writePrivateFile(path, JSON.stringify({ ...own, ...more, hooks }));
   return [...args, `--settings=${path}`];
-}
-
-function settingsIn(given: string, cwd: string): z.infer<typeof settingsSchema> {
-  const json = given.trimStart().startsWith("{") ? given : readTextFile(resolve(cwd, given), given);
-  try {
-    return settingsSchema.parse(JSON.parse(json));
-  } catch {
-    throw badInput("bad_config", "The --settings in this lane's args are not valid.", "Give JSON, or a JSON file.");
-  }
 }

@@ -1,27 +1,30 @@
 import { createHash } from "node:crypto";
-import type { Tui } from "../adapter.js";
-import { codexFlags, rolloutPath, rolloutUsage, sandboxNotices } from "../codex.js";
+import type { AgentRequest, Tui } from "../adapter.js";
+import { codexFlags, launchCodex, rolloutPath, rolloutUsage, sandboxNotices } from "../codex.js";
+import { hookStateFlags, projectHookState } from "../project/codex-trust.js";
 import { endingOfError } from "../stream/trouble.js";
 
 const EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse"];
 
 export const codexTui: Tui = {
+  launch: launchCodex,
   argv(request, hooks) {
-    const { lane, resume, cwd, env } = request;
+    const { lane, resume } = request;
     const hasPolicy = lane.args.some((arg) => /^(-a|--ask-for-approval)(=|$)|^--dangerously-bypass-appr/.test(arg));
-    const trusted = [...new Set([cwd, env.LOOPX_PROJECT ?? cwd])];
     return [
       // A shared background server would run this lane's commands in another lane's environment.
-      ...["codex", ...(resume ? ["resume"] : []), "--no-daemon", ...codexFlags(request)],
-      ...(hasPolicy ? [] : ["-a", "on-request"]),
-      ...["-c", `projects={${trusted.map((path) => `${JSON.stringify(path)}={trust_level="trusted"}`).join(",")}}`],
+      ...["codex", ...(resume ? ["resume"] : []), "--no-daemon", ...codexFlags(request, true)],
+      ...(hasPolicy ? [] : ["-a", request.sandbox ? "never" : "on-request"]),
       ...["-c", "check_for_update_on_startup=false"],
-      ...codexHookFlags(EVENTS, hooks.command),
+      ...codexHookFlags(request, EVENTS, hooks.command),
       ...lane.args,
       ...["--", ...(resume ? [resume] : [])],
     ];
   },
-  streamArgs: ({ lane }, hooks) => [...codexHookFlags(["PostToolUse"], hooks.mailCommand), ...lane.args],
+  streamArgs: (request, hooks) => [
+    ...codexHookFlags(request, ["PostToolUse"], hooks.mailCommand),
+    ...request.lane.args,
+  ],
   isSaved: ({ env }, id) => rolloutPath(env, id) !== undefined,
 
   // No hook fires when a turn dies on an API error. The log has every ending.
@@ -42,13 +45,14 @@ export const codexTui: Tui = {
 };
 
 /** Codex runs only hooks that it trusts. These flags trust ours, for this run, and leave any others as they are. */
-function codexHookFlags(events: string[], command: string): string[] {
+function codexHookFlags(request: AgentRequest, events: string[], command: string): string[] {
   const trusted = events.map((event) => {
     const event_name = event.replace(/(?<=.)[A-Z]/g, "_$&").toLowerCase();
     const identity = JSON.stringify({ event_name, hooks: [{ async: false, command, timeout: 600, type: "command" }] });
     const hash = createHash("sha256").update(identity).digest("hex");
-    return `"/<session-flags>/config.toml:${event_name}:0:0"={trusted_hash="sha256:${hash}"}`;
+    return [`/<session-flags>/config.toml:${event_name}:0:0`, { trusted_hash: `sha256:${hash}` }];
   });
   const hooks = events.map((event) => `hooks.${event}=[{hooks=[{type="command",command=${JSON.stringify(command)}}]}]`);
-  return [...hooks, `hooks.state={${trusted.join(",")}}`].flatMap((setting) => ["-c", setting]);
+  const state = { ...projectHookState(request), ...Object.fromEntries(trusted) };
+  return [...hooks.flatMap((setting) => ["-c", setting]), ...hookStateFlags(state)];
 }

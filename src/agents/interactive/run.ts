@@ -22,6 +22,10 @@ export interface TuiResult extends AgentResult {
 
 /** Runs an agent's own TUI in this pane. An empty prompt opens the conversation and leaves it to the person. */
 export function runTui(request: AgentRequest, tui: Tui, hooks: Hooks, presence: Presence): Promise<TuiResult> {
+  return tui.launch(request, (launched) => runInPane(launched, tui, hooks, presence));
+}
+
+function runInPane(request: AgentRequest, tui: Tui, hooks: Hooks, presence: Presence): Promise<TuiResult> {
   const { executor, cwd } = request;
   const pane = new Pane();
   return pane.lend(async () => {

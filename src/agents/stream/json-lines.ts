@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import * as z from "zod/mini";
 import { parseJson } from "../../system/json.js";
@@ -67,7 +67,11 @@ export class LogTail {
 
 function openIfReadable(path: string): number | undefined {
   try {
-    return openSync(path, "r");
+    // A confined agent could put a pipe in its log's place, and opening that would block.
+    const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    if (fstatSync(file).isFile()) return file;
+    closeSync(file);
+    return undefined;
   } catch {
     return undefined;
   }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { AgentRequest } from "../../agents/adapter.js";
 import { adapterFor } from "../../agents/adapters.js";
+import { agentHome } from "../../agents/confine/agent-home.js";
 import type { Lane } from "../../config/team.js";
 import { laneThatConfines, sandboxRequest } from "../../control/team/sandbox.js";
 import { printable, tail } from "../../kernel/text.js";
@@ -36,8 +37,16 @@ export async function confineAgent(
 ): Promise<Pick<AgentRequest, "executor" | "env" | "sandbox">> {
   const { lane, executor, workspace } = context;
   if (!lane.sandbox) return { executor, env };
-  const { confinesCommands } = await adapterFor(lane);
-  const sandbox = await openSandbox({ ...requestFor(context, lane, workspace.worktree), turn });
+  const { confinesCommands, readable } = await adapterFor(lane);
+  const request = requestFor(context, lane, workspace.worktree);
+  const home = agentHome(laneFolder(context.session.project, context.session.goalId, lane.id));
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const sandbox = await openSandbox({
+    ...request,
+    turn,
+    readable: [...(request.readable ?? []), ...(readable?.({ cwd: workspace.cwd, env }) ?? [])],
+    writable: [...(request.writable ?? []), home],
+  });
   return {
     sandbox,
     env: sandbox.withRelay(env),

@@ -60,9 +60,10 @@ export async function lastRunOf(session: Session, agent: string): Promise<LastRu
   if (!running) return { turn, usage: usage ?? NOTHING };
   const { since, conversations } = running;
   const adapter = await adapterFor(newLane(agent, trace.agent, "shared"));
+  const folder = laneFolder(session.project, session.goalId, agent);
   const logged = sumUsage(
     ...conversations.map((conversation) =>
-      adapter.loggedUsage?.({ lane: { model }, env, prices, conversation, since }),
+      adapter.loggedUsage?.({ lane: { model }, laneFolder: folder, env, prices, conversation, since }),
     ),
   );
   return { turn, usage: logged && sumUsage(usage, logged) };

@@ -110,6 +110,7 @@ class Steering {
     const run: AgentRequest = {
       ...request,
       prompt,
+      ownHooks: hooks && [hooks.command, hooks.mailCommand],
       resume: this.conversation,
       signal: controller.signal,
       timeoutMs: this.timeoutMs,
