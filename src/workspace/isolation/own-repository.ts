@@ -19,6 +19,8 @@ const COPIED_REFS = ["heads", "tags", "remotes", "notes", "replace", "loopx"].ma
 const COPIED_FILES = ["shallow", "info/attributes", "git-crypt"];
 /** What outlasts a renewal. Saved commits may need the files of LFS. */
 const KEPT = [TREE_MARKER, "lfs"];
+/** Parents first. */
+const FOLDERS = ["refs", "refs/heads", "refs/tags", "objects", "objects/info", "info", "hooks"];
 const STASH = ["refs/stash", "logs/refs/stash"];
 const UNFINISHED = ["index.lock", "HEAD.lock", "MERGE_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
 const CONFIGS = { local: "config", global: "global-config" };
@@ -46,8 +48,6 @@ export class OwnRepository {
       view.head(),
     ]);
     this.empty();
-    for (const name of ["refs/heads", "refs/tags", "objects/info", "info", "hooks"])
-      mkdirSync(join(folder, name), { recursive: true });
     this.put("objects/info/alternates", `${join(common, "objects")}\n`);
     this.put("info/exclude", `${readIfPresent(join(common, "info", "exclude")) ?? ""}\n${ignored}`);
     for (const name of COPIED_FILES) copyInto(join(common, name), join(folder, name));
@@ -170,7 +170,15 @@ export class OwnRepository {
     if (!isFolder(folder)) removeFolder(folder);
     mkdirSync(folder, { recursive: true });
     this.put(TREE_MARKER, `gitdir: ${view.gitDir}\n`);
-    for (const name of readdirSync(folder)) if (!KEPT.includes(name)) removeFolder(join(folder, name));
+    // These are emptied and not removed, which would take most of a renewal's time.
+    for (const name of [".", ...FOLDERS]) {
+      const path = join(folder, name);
+      if (!isFolder(path)) removeFolder(path);
+      mkdirSync(path, { recursive: true });
+      chmodSync(path, 0o755);
+      for (const entry of readdirSync(path).map((each) => join(name, each)))
+        if (!KEPT.includes(entry) && !FOLDERS.includes(entry)) removeFolder(join(folder, entry));
+    }
   }
 
   private put(name: string, content: string): void {
