@@ -107,6 +107,8 @@ test("a copy that is made during a check does not wait for that check", async ()
   await pause.reached();
   const cwd = join(box.folder, "copy");
   await box.exec(["cp", "-a", box.project, cwd]);
+  // A lane's new check would replace its own earlier one.
+  box.write(join(cwd, "loopx.toml"), shellLanes().replace('"sh"', '"other"'));
   expect((await box.json(["up", "--until-done", "--timeout-seconds", "60"], { cwd })).reason).toBe("done");
   pause.open();
   await eventually(() => expect(landed(box)).toEqual(["Work"]));

@@ -103,6 +103,15 @@ for name in HEAD index config packed-refs global-config no-push; do ln -sf ${out
   expect([readdirSync(outside), box.read(join(outside, "file"))]).toEqual([["file"], "mine"]);
 });
 
+test("nor through a link that has landed where setup made an empty folder", async () => {
+  const box = await project({ team: `setup = "test -e made || mkdir -p made/empty"\n${shellLanes()}` });
+  const outside = join(box.folder, "outside");
+  mkdirSync(outside);
+  await box.loopx("todo", "add", "Link", "--run", `rm -r made; ln -s ${outside} made`);
+  await runOnce(box);
+  expect([landed(box), readdirSync(outside)]).toEqual([["Link"], []]);
+});
+
 test("a link does not make the runner back up a file from outside the tree", async () => {
   const box = new Sandbox();
   const tree = await treeOf(box);
