@@ -4,6 +4,8 @@ import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
 import { listOf } from "../kernel/text.js";
 import { agentsAtWork } from "../runtime/recovery/lane-lock.js";
+import { projectCaches } from "../sandbox/caches.js";
+import { removeFolder } from "../system/files.js";
 import { checkTreeNumber } from "../workspace/check-tree.js";
 import { registeredTrees } from "../workspace/isolation/registration.js";
 import { protectedFiles } from "../workspace/left-out.js";
@@ -16,6 +18,8 @@ export interface Cleaned {
   removed: string[];
   /** The check trees that were removed. They hold nobody's work. */
   check_trees: string[];
+  /** The sandbox's caches, if they were removed. */
+  caches: string | null;
   kept: { path: string; reason: string }[];
   /** Work that did not land. `clean` never deletes these. */
   saved_refs: string[];
@@ -35,7 +39,7 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   );
   const paths = [...(existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name)), ...elsewhere];
 
-  const result: Cleaned = { removed: [], check_trees: [], kept: [], saved_refs: [] };
+  const result: Cleaned = { removed: [], check_trees: [], caches: null, kept: [], saved_refs: [] };
   for (const path of paths) {
     const worktree = new Worktree(repository, path);
     const isCheckTree = checkTreeNumber(path) !== undefined && worktree.exists;
@@ -51,6 +55,15 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   if (!session.dryRun && result.removed.length + result.check_trees.length > 0)
     for (const empty of [folder, ...elsewhere.map(dirname)].flatMap((each) => [each, dirname(each)]))
       if (existsSync(empty) && readdirSync(empty).length === 0) rmdirSync(empty);
+  // The trees of every goal may link into the caches, as a virtual environment does to its Python.
+  const caches = projectCaches(process.env, project.root);
+  const gone = [...result.removed, ...result.check_trees].map(realPath);
+  const isUsed =
+    busy.length > 0 || registeredTrees(repository).some((path) => existsSync(path) && !gone.includes(path));
+  if (existsSync(caches) && !isUsed) {
+    if (!session.dryRun) removeFolder(caches);
+    result.caches = caches;
+  }
   const refs = await repository.git(["for-each-ref", "--format=%(refname)", `refs/loopx/saved/${goalId}/`]);
   return { ...result, saved_refs: refs ? refs.split("\n") : [] };
 }

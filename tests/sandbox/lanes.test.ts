@@ -120,6 +120,11 @@ describe.runIf(hasSandbox)("in a sandbox", () => {
     box.write("loopx.toml", shellLanes(1, `${SANDBOX}writable = ["~/.tool"]`));
     await box.loopx("goal", "set", "--validate", `${reaches(server.port)} && ${own} && touch ~/.tool/file`);
     expect((await runOnce(box)).status).toBe("committed");
+
+    const { caches } = await box.loopx("clean", "--dry-run");
+    expect(readdirSync(caches)).toContain("tools");
+    await box.loopx("clean");
+    expect(existsSync(caches)).toBe(false);
   });
 
   test("its work is checked in its sandbox by a write-back, by another lane and by the final check", async () => {
@@ -136,7 +141,10 @@ describe.runIf(hasSandbox)("in a sandbox", () => {
     const { todo_id } = await box.loopx("todo", "add", "By hand", "--run", "true");
     await box.loopx("todo", "claim", todo_id, "--agent-id", "sh");
     await box.loopx("todo", "complete", todo_id, "--agent-id", "sh", "--evidence", "Done");
+    box.git("config", "filter.strip.clean", "./strip.sh");
+    box.git("config", "filter.lfs.clean", "git-lfs clean -- %f");
     const finished = await untilDone(box);
+    expect(finished.warnings.join()).toContain("git runs filter.strip.clean outside the sandbox");
     expect(finished).toMatchObject({ ok: true, final_check: { passed: true } });
     expect(finished.warnings.join()).toContain("No sandbox is set for critic");
     expect(filesAt(box)).toContain("work");

@@ -8,10 +8,11 @@ export default function cleanCommand(command: Command): void {
   action(
     command,
     async ({ session }) => cleanWorktrees(await session()),
-    ({ removed, check_trees, kept, saved_refs }) =>
+    ({ removed, check_trees, caches, kept, saved_refs }) =>
       lines(
         `Removed ${plural(removed.length, "worktree")}.`,
         check_trees.length > 0 && `Removed ${plural(check_trees.length, "check tree")}.`,
+        caches && `Removed the sandbox's caches, ${caches}.`,
         section("Kept", kept.map(({ path, reason }) => `${path}: ${reason}`).join("\n")),
         section("Work that did not land (see it with git show, drop it with git update-ref -d)", saved_refs.join("\n")),
       ),

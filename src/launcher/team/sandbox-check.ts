@@ -6,6 +6,7 @@ import { listOf } from "../../kernel/text.js";
 import { requireSandbox, sandboxProblem } from "../../runtime/lane/sandbox.js";
 import { listedPaths } from "../../sandbox/limits.js";
 import type { Env } from "../../system/files.js";
+import { tryGit } from "../../system/git.js";
 
 /** Why these lanes could not be confined on this machine, whether or not they ask for it. Empty if they could. */
 export async function sandboxProblems(lanes: Lane[], env: Env): Promise<{ cause: string; hint: string }[]> {
@@ -34,7 +35,19 @@ export async function requireSandboxes(session: Session, lanes: Lane[], env: Env
       `No sandbox is set for ${ids(open)}, so what other lanes have landed runs there with all your rights.`,
     );
   if (shared.length > 0) warnings.push(`The sandbox lets ${ids(shared)} write your checkout, as a shared workspace.`);
+  const drivers = await gitDrivers(session.project.root);
+  if (drivers.length > 0)
+    warnings.push(
+      `The runner's git runs ${listOf(drivers)} outside the sandbox, in a lane's folder. See that none loads a file from there.`,
+    );
   return warnings;
+}
+
+/** The user's filters and merge drivers, but for two that are known to load no code from the work tree. */
+async function gitDrivers(root: string): Promise<string[]> {
+  const keys = "^(filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)$";
+  const { stdout } = await tryGit(root, ["config", "--name-only", "--get-regexp", keys]);
+  return stdout.split("\n").filter((key) => key && !/^filter\.(lfs|git-crypt)[.-]/.test(key));
 }
 
 /** One of each kind, since the lanes of a `count` differ only in name. */

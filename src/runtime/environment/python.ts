@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { gitFolders } from "../../system/checkout.js";
+import { gitFolders, tracksFile } from "../../system/checkout.js";
 import { type Env, readIfPresent, writePrivateFile } from "../../system/files.js";
 import { shortHash } from "../../system/ids.js";
 import { shellLine } from "../../system/shell.js";
@@ -15,19 +15,13 @@ const RUNNERS = /^((python|pypy)[\d.]*|py\.?test|coverage|nose2|nosetests|behave
 
 /** The variables with which any Python imports the tree's code in place of an editable install's. */
 export function redirectPython(env: Env, tree: Worktree, places: Places): Env {
-  if (![tree.own(""), gitFolders(places.checkout).own].some(tracksPython)) return {};
+  if (![tree.own(""), gitFolders(places.checkout).own].some((folder) => tracksFile(folder, ".py"))) return {};
   const folder = tree.own("loopx-python");
   writeIfChanged(join(folder, "sitecustomize.py"), siteCustomize(places));
   const PATH = env.PATH?.split(delimiter).flatMap((bin) =>
     isAbsolute(bin) && hasEditableInstall(dirname(bin), places) ? [wrapRunners(bin, folder), bin] : bin,
   );
   return { PYTHONPATH: [folder, env.PYTHONPATH].filter(Boolean).join(delimiter), PATH: PATH?.join(delimiter) };
-}
-
-/** git's index holds each path as plain text, so this finds Python at any depth without starting git. */
-function tracksPython(own: string): boolean {
-  const indexes = namesIn(own).filter((name) => /^(index$|sharedindex\.)/.test(name));
-  return indexes.some((name) => readFileSync(join(own, name)).includes(".py\0"));
 }
 
 /** Whether the Python environment at `prefix` imports code from the checkout or from another tree. */
