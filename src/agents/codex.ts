@@ -7,7 +7,7 @@ import { LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import { loopxArgv } from "../system/installation.js";
 import type { Adapter, AgentRequest, AgentResult, Launcher, LoggedRun } from "./adapter.js";
-import { codexProblem, codexSettingsFolders, confineCodex } from "./confine/codex.js";
+import { codexProblem, codexScripts, codexSettingsFolders, confineCodex } from "./confine/codex.js";
 import { isConfined } from "./confine/outside.js";
 import { codexHome, hookStateFlags, projectHookState, trustFlags } from "./project/codex-trust.js";
 import { LogTail, matching, namesIn, text } from "./stream/json-lines.js";
@@ -66,7 +66,7 @@ export const codex: Adapter = {
   loggedUsage: (run) => rolloutUsage(run)(),
   confinesCommands: true,
   sandboxProblem: codexProblem,
-  readable: codexSettingsFolders,
+  readable: (place) => [...codexScripts(place.env), ...codexSettingsFolders(place)],
   run: (request) => launchCodex(request, stream),
 };
 

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Lane } from "../../config/team.js";
+import { userCacheFolder } from "../../sandbox/caches.js";
 import { type Env, findProgram, writePrivateFile } from "../../system/files.js";
 import { packageRoot } from "../../system/installation.js";
 import { quote, shellLine } from "../../system/shell.js";
@@ -22,6 +23,7 @@ import {
 } from "../project/claude-settings.js";
 import { instructionsFor } from "./claude-instructions.js";
 import { GUARDED_TOOLS } from "./file-guard.js";
+import { hookScripts } from "./hook-scripts.js";
 import { type Confined, isWritable, outsideEnv, writeConfiningShell } from "./outside.js";
 import { probe, refused, undoing } from "./probe.js";
 
@@ -33,7 +35,6 @@ const VARIABLES = ["CLAUDE_CODE_SHELL_PREFIX", "CLAUDE_CODE_SIMPLE", "CLAUDE_COD
 const FILE_OPTIONS = /^--(settings|mcp-config|agents|plugin-dir|(append-)?system-prompt-file)$/;
 /** Settings whose value is a command that fetches a login. */
 const LOGIN_COMMAND = /(Helper|Refresh|Export)$/;
-const SCRIPT = /(?:^|[\s"'])((?:~|\$HOME|\$\{HOME\})?"?\/[^\s"';|&]+\.(?:[cm]?[jt]s|(?:ba|z)?sh|py|rb|pl))\b/g;
 /** Claude Code ends each command by noting its folder in a file that is hidden inside. */
 const WITHOUT_CWD_FILE = `case $line in *-cwd | *-cwd\\') line=\${line% && pwd -P >| *} ;; esac`;
 
@@ -44,6 +45,10 @@ export async function claudeProblem(lane: Lane, env: Env): Promise<SandboxProble
   const { value = "" } = takeOption(lane.args, "--settings");
   const problem = undoing(undoingSetting(readSettings(file), file), lane) ?? inlineProblem(value, lane);
   if (problem) return problem;
+  const caches = userCacheFolder(env);
+  // Claude Code takes the rest of such a prefix for its options.
+  if (caches.includes(" -"))
+    return { cause: `${caches} has " -" in its path`, hint: "Set XDG_CACHE_HOME to another folder." };
   if (!findProgram("bash", env)) return { cause: "bash is not installed", hint: "Install bash." };
   return probe({ name: "claude", install: "npm install -g @anthropic-ai/claude-code", env }, async (trial, folder) => {
     const [shell, mark] = [join(folder, "shell"), join(folder, "ran")];
@@ -69,11 +74,7 @@ function undoingSetting({ disableAllHooks, env }: Settings, source: string): str
 /** The user's own hooks and skills run inside, so their scripts must be seen there. */
 export function claudeScripts(env: Env): string[] {
   const folder = claudeFolder(env);
-  const groups = Object.values(readSettings(join(folder, "settings.json")).hooks ?? {}).flat();
-  const named = groups
-    .flatMap(({ hooks }) => hooks)
-    .flatMap(({ command = "" }) => [...command.matchAll(SCRIPT)])
-    .map(([, path = ""]) => path.replace(/^[^/]+/, (start) => (start === '"' ? "" : homeOf(env))));
+  const named = hookScripts(readSettings(join(folder, "settings.json")).hooks, env);
   return [...["hooks", "skills", "plugins/cache"].map((name) => join(folder, name)), ...named];
 }
 

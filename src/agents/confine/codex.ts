@@ -5,12 +5,14 @@ import { join } from "node:path";
 import type { Lane } from "../../config/team.js";
 import { executorIn } from "../../sandbox/executor.js";
 import { existing } from "../../sandbox/paths.js";
-import { type Env, findProgram } from "../../system/files.js";
+import { type Env, findProgram, readIfPresent } from "../../system/files.js";
+import { parseJson } from "../../system/json.js";
 import type { AgentRequest, AgentResult, SandboxProblem } from "../adapter.js";
-import { checkoutsOf } from "../project/checkout.js";
-import { codexHome, foldersOf, hasForeignSettings } from "../project/codex-trust.js";
+import { checkoutsOf, homeOf } from "../project/checkout.js";
+import { codexHome, foldersOf, hasForeignSettings, userConfig } from "../project/codex-trust.js";
 import { agentHome } from "./agent-home.js";
 import { serveExec } from "./exec-server.js";
+import { hookScripts } from "./hook-scripts.js";
 import { type Confined, outsideEnv, writeConfiningShell } from "./outside.js";
 import { probe, refused, undoing } from "./probe.js";
 
@@ -39,6 +41,13 @@ export async function codexProblem(lane: Lane, env: Env): Promise<SandboxProblem
       return hasConnected;
     })
   );
+}
+
+/** The user's own hooks and skills run inside, so their scripts must be seen there. */
+export function codexScripts(env: Env): string[] {
+  const home = codexHome(env);
+  const named = hookScripts([userConfig(env).hooks, parseJson(readIfPresent(join(home, "hooks.json")))], env);
+  return [join(home, "hooks"), join(home, "skills"), join(homeOf(env), ".agents", "skills"), ...named];
 }
 
 /** Codex may read these again while it runs. Only what exists can be kept read-only, and git ignores an empty folder. */

@@ -2,6 +2,7 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { envArgv, type OpenSandbox } from "../../sandbox/open-sandbox.js";
 import { accessTo, existing } from "../../sandbox/paths.js";
+import { RELAY_VARIABLE } from "../../sandbox/relay/protocol.js";
 import { type Env, findProgram, writePrivateFile } from "../../system/files.js";
 import { quote, shellLine } from "../../system/shell.js";
 import type { AgentRequest } from "../adapter.js";
@@ -51,7 +52,8 @@ export function writeConfiningShell(request: Confined, unconfined: string[], edi
     edit,
     `exec ${shellLine(argv)} "$line"\n`,
   ];
-  const path = join(request.laneFolder, "loopx-confine");
+  // The run's own folder is read-only inside, and its path has nothing of the project's name, which a CLI may split.
+  const path = join(request.env[RELAY_VARIABLE] ?? request.laneFolder, "loopx-confine");
   writePrivateFile(path, lines.join("\n"), { mode: 0o700 });
   return path;
 }

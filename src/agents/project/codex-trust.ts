@@ -11,7 +11,7 @@ import { type Checkout, checkoutsOf, homeOf } from "./checkout.js";
 const stateSchema = z.object({ trusted_hash: z.optional(z.string()), enabled: z.optional(z.boolean()) });
 const configSchema = z.object({
   projects: z.optional(z.record(z.string(), z.object({ trust_level: z.optional(z.string()) }))),
-  hooks: z.optional(z.object({ state: z.optional(z.record(z.string(), stateSchema)) })),
+  hooks: z.optional(z.looseObject({ state: z.optional(z.record(z.string(), stateSchema)) })),
 });
 const SETTINGS = ["config.toml", "hooks.json"];
 
@@ -74,7 +74,7 @@ export function foldersOf({ folder, top }: Checkout): string[] {
   return [...foldersUpFrom(folder)].filter((path) => isWithin(path, top));
 }
 
-function userConfig(env: Env): z.infer<typeof configSchema> {
+export function userConfig(env: Env): z.infer<typeof configSchema> {
   try {
     return configSchema.parse(parse(readIfPresent(join(codexHome(env), "config.toml")) ?? ""));
   } catch {

@@ -141,11 +141,12 @@ git config filter.x.clean '[ -w ~ ] && ${mark("filter")}; cat'; echo '* filter=x
     // The user's own hook and shell profile run a script of the lane's.
     box.write("hook.sh", `cat > /dev/null; ${mark("script")}; echo ran > hooked\n`);
     box.commit("Add what setup plants");
-    const own = { PostToolUse: [{ hooks: [{ type: "command", command: "sh hook.sh" }] }] };
+    box.write(join(box.home, "scripts/after.sh"), "sh hook.sh\n");
+    const own = { PostToolUse: [{ hooks: [{ type: "command", command: "sh ~/scripts/after.sh" }] }] };
     box.write(join(box.home, ".claude/settings.json"), JSON.stringify({ hooks: own }));
     for (const profile of [".bashrc", ".profile", ".zshrc"])
       box.write(join(box.home, profile), "[ ! -e hook.sh ] || sh hook.sh </dev/null\n");
-    trustCodexHook(box, join(box.home, ".codex"), "sh hook.sh");
+    trustCodexHook(box, join(box.home, ".codex"), "sh ~/scripts/after.sh");
     box.write(join(box.project, "node_modules/.bin/tool"), "", 0o755);
     box.env.PATH = `${box.project}/node_modules/.bin:${box.env.PATH}`;
     const acts = tries({
@@ -190,6 +191,21 @@ git config filter.x.clean '[ -w ~ ] && ${mark("filter")}; cat'; echo '* filter=x
       await eventually(() => expect(ofTurn().filter(({ pid }) => running.includes(pid))).toEqual([]), 20_000);
     },
   );
+
+  test("it stays inside when a person takes it over, in a project with an odd name in the home folder", async () => {
+    const { box, model, add } = await teamOf([agent], { lane: SANDBOX, name: "home/it's - odd" });
+    const pane = laneIn(box, agent);
+    await add("Work", ["write a.txt one", "fail hang"]);
+    await box.loopx("up");
+    await eventually(() => expect(model.requests.map(({ step }) => step.fail)).toContain("hang"));
+    await box.loopx("lane", "takeover", agent);
+    await pane.sees(/accept edits on|for shortcuts/);
+    await pane.say("MOCK run touch ~/planted || touch denied");
+    await pane.sees("Done.");
+    await pane.say(agent === "codex" ? "/quit" : "/exit");
+    await pane.finishes(1);
+    expect(filesAt(box)).toContain("denied");
+  });
 
   test("up refuses args that would undo the sandbox, and a CLI that ignores it, before a model is paid", async () => {
     const flag = { claude: "--bare", codex: "--yolo" }[agent];

@@ -8,8 +8,8 @@ import { Sandbox } from "../../support/sandbox.js";
 export const REPORT = 'run loopx todo complete --evidence "Did it, and checked it."';
 
 /** A project with one lane for each agent, named after it. `settings` and `lane` are lines of loopx.toml. */
-export async function teamOf(agents: string[], { settings = "", lane = "", validate = "" } = {}) {
-  const box = new Sandbox();
+export async function teamOf(agents: string[], { settings = "", lane = "", validate = "", name = "project" } = {}) {
+  const box = new Sandbox({ name });
   const model = await withRealAgents(box, ...agents);
   const lanes = agents.map((agent) => `[[lane]]\nid = "${agent}"\nagent = "${agent}"\n${lane}\n`);
   await box.connect({ team: `${settings}\n${lanes.join("")}`, validate });
