@@ -31,7 +31,6 @@ const { metafile } = await build({
     main: "src/cli/main.ts",
     index: "src/index.ts",
     "provider-shim": "src/extensions/shim.ts",
-    "sandbox-network": "src/sandbox/network/inside.ts",
     "agent-hook": "src/agents/interactive/hook.ts",
     "file-guard": "src/agents/confine/file-guard-hook.ts",
   },
@@ -87,7 +86,8 @@ const bundles = {
 };
 await build({
   ...shared,
-  entryPoints: { loopx: "src/cli/start.ts" },
+  // CommonJS starts sooner, and each of these starts for every command.
+  entryPoints: { loopx: "src/cli/start.ts", "sandbox-network": "src/sandbox/network/inside.ts" },
   format: "cjs",
   define: { BUNDLES: JSON.stringify(bundles) },
 });

@@ -27,7 +27,7 @@ export default function (bench) {
   const settings = {
     "": "",
     ", sandboxed": "sandbox = true",
-    ", sandboxed with domains": "sandbox = true\ndomains = []",
+    ", sandboxed with domains": 'sandbox = true\ndomains = ["localhost:5432"]',
   };
   for (const [name, keys] of Object.entries(settings))
     for (const count of [1, 8]) {

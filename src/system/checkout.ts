@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { readIfPlain, readIfPresent } from "./files.js";
+import { fileStamp, readIfPlain, readIfPresent } from "./files.js";
 
 // These read git's files directly: they are on the path of every command, and a sandbox may forbid child processes.
 
@@ -67,10 +67,20 @@ export function inMainCheckout(folder: string): string | undefined {
   return own !== common && basename(common) === ".git" ? join(dirname(common), relative(top, folder)) : undefined;
 }
 
+/** An index is large, and the user's seldom changes. */
+const searched = new Map<string, { stamp?: string; isFound: boolean }>();
+
 /** Whether a tracked path ends so. git's index holds each as plain text, so this starts no git. */
 export function tracksFile(gitFolder: string, ending: string): boolean {
   const indexes = (existsSync(gitFolder) ? readdirSync(gitFolder) : []).filter((name) =>
     /^(index$|sharedindex\.)/.test(name),
   );
-  return indexes.some((name) => readFileSync(join(gitFolder, name)).includes(`${ending}\0`));
+  return indexes.some((name) => {
+    const file = join(gitFolder, name);
+    const [key, stamp] = [`${file}\0${ending}`, fileStamp(file)];
+    const known = searched.get(key);
+    const isFound = known && known.stamp === stamp ? known.isFound : readFileSync(file).includes(`${ending}\0`);
+    searched.set(key, { stamp, isFound });
+    return isFound;
+  });
 }

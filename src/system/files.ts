@@ -48,6 +48,16 @@ export function readIfPlain(path: string): string | undefined {
   }
 }
 
+/** Differs once a file has been changed or replaced. Undefined if it cannot be reached. */
+export function fileStamp(path: string): string | undefined {
+  try {
+    const { ino, size, ctimeMs } = statSync(path);
+    return `${ino} ${size} ${ctimeMs}`;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Also removes one that holds read-only folders, as Go's module cache does. A file or a link is removed itself. */
 export function removeFolder(path: string): void {
   const open = (folder: string): void => {

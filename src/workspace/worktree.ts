@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type LoopxError, refusal } from "../kernel/errors.js";
-import { type Env, readIfPresent, removeFolder, writePrivateFile } from "../system/files.js";
+import { TREE_MARKER } from "../system/checkout.js";
+import { type Env, fileStamp, readIfPresent, removeFolder, writePrivateFile } from "../system/files.js";
 import { resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { parseJson } from "../system/json.js";
 import { OwnRepository } from "./isolation/own-repository.js";
@@ -33,6 +34,8 @@ export function worktreesFolder(repository: Repository, projectRoot: string, con
  * repository, with HEAD detached. All else that runs in it sees a repository of its own.
  */
 export class Worktree {
+  private known?: { folder: string; stamp: string };
+
   constructor(
     readonly repository: Repository,
     readonly path: string,
@@ -292,7 +295,18 @@ export class Worktree {
   }
 
   private get registration(): string | undefined {
-    return findRegistration(this.repository, this.path);
+    // A turn asks hundreds of times. The answer holds while both ends of the link are the files that they were.
+    const { known } = this;
+    if (known && known.stamp === this.stampOf(known.folder)) return known.folder;
+    const folder = findRegistration(this.repository, this.path);
+    const stamp = folder && this.stampOf(folder);
+    this.known = folder && stamp ? { folder, stamp } : undefined;
+    return folder;
+  }
+
+  private stampOf(registration: string): string | undefined {
+    const stamps = [join(registration, "gitdir"), join(this.path, ".git", TREE_MARKER)].map(fileStamp);
+    return stamps.every(Boolean) ? stamps.join() : undefined;
   }
 
   /** The path of a file in its registration, which goes when the worktree does. No sandboxed command can write there. */

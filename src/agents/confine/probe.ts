@@ -1,10 +1,10 @@
-import { mkdtempSync, statSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Lane } from "../../config/team.js";
 import { TEAM_FILE } from "../../config/team.js";
 import { printable, tail } from "../../kernel/text.js";
-import { type Env, findProgram, removeFolder } from "../../system/files.js";
+import { type Env, fileStamp, findProgram, removeFolder } from "../../system/files.js";
 import { localExecutor } from "../../system/local-executor.js";
 import { runProcess } from "../../system/process.js";
 import type { AgentResult, SandboxProblem } from "../adapter.js";
@@ -27,8 +27,7 @@ export async function probe(
   const program = findProgram(name, env);
   // A missing program has its own error.
   if (!program) return undefined;
-  const { ino, ctimeMs } = statSync(program);
-  const build = `${program} ${ino} ${ctimeMs}`;
+  const build = `${program} ${fileStamp(program)}`;
   if (passed.has(build)) return undefined;
   const folder = mkdtempSync(join(tmpdir(), "loopx-probe-"));
   let output = "";

@@ -30,13 +30,20 @@ function listen(host: string, port?: number): Promise<Server> {
   );
 }
 
-const forwarded = ports.split(",").filter(Boolean).map(Number);
-await Promise.all(forwarded.flatMap((port) => [listen("127.0.0.1", port), listen("::1", port)]));
-const { port } = (await listen("127.0.0.1")).address() as AddressInfo;
-const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...proxyVariables(port, process.env) } });
-child.on("error", (error) => {
-  console.error(`${program}: ${error.message}`);
-  process.exit(127);
-});
-child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
-for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => child.kill(signal));
+async function run(): Promise<void> {
+  const forwarded = ports.split(",").filter(Boolean).map(Number);
+  await Promise.all(forwarded.flatMap((port) => [listen("127.0.0.1", port), listen("::1", port)]));
+  const { port } = (await listen("127.0.0.1")).address() as AddressInfo;
+  const child = spawn(program, args, {
+    stdio: "inherit",
+    env: { ...process.env, ...proxyVariables(port, process.env) },
+  });
+  child.on("error", (error) => {
+    console.error(`${program}: ${error.message}`);
+    process.exit(127);
+  });
+  child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+  for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => child.kill(signal));
+}
+
+void run();

@@ -34,7 +34,7 @@ export async function limitNetwork(
   const socket = join(folder, "net");
   const { close } = await startProxy({ ...settings, socket });
   const ports = [...new Set(local.flatMap(portsOf))].join(",");
-  const argv = [process.execPath, join(packageRoot(), "dist", "sandbox-network.mjs"), socket, ports];
+  const argv = [process.execPath, join(packageRoot(), "dist", "sandbox-network.js"), socket, ports];
   return { network: false, argv, variables: {}, close };
 }
 
