@@ -1,5 +1,6 @@
 import type { Lane, Price } from "../config/team.js";
 import type { Report, Todo, Usage } from "../kernel/state/model.js";
+import type { SandboxProblem } from "../sandbox/machine.js";
 import type { OpenSandbox } from "../sandbox/open-sandbox.js";
 import type { Executor } from "../system/executor.js";
 import type { Env } from "../system/files.js";
@@ -92,12 +93,6 @@ export interface LoggedRun extends Pick<AgentRequest, "env" | "prices" | "laneFo
   conversation: string;
   /** What the conversation did before this time belongs to earlier runs. */
   since: number;
-}
-
-export interface SandboxProblem {
-  /** A clause, with no full stop. */
-  cause: string;
-  hint: string;
 }
 
 /** Calls `run` with the request that its CLI is to be started with, unless the lane cannot have its sandbox. */

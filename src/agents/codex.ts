@@ -1,9 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { HOW_TO_PERMIT } from "../control/team/messages.js";
 import type { Usage } from "../kernel/state/model.js";
-import { LIMITS } from "../kernel/text.js";
+import { HOW_TO_PERMIT, LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import { loopxArgv } from "../system/installation.js";
 import type { Adapter, AgentRequest, AgentResult, Launcher, LoggedRun } from "./adapter.js";

@@ -6,7 +6,7 @@ import { permissionsFor } from "./permissions.js";
 const LINE_WIDTH = 100;
 
 /** The text of a first `loopx.toml`: a lane for each time that an agent is named, or a shell lane. */
-export function starterTeam(toolchain: Toolchain, agents: AgentName[], sandboxed: AgentName[] = []): string {
+export function starterTeam(toolchain: Toolchain, agents: AgentName[], sandbox = false): string {
   const line = (key: string, value: unknown, comment?: string): string =>
     `${stringify({ [key]: value }).trim()}${comment ? `  # ${comment}` : ""}\n`;
   let text = "# How lanes run. The objective, validator and quota are on the board: see `loopx status`.\n";
@@ -16,7 +16,7 @@ export function starterTeam(toolchain: Toolchain, agents: AgentName[], sandboxed
     const count = agents.filter((each) => each === agent).length;
     text += `\n[[lane]]\n${line("id", agent)}${line("agent", agent)}${count > 1 ? line("count", count) : ""}`;
     const { network, allow } = permissionsFor(agent, [], toolchain.allow);
-    if (sandboxed.includes(agent)) text += line("sandbox", true, "any command may run, and writes stay in the lane");
+    if (sandbox) text += line("sandbox", true, "any command may run, and writes stay in the lane");
     else if (network)
       text += line("network", true, "its sandbox needs this for tests that start a process or open a port");
     else if (allow) text += allowLines(allow, "beside loopx, read-only git and the validator");

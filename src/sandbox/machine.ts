@@ -23,6 +23,18 @@ export function availableSandbox(): Promise<Sandbox> {
   return sandbox;
 }
 
+/** Why a lane cannot be confined, as a clause, and what to do about it. */
+export interface SandboxProblem {
+  cause: string;
+  hint: string;
+}
+
+/** Undefined if this machine can confine a lane. */
+export async function machineProblem(): Promise<SandboxProblem | undefined> {
+  const sandbox = await availableSandbox();
+  return sandbox.kind === "node" ? { cause: sandbox.why, hint: sandbox.fix } : undefined;
+}
+
 async function probe(): Promise<Sandbox> {
   const isMac = process.platform === "darwin";
   const program = findProgram(isMac ? SEATBELT : "bwrap");

@@ -6,7 +6,7 @@ import { checkedPolicy } from "../control/project/goals.js";
 import type { SessionOptions } from "../control/session.js";
 import type { TodoInput } from "../control/todos/input.js";
 import { messageWithHint } from "../kernel/errors.js";
-import { chooseSandbox, type SandboxChoice } from "../launcher/team/connect-team.js";
+import { machineProblem, type SandboxProblem } from "../sandbox/machine.js";
 import { editForm, type Field, type Form, newForm, valuesOf } from "./dialog.js";
 import type { Screen } from "./terminal/screen.js";
 import { Welcome } from "./views/welcome.js";
@@ -28,8 +28,8 @@ export async function firstRun(
   stop: AbortSignal,
 ): Promise<Answers | undefined> {
   const found = await connect({ ...options, dryRun: true });
-  const sandbox = await chooseSandbox(found.wrote_team_file ? agentsOnPath() : [], process.env);
-  const steps = stepsFor(found, sandbox);
+  const problem = await machineProblem();
+  const steps = stepsFor(found, problem);
   const folder = found.project.startsWith(`${homedir()}/`)
     ? `~${found.project.slice(homedir().length)}`
     : found.project;
@@ -82,7 +82,7 @@ export async function firstRun(
     objective: values.objective?.trim(),
     validate: values.validate,
     agents,
-    sandboxed: sandbox.sandboxed,
+    sandbox: !problem,
   });
   const text = values.todo?.trim();
   return { todo: text ? { text, run: values.run?.trim() || undefined } : undefined };
@@ -94,7 +94,7 @@ function check(values: Values, fields: Field[]): void {
     throw new Error("A team needs a lane. Give one of these agents at least 1.");
 }
 
-function stepsFor(found: Connected, sandbox: SandboxChoice): Step[] {
+function stepsFor(found: Connected, problem: SandboxProblem | undefined): Step[] {
   const agents = agentsOnPath();
   const isShellOnly = found.wrote_team_file
     ? agents.length === 0
@@ -113,7 +113,7 @@ function stepsFor(found: Connected, sandbox: SandboxChoice): Step[] {
       fields: [{ name: "validate", label: "›", value: found.validate ?? "", hint: "such as: npm test" }],
       summary: ({ validate }) => validate?.trim() || "none, so work is unchecked",
     },
-    lanesStep(found, agents, sandbox),
+    lanesStep(found, agents, problem),
     {
       name: "First todo",
       text: "One small piece of work to start on. Leave it empty to add todos in the dashboard, with n.",
@@ -126,7 +126,11 @@ function stepsFor(found: Connected, sandbox: SandboxChoice): Step[] {
   ];
 }
 
-function lanesStep({ wrote_team_file, lanes }: Connected, agents: AgentName[], sandbox: SandboxChoice): Step {
+function lanesStep(
+  { wrote_team_file, lanes }: Connected,
+  agents: AgentName[],
+  problem: SandboxProblem | undefined,
+): Step {
   const name = "Lanes";
   if (!wrote_team_file) {
     const list = lanes.map(({ lane_id, agent }) => `${lane_id} (${agent})`).join(", ") || "none";
@@ -138,21 +142,16 @@ function lanesStep({ wrote_team_file, lanes }: Connected, agents: AgentName[], s
   }
   return {
     name,
-    text: `How many of each agent should work at once? Each lane gets its own pane and worktree, and this is saved in ${TEAM_FILE}.\n\n${sandboxText(sandbox)}`,
+    text: `How many of each agent should work at once? Each lane gets its own pane and worktree, and this is saved in ${TEAM_FILE}.\n\n${sandboxText(problem)}`,
     fields: agents.map((agent) => ({ name: agent, label: agent, value: "1", choices: ["0", "1", "2", "3", "4"] })),
     summary: (values) =>
       agents
-        .flatMap((agent) =>
-          values[agent] === "0"
-            ? []
-            : `${values[agent]} ${agent}${sandbox.sandboxed.includes(agent) ? " (sandboxed)" : ""}`,
-        )
+        .flatMap((agent) => (values[agent] === "0" ? [] : `${values[agent]} ${agent}${problem ? "" : " (sandboxed)"}`))
         .join(", "),
   };
 }
 
-function sandboxText({ sandboxed, problems }: SandboxChoice): string {
-  if (problems.length === 0) return "Each runs in a sandbox: any command may run, and writes stay in the lane.";
-  const off = sandboxed.length > 0 ? `Only ${sandboxed.join(" and ")} can run in a sandbox` : "The sandbox is off";
-  return `${off}: ${problems.map(({ cause, hint }) => `${cause}. ${hint}`).join(" ")}`;
+function sandboxText(problem: SandboxProblem | undefined): string {
+  if (problem) return `The sandbox is off: ${problem.cause}. ${problem.hint}`;
+  return "Each runs in a sandbox: any command may run, and writes stay in the lane.";
 }

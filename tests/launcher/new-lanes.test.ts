@@ -1,4 +1,4 @@
-// Which new lanes get the sandbox, and which an allow list. Whether the machine can enforce it is scripted.
+// Which new lanes get the sandbox, and which an allow list. bubblewrap is a stand-in, or missing.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,12 +8,13 @@ import { loadTeam } from "../../src/control/session.js";
 import { settingsFrom } from "../../src/launcher/team/add-lane.js";
 import { connectPreferringSandbox, connectWithSandbox } from "../../src/launcher/team/connect-team.js";
 import { presetTeam } from "../../src/launcher/team/presets.js";
-import { sandboxProblems } from "../../src/launcher/team/sandbox-check.js";
 
-vi.mock("../../src/launcher/team/sandbox-check.js");
-const PROBLEM = { cause: "socat is not installed", hint: "Install socat." };
+const PROBLEM = {
+  cause: "bubblewrap (bwrap) is not installed",
+  hint: expect.stringContaining("apt install bubblewrap"),
+};
 
-function project({ cannotConfine = "", team = "" } = {}) {
+function project({ cannotConfine = false, team = "" } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "loopx-")));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [root, bin] = [join(folder, "p"), join(folder, "bin")];
@@ -24,9 +25,7 @@ function project({ cannotConfine = "", team = "" } = {}) {
   if (team) writeFileSync(path, team);
   vi.stubEnv("XDG_STATE_HOME", join(folder, "state"));
   vi.stubEnv("PATH", bin);
-  vi.mocked(sandboxProblems).mockImplementation(async (lanes) =>
-    lanes.some(({ agent }) => agent === cannotConfine) ? [PROBLEM] : [],
-  );
+  if (!cannotConfine) writeFileSync(join(bin, "bwrap"), "#!/bin/sh\n", { mode: 0o755 });
   const options = { project: root, env: { PATH: bin } };
   return { root, options, file: () => readFileSync(path, "utf8"), lanes: async () => (await loadTeam(root)).lanes };
 }
@@ -40,19 +39,22 @@ test("a sandboxed lane has no allow or network, and a script's connect writes no
   expect(await plain.lanes()).toMatchObject([{ network: true }, { allow: expect.arrayContaining(["cargo run *"]) }]);
 });
 
-test("an agent that cannot be confined is an error when asked for, and else gets its list", async () => {
-  const { root, options, lanes } = project({ cannotConfine: "claude" });
-  await expect(connectWithSandbox(options, {})).rejects.toMatchObject({
-    message: expect.stringContaining(PROBLEM.cause),
-    hint: expect.stringContaining(PROBLEM.hint),
-  });
-  expect(existsSync(join(root, ".loopx"))).toBe(false);
-  expect(await connectPreferringSandbox(options, {})).toMatchObject({
-    sandboxed: ["codex"],
-    sandbox_problems: [PROBLEM],
-  });
-  expect((await lanes())[1].allow).toContain("cargo test *");
-});
+test.runIf(process.platform === "linux")(
+  "a machine with no sandbox is an error when that is asked for, and else lanes get their lists",
+  async () => {
+    const { root, options, lanes } = project({ cannotConfine: true });
+    await expect(connectWithSandbox(options, {})).rejects.toMatchObject({
+      message: expect.stringContaining(PROBLEM.cause),
+      hint: PROBLEM.hint,
+    });
+    expect(existsSync(join(root, ".loopx"))).toBe(false);
+    expect(await connectPreferringSandbox(options, {})).toMatchObject({
+      sandboxed: [],
+      sandbox_problem: PROBLEM,
+    });
+    expect((await lanes())[1].allow).toContain("cargo test *");
+  },
+);
 
 test("only --sandbox changes a file that is there, and only its model lanes", async () => {
   const lane = (id: string, agent: string, more = "") => `[[lane]]\nid = "${id}"\nagent = "${agent}"\n${more}`;

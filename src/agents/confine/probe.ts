@@ -4,10 +4,11 @@ import { join } from "node:path";
 import type { Lane } from "../../config/team.js";
 import { TEAM_FILE } from "../../config/team.js";
 import { printable, tail } from "../../kernel/text.js";
+import type { SandboxProblem } from "../../sandbox/machine.js";
 import { type Env, fileStamp, findProgram, removeFolder } from "../../system/files.js";
 import { localExecutor } from "../../system/local-executor.js";
 import { runProcess } from "../../system/process.js";
-import type { AgentResult, SandboxProblem } from "../adapter.js";
+import type { AgentResult } from "../adapter.js";
 
 const PROBE_MS = 60_000;
 /** Each build of a CLI that has passed. One that is upgraded under a running team is tried again. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { HOW_TO_PERMIT } from "../../control/team/messages.js";
 import { label } from "../../kernel/state/todo.js";
+import { HOW_TO_PERMIT } from "../../kernel/text.js";
 import { writePrivateFile } from "../../system/files.js";
 import type { AgentRequest, Tui } from "../adapter.js";
 import { claudeEnv, claudeFlags, launchClaude } from "../claude.js";

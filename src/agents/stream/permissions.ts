@@ -1,8 +1,7 @@
 import { homedir } from "node:os";
 import { covers } from "../../config/allow/entries.js";
-import { HOW_TO_PERMIT } from "../../control/team/messages.js";
 import { restoreHome } from "../../kernel/privacy.js";
-import { clip, oneLine } from "../../kernel/text.js";
+import { clip, HOW_TO_PERMIT, oneLine } from "../../kernel/text.js";
 import type { Activity, AgentRequest } from "../adapter.js";
 
 /** For a CLI that does not know by itself which commands only read. */

@@ -55,10 +55,8 @@ function connectedText(result: ConnectedTeam): string {
       result.lanes.length > 0 &&
       result.lanes.every(({ agent }) => !TRAITS[agent].prompted) &&
       "No agent was found on PATH, so only todos with a --run command will be done. loopx doctor says how to get one.",
-    ...(result.sandbox_problems ?? []).map(
-      ({ cause, hint }) =>
-        `The sandbox is off${result.sandboxed.length > 0 ? " for the other lanes" : ""}: ${cause}. ${hint} Then run loopx connect --sandbox`,
-    ),
+    result.sandbox_problem &&
+      `The sandbox is off: ${result.sandbox_problem.cause}. ${result.sandbox_problem.hint} Then run loopx connect --sandbox`,
     result.created &&
       top !== undefined &&
       top !== result.project &&

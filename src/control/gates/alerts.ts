@@ -1,11 +1,10 @@
 import * as z from "zod/mini";
 import { label } from "../../kernel/state/todo.js";
-import { clip, oneLine } from "../../kernel/text.js";
+import { clip, HOW_TO_PERMIT, oneLine } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { defineLiveRow } from "../records.js";
 import { notices } from "../team/denials.js";
 import { isUp, type LaneRow } from "../team/lanes.js";
-import { HOW_TO_PERMIT } from "../team/messages.js";
 import { type InboxItem, inboxOf } from "./inbox.js";
 import { commandToSettle } from "./user-actions.js";
 

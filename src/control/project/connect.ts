@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type AgentName, MODEL_AGENTS, TRAITS } from "../../config/agent-traits.js";
+import { type AgentName, MODEL_AGENTS } from "../../config/agent-traits.js";
 import { detectToolchain, type Toolchain } from "../../config/detect.js";
 import { starterTeam } from "../../config/starter-team.js";
 import { TEAM_FILE } from "../../config/team.js";
@@ -33,8 +33,8 @@ export interface ConnectInput {
   host?: string;
   /** The agents for a new `loopx.toml`; by default those on PATH. */
   agents?: AgentName[];
-  /** Those of them that get `sandbox = true`. The caller has made sure that this machine can enforce it. */
-  sandboxed?: AgentName[];
+  /** Their lanes get `sandbox = true`. The caller has made sure that this machine can enforce it. */
+  sandbox?: boolean;
 }
 
 export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
@@ -79,8 +79,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   if (wanted !== undefined && !settings) requireOwnGoalId(paths.root, wanted);
   const toolchain = await toolchainOf(paths.root);
   const agents = input.agents ?? agentsOnPath(env);
-  const confined = agents.filter((agent) => input.sandboxed?.includes(agent));
-  const needsNoList = confined.length > 0 && agents.every((agent) => confined.includes(agent) || !TRAITS[agent].listed);
+  const confined = input.sandbox ? agents : [];
   const base = await baseBranchOf(paths.root, env);
   const fresh = { objective: input.objective ?? "", validate: input.validate ?? toolchain.validate, base };
   const shared = await joinStore(paths, settings, { given: input.store, env, dryRun: options.dryRun });
@@ -95,7 +94,10 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     base: policy.base ?? null,
     setup: (wrote_team_file ? toolchain.setup : team.setup) ?? null,
     copy: wrote_team_file ? toolchain.copy : team.copy,
-    allow: wrote_team_file && !needsNoList ? toolchain.allow : [...new Set(team.lanes.flatMap(({ allow }) => allow))],
+    allow:
+      wrote_team_file && confined.length === 0
+        ? toolchain.allow
+        : [...new Set(team.lanes.flatMap(({ allow }) => allow))],
     lanes: team.lanes.map(({ id, agent }) => ({ lane_id: id, agent })),
     sandboxed:
       wrote_team_file && options.dryRun ? confined : team.lanes.flatMap(({ id, sandbox }) => (sandbox ? id : [])),
@@ -129,7 +131,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     const created = await createGoal(session, fresh);
     const asCaller = isChange ? session.with({ actor: actorOf(options, env) }) : session;
     const policy = created ? fresh : await setGoal(asCaller, changes);
-    if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents, confined));
+    if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents, input.sandbox));
     return { ...report(goalId, created, policy, await loadTeam(paths.root)), host: shared ? session.host : null };
   } finally {
     await store?.close();

@@ -28,8 +28,6 @@ export const TAKEOVERS = defineLiveRow("takeover", z.object({ token: z.string(),
 
 const MOST_QUEUED = 20;
 
-export { HOW_TO_PERMIT } from "../../kernel/text.js";
-
 /** By lane, the messages that its agent has not been given yet. */
 export const messageQueues = MESSAGES.all;
 

@@ -1,18 +1,12 @@
-// What `connect`, `up` and `doctor` say about the lanes' sandboxes.
+// What `up` and `doctor` say about the lanes' sandboxes.
 import { existsSync } from "node:fs";
 import type { Lane } from "../../config/team.js";
 import type { Session } from "../../control/session.js";
 import { listOf } from "../../kernel/text.js";
-import { requireSandbox, sandboxProblem } from "../../runtime/lane/sandbox.js";
+import { requireSandbox } from "../../runtime/lane/sandbox.js";
 import { listedPaths } from "../../sandbox/limits.js";
 import type { Env } from "../../system/files.js";
 import { tryGit } from "../../system/git.js";
-
-/** Why these lanes could not be confined on this machine, whether or not they ask for it. Empty if they could. */
-export async function sandboxProblems(lanes: Lane[], env: Env): Promise<{ cause: string; hint: string }[]> {
-  const found = await Promise.all(unlike(lanes).map((lane) => sandboxProblem(lane, { ...env, ...lane.env })));
-  return [...new Map(found.flatMap((problem) => (problem ? [[problem.cause, problem]] : []))).values()];
-}
 
 /** Refuses lanes whose sandbox does not work here. Returns warnings about what the sandboxes leave open. */
 export async function requireSandboxes(session: Session, lanes: Lane[], env: Env): Promise<string[]> {

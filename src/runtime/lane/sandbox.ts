@@ -9,7 +9,7 @@ import type { Lane } from "../../config/team.js";
 import { laneThatConfines, sandboxRequest } from "../../control/team/sandbox.js";
 import { printable, tail } from "../../kernel/text.js";
 import { confinedExecutor, executorIn } from "../../sandbox/executor.js";
-import { availableSandbox } from "../../sandbox/machine.js";
+import { machineProblem } from "../../sandbox/machine.js";
 import { openSandbox, type SandboxRequest, sandboxUnavailable } from "../../sandbox/open-sandbox.js";
 import type { Executor } from "../../system/executor.js";
 import { type Env, removeFolder } from "../../system/files.js";
@@ -70,20 +70,13 @@ function requestFor(context: LaneContext, lane: Lane, tree: Worktree | undefined
   };
 }
 
-/** Why this machine could not confine the lane, and what to install. It needs no project. */
-export async function sandboxProblem(lane: Lane, env: Env): Promise<{ cause: string; hint: string } | undefined> {
-  const machine = await availableSandbox();
-  if (machine.kind === "node") return { cause: machine.why, hint: machine.fix };
-  return (await adapterFor(lane)).sandboxProblem?.(lane, env);
-}
-
 /** Refuses a sandboxed lane unless `loopx` starts in a sandbox with its very settings. */
 export async function requireSandbox(
   lane: Lane,
   { session, env }: Pick<LaneContext, "session" | "env">,
 ): Promise<void> {
   if (!lane.sandbox) return;
-  const problem = await sandboxProblem(lane, env);
+  const problem = (await machineProblem()) ?? (await (await adapterFor(lane)).sandboxProblem?.(lane, env));
   if (problem) throw sandboxUnavailable(lane.id, problem.cause, problem.hint);
   const cwd = mkdtempSync(join(tmpdir(), "loopx-probe-"));
   try {

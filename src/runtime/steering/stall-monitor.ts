@@ -1,6 +1,6 @@
 import type { Activity } from "../../agents/adapter.js";
 import { recordDenial } from "../../control/team/denials.js";
-import { HOW_TO_PERMIT } from "../../control/team/messages.js";
+import { HOW_TO_PERMIT } from "../../kernel/text.js";
 import { timerDelay } from "../../system/duration.js";
 import { show } from "../turn/outcome.js";
 import type { RunningTurn } from "../types.js";
