@@ -1,14 +1,15 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parseDomain } from "../../src/config/domains.js";
 import { newLane } from "../../src/config/team.js";
 import { parseTeam } from "../../src/config/team-file.js";
 import { denialsIn } from "../../src/sandbox/denials.js";
 import { limitsOf } from "../../src/sandbox/limits.js";
 import { availableSandbox, confine } from "../../src/sandbox/machine.js";
+import { openSandbox } from "../../src/sandbox/open-sandbox.js";
 import { accessTo } from "../../src/sandbox/paths.js";
-import { hasSandbox } from "../support/confined.js";
+import { FileServer, hasSandbox, reaches } from "../support/confined.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const laneWith = (keys: string) =>
@@ -128,4 +129,34 @@ test.runIf(hasSandbox && process.platform === "linux")("/tmp lasts from one comm
   const argv = confine(await availableSandbox(), { ...limits, temporary: box.home }, ["/bin/sh", "-c"]);
   await box.exec([...argv, "echo kept > /tmp/file"]);
   expect((await box.exec([...argv, "cat /tmp/file"])).stdout).toBe("kept\n");
+});
+
+/** A sandbox for a user whose home folder is long, has a space, is reached through a link and is not in /tmp. */
+async function awayFromTmp(lane = {}) {
+  const base = mkdtempSync("/var/tmp/loopx-home-");
+  const home = join(base, "link", `ann lee ${"x".repeat(100)}`);
+  mkdirSync(join(base, "disk"));
+  symlinkSync("disk", join(base, "link"));
+  const [root, folder] = [join(home, "project"), join(home, "lane")];
+  for (const path of [root, folder]) mkdirSync(path, { recursive: true });
+  const sandbox = await openSandbox({
+    lane: { id: "a", ...lane },
+    project: { root, runtimeRoot: join(root, "store") },
+    env: { HOME: home, PATH: "/usr/bin:/bin" },
+    folder,
+    hasSharedStore: false,
+    onDenial() {},
+  });
+  onTestFinished(() => sandbox.close().finally(() => rmSync(base, { recursive: true })));
+  const box = new Sandbox();
+  return { sandbox, home, sh: (line: string) => box.exec([...sandbox.prefix, "/bin/sh", "-c", line]) };
+}
+
+const hasBubblewrap = hasSandbox && process.platform === "linux";
+
+test.runIf(hasBubblewrap)("domains work where the home folder is too long for a socket's path", async () => {
+  const server = await new FileServer().start();
+  const { sh } = await awayFromTmp({ domains: [`localhost:${server.port}`] });
+  await sh(reaches(server.port).replace(/^node/, process.execPath));
+  expect(server.requests).toHaveLength(1);
 });

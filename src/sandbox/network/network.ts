@@ -1,4 +1,5 @@
 // Limits a sandbox's network to a lane's `domains`.
+import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { type Domain, LOOPBACK } from "../../config/domains.js";
 import { type Env, readIfPresent } from "../../system/files.js";
@@ -31,10 +32,20 @@ export async function limitNetwork(
     const ports = [port, ...local.map((domain) => domain.port ?? ("*" as const))];
     return { network: false, ports, argv: [], variables: proxyVariables(port, variables), close };
   }
-  const socket = join(folder, "net");
-  const { close } = await startProxy({ ...settings, socket });
+  // A socket's path is cut at 107 bytes, so both ends name its folder by a descriptor.
+  const descriptor = openSync(folder, "r");
+  const proxy = await startProxy({ ...settings, socket: `/proc/self/fd/${descriptor}/net` }).catch((error) => {
+    closeSync(descriptor);
+    throw error;
+  });
+  let isOpen = true;
+  const close = (): void => {
+    proxy.close();
+    if (isOpen) closeSync(descriptor);
+    isOpen = false;
+  };
   const ports = [...new Set(local.flatMap(portsOf))].join(",");
-  const argv = [process.execPath, join(packageRoot(), "dist", "sandbox-network.js"), socket, ports];
+  const argv = [process.execPath, join(packageRoot(), "dist", "sandbox-network.js"), folder, ports];
   return { network: false, argv, variables: {}, close };
 }
 
