@@ -13,6 +13,7 @@ import { limitsOf, type Site } from "./limits.js";
 import { availableSandbox, confine } from "./machine.js";
 import { limitNetwork, OPEN_NETWORK } from "./network/network.js";
 import { accessTo, existing, type PathRules } from "./paths.js";
+import { canReplaceTmp } from "./profiles.js";
 import { RELAY_VARIABLE, requestsIn } from "./relay/protocol.js";
 import { startRelay } from "./relay/server.js";
 
@@ -35,6 +36,8 @@ export interface SandboxRequest extends Site {
 export interface OpenSandbox extends PathRules {
   /** The only hosts that can be reached. Absent if the network is open. */
   domains?: string[];
+  /** The folder that its commands see as /tmp, where they do. */
+  tmp?: string;
   /** For the confined commands alone: their caches and temporary folder. One with no value is to be unset. */
   variables: Env;
   /** Put before an argv, this confines it with loopx's own sandbox, in the folder that it is started in. */
@@ -80,11 +83,14 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
       readable: [folder, ...(request.readable ?? [])],
       writable: [temporary, requestsIn(folder), ...caches.folders, ...(request.writable ?? [])],
     });
+    const tmp = machine.kind === "bubblewrap" && canReplaceTmp({ ...rules, links }) ? temporary : undefined;
+    // Sockets need a short path, and many scripts one with no space.
+    const TMPDIR = tmp ? "/tmp" : temporary;
     const variables: Env = {
       ...Object.fromEntries(SERVICES.map((name) => [name, undefined])),
       ...caches.variables,
       ...request.variables,
-      ...{ TMPDIR: temporary, TMUX_TMPDIR: temporary },
+      ...{ TMPDIR, TMUX_TMPDIR: TMPDIR },
     };
     const [npmrc] = existing([env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc")]);
     if (npmrc && accessTo(rules, npmrc) === "hidden") {
@@ -109,6 +115,7 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
     return {
       ...rules,
       domains: lane.domains,
+      tmp,
       variables,
       prefix: confine(machine, limits, [...envArgv({ ...variables, ...network.variables }), ...network.argv]),
       denials,
@@ -119,9 +126,12 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
         PATH: [relay.bin, given.PATH].filter(Boolean).join(delimiter),
       }),
       noteOutput(text) {
-        // No key opens the store.
-        for (const denial of denialsIn(text, rules, domains))
-          if (!isWithin(denial.entry, project.runtimeRoot)) deny(denial);
+        for (const denial of denialsIn(text, rules, domains)) {
+          const { key, entry } = denial;
+          const isOwnTmp = tmp && (key === "writable" ? isWithin(entry, "/tmp") : entry === "/tmp");
+          // No key opens the store.
+          if (!isOwnTmp && !isWithin(entry, project.runtimeRoot)) deny(denial);
+        }
       },
       close,
     };

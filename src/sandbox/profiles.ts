@@ -39,6 +39,13 @@ const MAC_SYSTEM = [
   "/Applications/Xcode.app",
 ];
 
+/** Mount points in a folder that outlives the command could be swapped for links. With any, /tmp is new each time. */
+export function canReplaceTmp(limits: Pick<Confinement, "readable" | "writable" | "hidden" | "links">): boolean {
+  const { readable, writable, hidden, links = [] } = limits;
+  const mounted = [...readable, ...writable, ...hidden, ...links.map(([path]) => path)];
+  return hidden.includes("/tmp") && !mounted.some((path) => path.startsWith("/tmp/"));
+}
+
 export function bubblewrapArgs({ cwd, readable, writable, hidden, network, ...more }: Confinement): string[] {
   const system = readable.includes("/") ? [] : LINUX_SYSTEM.filter((path) => existsSync(path));
   const systemLinks = system.filter((path) => lstatSync(path).isSymbolicLink());
@@ -60,8 +67,7 @@ export function bubblewrapArgs({ cwd, readable, writable, hidden, network, ...mo
     ...writable.map((path) => ["--bind", path, path]),
     ...links.map(([path = "", target = ""]) => ["--symlink", target, path]),
   ].sort((a, b) => String(a.at(-1)).length - String(b.at(-1)).length);
-  // Mount points in a folder that outlives the command could be swapped for links. So then /tmp is new each time.
-  const isTmpFree = !mounts.some((mount) => mount.at(-1)?.startsWith("/tmp/"));
+  const isTmpFree = canReplaceTmp({ readable, writable, hidden, links: more.links });
   const closed = folders.filter((path) => !(more.temporary && path === "/tmp"));
   return [
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],

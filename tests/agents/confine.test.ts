@@ -47,6 +47,12 @@ test("Claude Code's file tools keep to the sandbox's limits, wherever a path rea
   expect([...allowed, ...denied].filter(isAllowed)).toEqual(allowed);
 });
 
+test("Claude Code's file tools find the /tmp of its commands", () => {
+  const { cwd, sandbox } = confined();
+  const call = { tool_name: "Write", tool_input: { file_path: "/tmp/a.py" }, cwd, transcript_path: "" };
+  expect(judge(call, { ...sandbox, home: "/", tmp: cwd })).toEqual({ input: { file_path: join(cwd, "a.py") } });
+});
+
 test("a CLI outside finds no program or module in what the agent can write", () => {
   const { cwd, sandbox } = confined();
   const env = {

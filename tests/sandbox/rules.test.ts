@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseDomain } from "../../src/config/domains.js";
@@ -10,7 +10,7 @@ import { availableSandbox, confine } from "../../src/sandbox/machine.js";
 import { openSandbox } from "../../src/sandbox/open-sandbox.js";
 import { accessTo } from "../../src/sandbox/paths.js";
 import { FileServer, hasSandbox, reaches } from "../support/confined.js";
-import { Sandbox } from "../support/sandbox.js";
+import { ROOT, Sandbox } from "../support/sandbox.js";
 
 const laneWith = (keys: string) =>
   parseTeam({ name: "loopx.toml", text: `[[lane]]\nid = "a"\nagent = "shell"\n${keys}\n` }, "/", "/").lanes[0];
@@ -159,4 +159,12 @@ test.runIf(hasBubblewrap)("domains work where the home folder is too long for a 
   const { sh } = await awayFromTmp({ domains: [`localhost:${server.port}`] });
   await sh(reaches(server.port).replace(/^node/, process.execPath));
   expect(server.requests).toHaveLength(1);
+});
+
+test.runIf(hasBubblewrap && !ROOT.startsWith("/tmp/"))("$TMPDIR is short, and no denial names it", async () => {
+  const { sandbox, sh } = await awayFromTmp();
+  expect((await sh("echo $TMPDIR | tee $TMPDIR/file")).stdout).toBe("/tmp\n");
+  expect(readdirSync(sandbox.tmp)).toEqual(["file"]);
+  sandbox.noteOutput("chown: changing ownership of '/tmp/file': Operation not permitted");
+  expect(sandbox.denials).toEqual([]);
 });

@@ -96,8 +96,9 @@ export async function confineClaude<Result extends AgentResult>(
     writePrivateFile(join(laneFolder, name), content);
     return join(laneFolder, name);
   };
-  const { writable, readable, hidden, domains } = sandbox;
-  const limits = write("limits.json", JSON.stringify({ writable, readable, hidden, domains, home: homeOf(outside) }));
+  const { writable, readable, hidden, domains, tmp } = sandbox;
+  const home = homeOf(outside);
+  const limits = write("limits.json", JSON.stringify({ writable, readable, hidden, domains, tmp, home }));
   const guard = `${shellLine([process.execPath, join(packageRoot(), "dist", "file-guard.mjs"), limits])} || exit 2`;
   const prefix = writeConfiningShell(request, [guard], WITHOUT_CWD_FILE);
   const variables = {

@@ -17,6 +17,7 @@ export const limitsSchema = z.object({
   hidden: paths,
   domains: z.optional(paths),
   home: z.string(),
+  tmp: z.optional(z.string()),
 });
 export const callSchema = z.object({
   tool_name: z.string(),
@@ -35,10 +36,11 @@ export function judge(call: z.infer<typeof callSchema>, limits: Limits): Verdict
   const isSearch = tool === "Glob" || tool === "Grep";
   const key = PATH_KEYS[tool] ?? "file_path";
   const given = String(input[key] ?? "").trim();
-  const path = resolve(
+  const inside = resolve(
     call.cwd,
     given.replace(/^~(?=\/|$)/, () => limits.home),
   );
+  const path = inside.replace(/^\/tmp(?=\/|$)/, (same) => limits.tmp ?? same);
   const real = destinationOf(path);
   // The tool gets the very path that was judged.
   const allowed = { input: { ...input, [key]: path } };
