@@ -5,7 +5,7 @@ import type { SandboxKey } from "../config/sandbox-keys.js";
 import { TEAM_FILE } from "../config/team.js";
 import { clip, HOW_TO_PERMIT, printable } from "../kernel/text.js";
 import { isWithin } from "../system/files.js";
-import { accessTo, existing, type PathRules } from "./paths.js";
+import { accessTo, destinationOf, existing, type PathRules } from "./paths.js";
 
 export interface Denial {
   key: SandboxKey;
@@ -17,7 +17,9 @@ const READ = /no such file|ENOENT|not found|cannot (open|find)|can't open|permis
 const REFUSED = /ECONNREFUSED|connection refused|(failed|couldn't|could not) (to )?connect/i;
 const ADDRESS = /(localhost|127\.0\.0\.1)(?::|["')]*,? port )(\d{1,5})/;
 const UNRESOLVED = /(?:EAI_AGAIN|ENOTFOUND|resolve host(?:name)?:?|translate host name) "?([a-z\d][\w.-]*)/i;
-const PATH = /(?<=['‘"`])\/[^'’"`\n]+(?=['’"`])|(?<![\w./~-])\/[^\s'’"`:,;()]+/g;
+/** In quotes, between a shell's colons, or a word. Only the first two may have spaces. */
+const PATH =
+  /(?<=['‘"`])\/[^'’"`\n]+(?=['’"`])|(?<=: |cannot (?:create|open) )\/[^'’"`:]+(?=: [A-Z])|(?<![\w./~-])\/[^\s'’"`:,;()]+/g;
 const LOGINS =
   /\/\.(ssh|aws|gnupg|kube|docker|netrc|npmrc|pgpass|pypirc|codex|claude|config\/gh)\b|credential|token|secret/i;
 const LONGEST_LINE = 2000;
@@ -29,7 +31,8 @@ export function denialsIn(text: string, rules: PathRules, domains: Domain[] | un
     const paths = isWrite || isRead ? (line.match(PATH) ?? []) : [];
     // A shell's error starts with the shell's own path, so the last path is the one that it is about.
     const path = paths.at(-1);
-    if (path && isWrite && accessTo(rules, path) !== "writable") return [{ key: "writable", entry: folderOf(path) }];
+    if (path && isWrite && accessTo(rules, destinationOf(path) ?? path) !== "writable")
+      return [{ key: "writable", entry: folderOf(path) }];
     if (path && existing([path]).some((real) => accessTo(rules, real) === "hidden"))
       return [{ key: "readable", entry: path }];
     if (!domains) return [];
@@ -50,7 +53,8 @@ export function describeDenial(
   laneId: string,
   { home, checkout }: Record<"home" | "checkout", string>,
 ): string {
-  const short = key !== "domains" && isWithin(entry, home) ? `~${entry.slice(home.length)}` : entry;
+  const around = [home, ...existing([home])].find((folder) => isWithin(entry, folder));
+  const short = key !== "domains" && around ? `~${entry.slice(around.length)}` : entry;
   const shown = clip(printable(short), 150);
   const what = { writable: "a write to", readable: "reading", domains: "a connection to" }[key];
   const fix = `add ${JSON.stringify(shown)} to ${key} for lane ${laneId} in ${TEAM_FILE}`;

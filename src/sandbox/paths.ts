@@ -1,5 +1,7 @@
 // Which rule holds for a path: the one that names the deepest folder around it.
-import { realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { foldersUpFrom } from "../system/checkout.js";
 import { isWithin } from "../system/files.js";
 
 export interface PathRules {
@@ -44,4 +46,17 @@ export function existing(paths: (string | undefined)[]): string[] {
       return [];
     }
   });
+}
+
+/** The real path of a file that need not exist yet. Undefined behind a broken link, through which a write would go. */
+export function destinationOf(path: string): string | undefined {
+  const isThere = (each: string): boolean => {
+    try {
+      return Boolean(lstatSync(each));
+    } catch {
+      return false;
+    }
+  };
+  const nearest = [...foldersUpFrom(path)].find(isThere) ?? "/";
+  return existing([nearest]).map((real) => join(real, path.slice(nearest.length)))[0];
 }

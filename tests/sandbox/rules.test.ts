@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseDomain } from "../../src/config/domains.js";
@@ -167,4 +167,13 @@ test.runIf(hasBubblewrap && !ROOT.startsWith("/tmp/"))("$TMPDIR is short, and no
   expect(readdirSync(sandbox.tmp)).toEqual(["file"]);
   sandbox.noteOutput("chown: changing ownership of '/tmp/file': Operation not permitted");
   expect(sandbox.denials).toEqual([]);
+});
+
+test.runIf(hasBubblewrap)("a denial names the whole path, in a home folder with a space behind a link", async () => {
+  const { sandbox, home } = await awayFromTmp();
+  sandbox.noteOutput(`/usr/bin/bash: line 1: ${home}/.one: Read-only file system
+/bin/sh: 1: cannot create ${home}/.two: Read-only file system
+Read-only file system: '${realpathSync(home)}/.three'
+chown: changing ownership of '${home}/lane/file': Operation not permitted`);
+  expect(sandbox.denials.map((text) => /add "(.*)"/.exec(text)[1])).toEqual(["~/.one", "~/.two", "~/.three"]);
 });

@@ -1,10 +1,8 @@
 // Claude Code's file tools run outside the sandbox. This decides, before each call, whether the sandbox would allow it.
-import { lstatSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { hostName, parseDomain, permits } from "../../config/domains.js";
-import { accessTo, existing } from "../../sandbox/paths.js";
-import { foldersUpFrom } from "../../system/checkout.js";
+import { accessTo, destinationOf, existing } from "../../sandbox/paths.js";
 import { isWithin } from "../../system/files.js";
 
 export const GUARDED_TOOLS = ["Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "WebFetch"];
@@ -63,12 +61,4 @@ function judgeFetch(input: Record<string, unknown>, domains: string[] | undefine
   const listed = domains?.flatMap((entry) => parseDomain(entry) ?? []);
   if (!listed || permits(listed, hostName(url.hostname), port)) return { input };
   return { denial: `Could not resolve host: ${url.hostname}` };
-}
-
-/** The real path of a file that need not exist yet. Undefined behind a broken link, through which a write would go. */
-function destinationOf(path: string): string | undefined {
-  const isThere = (each: string): boolean =>
-    existing([dirname(each)]).length > 0 && lstatSync(each, { throwIfNoEntry: false }) !== undefined;
-  const nearest = [...foldersUpFrom(path)].find(isThere) ?? "/";
-  return existing([nearest]).map((real) => join(real, path.slice(nearest.length)))[0];
 }
