@@ -60,9 +60,15 @@ export function openCaches(env: Env, projectRoot: string): { folders: string[]; 
     // pnpm up to 10 would else put its store in the tree, where it can link files. npm warns of this variable.
     ...(usesPnpm && { npm_config_store_dir: join(tools, "pnpm", "store") }),
     CARGO_HOME: cargo,
-    MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Dmaven.repo.local=${join(tools, "maven", "repository")}`.trim(),
+    ...mavenRepository(env, join(tools, "maven", "repository")),
   };
   return { folders: [tools, cargo], variables };
+}
+
+/** Maven splits its variable at every space. Java's own takes quotes, but makes each JVM print a line. */
+function mavenRepository(env: Env, folder: string): Env {
+  const [name, path] = /\s/.test(folder) ? ["JAVA_TOOL_OPTIONS", `"${folder}"`] : ["MAVEN_OPTS", folder];
+  return { [name]: `${env[name] ?? ""} -Dmaven.repo.local=${path}`.trim() };
 }
 
 /** npm keeps its registry and its logins in one file. This writes a copy without the logins, and returns its path. */

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { parseDomain } from "../../src/config/domains.js";
 import { newLane } from "../../src/config/team.js";
 import { parseTeam } from "../../src/config/team-file.js";
+import { openCaches } from "../../src/sandbox/caches.js";
 import { denialsIn } from "../../src/sandbox/denials.js";
 import { limitsOf } from "../../src/sandbox/limits.js";
 import { availableSandbox, confine } from "../../src/sandbox/machine.js";
@@ -176,4 +177,11 @@ test.runIf(hasBubblewrap)("a denial names the whole path, in a home folder with 
 Read-only file system: '${realpathSync(home)}/.three'
 chown: changing ownership of '${home}/lane/file': Operation not permitted`);
   expect(sandbox.denials.map((text) => /add "(.*)"/.exec(text)[1])).toEqual(["~/.one", "~/.two", "~/.three"]);
+});
+
+test("Maven's cache is not split at a space in the home folder", () => {
+  const box = new Sandbox();
+  const { variables } = openCaches({ HOME: join(box.home, "ann lee") }, box.project);
+  expect(variables.MAVEN_OPTS).toBeUndefined();
+  expect(variables.JAVA_TOOL_OPTIONS).toMatch(/^-Dmaven.repo.local=".*ann lee.*"$/);
 });
