@@ -5,7 +5,7 @@ import { clip, oneLine } from "../kernel/text.js";
 import { writePrivateFile } from "../system/files.js";
 import type { Activity, Adapter, AgentEnding, AgentRequest, AgentResult, Launcher } from "./adapter.js";
 import { recordMessage, requestSchema, Transcript } from "./claude-transcript.js";
-import { claudeProblem, claudeScripts, confineClaude } from "./confine/claude.js";
+import { claudeOutputs, claudeProblem, claudeScripts, confineClaude } from "./confine/claude.js";
 import { isConfined } from "./confine/outside.js";
 import { inheritedSettings, merged, takeSettings } from "./project/claude-settings.js";
 import { matching, text, toolInput } from "./stream/json-lines.js";
@@ -85,7 +85,7 @@ export const claude: Adapter = {
   loggedUsage: (run) => new Transcript(run).usage(true),
   confinesCommands: true,
   sandboxProblem: claudeProblem,
-  readable: ({ env }) => claudeScripts(env),
+  readable: (place) => [...claudeScripts(place.env), ...claudeOutputs(place)],
   run: (request) => launchClaude(request, stream),
 };
 

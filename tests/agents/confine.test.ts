@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import WebSocket from "ws";
 import { agentHome, copyToHome } from "../../src/agents/confine/agent-home.js";
-import { claudeProblem, claudeScripts, writableOption } from "../../src/agents/confine/claude.js";
+import { claudeOutputs, claudeProblem, claudeScripts, writableOption } from "../../src/agents/confine/claude.js";
 import { codexProblem, codexSettingsFolders } from "../../src/agents/confine/codex.js";
 import { serveExec } from "../../src/agents/confine/exec-server.js";
 import { judge } from "../../src/agents/confine/file-guard.js";
@@ -94,6 +94,14 @@ test("the scripts of the user's hooks are shown, and no other file that a hook n
   const command = 'python3 ~/bin/guard.py ~/.ssh/key && "$HOME"/b.sh && /opt/c.js';
   box.write(join(box.home, ".claude/settings.json"), JSON.stringify({ hooks: { Stop: [{ hooks: [{ command }] }] } }));
   expect(claudeScripts(box.env).slice(3)).toEqual([`${box.home}/bin/guard.py`, `${box.home}/b.sh`, "/opt/c.js"]);
+});
+
+test("commands see the long outputs that Claude Code saved for their lane, but no transcript of the user's", () => {
+  const { box, cwd } = confined();
+  const env = { ...box.env, LOOPX_PROJECT: box.project };
+  const [folder] = claudeOutputs({ cwd, env });
+  expect([folder, existsSync(folder)]).toEqual([expect.stringMatching(/\.claude\/projects\/-.*-home-lane$/), true]);
+  expect(claudeOutputs({ cwd: box.project, env })).toEqual([]);
 });
 
 test("a link in the lane does not open the user's own Codex folder", () => {

@@ -1,6 +1,6 @@
 // Claude Code in a sandboxed lane. Its own sandbox always cuts off localhost, and leaves placeholders for a commit to
 // pick up. So its commands, hooks and MCP servers go through loopx's, and a hook holds its file tools to the same limits.
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Lane } from "../../config/team.js";
 import { userCacheFolder } from "../../sandbox/caches.js";
@@ -38,6 +38,8 @@ const FILE_OPTIONS = /^--(settings|mcp-config|agents|plugin-dir|(append-)?system
 const LOGIN_COMMAND = /(Helper|Refresh|Export)$/;
 /** Claude Code ends each command by noting its folder in a file that is hidden inside. */
 const WITHOUT_CWD_FILE = `case $line in *-cwd | *-cwd\\') line=\${line% && pwd -P >| *} ;; esac`;
+/** Claude Code shortens a longer name for a folder of transcripts with a hash of its own. */
+const LONGEST_NAME = 200;
 
 export async function claudeProblem(lane: Lane, env: Env): Promise<SandboxProblem | undefined> {
   const culprit = lane.args.find((arg) => FLAGS.test(arg)) ?? VARIABLES.find((name) => env[name]);
@@ -77,6 +79,19 @@ export function claudeScripts(env: Env): string[] {
   const folder = claudeFolder(env);
   const named = hookScripts(readSettings(join(folder, "settings.json")).hooks, env);
   return [...["hooks", "skills", "plugins/cache"].map((name) => join(folder, name)), ...named];
+}
+
+/**
+ * Claude Code saves a long output among the transcripts of its folder, and names the file for the model to search.
+ * Those of a shared workspace are the user's too, and stay hidden.
+ */
+export function claudeOutputs(place: Pick<AgentRequest, "cwd" | "env">): string[] {
+  const { user, lane } = checkoutsOf(place);
+  const name = lane.folder.replace(/[^a-zA-Z\d]/g, "-");
+  if (lane.folder === user.folder || name.length > LONGEST_NAME) return [];
+  const folder = join(claudeFolder(place.env), "projects", name);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return [folder];
 }
 
 export async function confineClaude<Result extends AgentResult>(
