@@ -59,6 +59,8 @@ export function describeDenial(
   const what = { writable: "a write to", readable: "reading", domains: "a connection to" }[key];
   const fix = `add ${JSON.stringify(shown)} to ${key} for lane ${laneId} in ${TEAM_FILE}`;
   const inCheckout = key === "writable" && isWithin(entry, checkout) ? ", in your own checkout" : "";
-  const caution = key === "readable" && LOGINS.test(entry) ? ", which may hold a login" : inCheckout;
+  // What can be written can be read too.
+  const hasLogin = key !== "domains" && (short === "~" || LOGINS.test(entry));
+  const caution = hasLogin ? ", which may hold a login" : inCheckout;
   return `The sandbox denied ${what} ${shown}${caution}. ${HOW_TO_PERMIT}, ${fix}.`;
 }

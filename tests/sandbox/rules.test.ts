@@ -5,7 +5,7 @@ import { parseDomain } from "../../src/config/domains.js";
 import { newLane } from "../../src/config/team.js";
 import { parseTeam } from "../../src/config/team-file.js";
 import { openCaches } from "../../src/sandbox/caches.js";
-import { denialsIn } from "../../src/sandbox/denials.js";
+import { denialsIn, describeDenial } from "../../src/sandbox/denials.js";
 import { limitsOf } from "../../src/sandbox/limits.js";
 import { availableSandbox, confine } from "../../src/sandbox/machine.js";
 import { openSandbox } from "../../src/sandbox/open-sandbox.js";
@@ -184,4 +184,9 @@ test("Maven's cache is not split at a space in the home folder", () => {
   const { variables } = openCaches({ HOME: join(box.home, "ann lee") }, box.project);
   expect(variables.MAVEN_OPTS).toBeUndefined();
   expect(variables.JAVA_TOOL_OPTIONS).toMatch(/^-Dmaven.repo.local=".*ann lee.*"$/);
+});
+
+test.each(["/home/ann", "/home/ann/.ssh"])("the advice to make %s writable warns of its logins", (entry) => {
+  const text = describeDenial({ key: "writable", entry }, "a", { home: "/home/ann", checkout: "/code" });
+  expect(text).toContain("may hold a login");
 });
