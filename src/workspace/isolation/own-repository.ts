@@ -9,6 +9,7 @@ import { TREE_MARKER } from "../../system/checkout.js";
 import { type Env, readIfPresent, removeFolder, writePrivateFile } from "../../system/files.js";
 import { splitPaths } from "../../system/git.js";
 import { realPath } from "../real-path.js";
+import { changesOf, copyObjects, withChanges } from "./fetched.js";
 import { configText, includesOfGlobal, parseSetting, type Setting, settingsIn } from "./git-settings.js";
 import { headIn, refsIn } from "./own-commits.js";
 import { copyInto, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
@@ -16,7 +17,7 @@ import type { View } from "./view.js";
 
 /** Not the stash. */
 const COPIED_REFS = ["heads", "tags", "remotes", "notes", "replace", "loopx"].map((kind) => `refs/${kind}/`);
-const COPIED_FILES = ["shallow", "info/attributes", "git-crypt"];
+const COPIED_FILES = ["info/attributes", "git-crypt"];
 /** What outlasts a renewal. Saved commits may need the files of LFS. */
 const KEPT = [TREE_MARKER, "lfs"];
 /** Parents first. */
@@ -48,7 +49,11 @@ export class OwnRepository {
       view.head(),
     ]);
     this.empty();
-    this.put("objects/info/alternates", `${join(common, "objects")}\n`);
+    const borrowed = [join(common, "objects"), this.kept("setup-objects")].filter(existsSync);
+    this.put("objects/info/alternates", `${borrowed.join("\n")}\n`);
+    const shallow = withChanges(readIfPresent(join(common, "shallow")) ?? "", this.recall("setup-shallow"));
+    if (shallow) this.put("shallow", shallow);
+    this.remember("shallow", shallow);
     this.put("info/exclude", `${readIfPresent(join(common, "info", "exclude")) ?? ""}\n${ignored}`);
     for (const name of COPIED_FILES) copyInto(join(common, name), join(folder, name));
     copyInto(join(gitDir, "info", "sparse-checkout"), join(folder, "info", "sparse-checkout"));
@@ -61,7 +66,7 @@ export class OwnRepository {
       mkdirSync(dirname(join(folder, name)), { recursive: true });
       this.put(name, `${target}\n`);
     }
-    const packed = listed && `${listed}\n`.replace(symbolic, "");
+    const packed = withChanges(listed && `${listed}\n`.replace(symbolic, ""), this.recall("setup-refs"));
     this.put("packed-refs", packed);
     this.remember("refs", packed);
 
@@ -125,7 +130,7 @@ export class OwnRepository {
     return [...new Set([...made, (head && headIn(this.folder)) || []].flat())].filter((tip) => !known.includes(tip));
   }
 
-  /** Keeps the settings and hooks that `setup` has made for later turns and checks, since it will not run again. */
+  /** Keeps the settings, hooks, refs and history that `setup` has added for later turns and checks, since it will not run again. */
   async keepSetup(): Promise<void> {
     if (!this.isIntact) return;
     const list = async (file: string): Promise<string[]> =>
@@ -142,6 +147,23 @@ export class OwnRepository {
       const [text, theirs] = [textIn(hooks, name), readIfPresent(join(given, name))];
       if (text && text !== theirs) writePrivateFile(join(this.kept("setup-hooks"), name), text, { mode: 0o700 });
     }
+    this.keepFetched();
+  }
+
+  private keepFetched(): void {
+    const made = new Map([...this.changedRefs()].filter(([name]) => COPIED_REFS.some((kind) => name.startsWith(kind))));
+    const given = this.recall("refs").split("\n");
+    const changes = {
+      refs: changesOf(
+        given.filter((line) => made.has(line.split(" ")[1] ?? "")).join("\n"),
+        [...made].map(([name, id]) => `${id} ${name}`).join("\n"),
+      ),
+      shallow: changesOf(this.recall("shallow"), textIn(this.folder, "shallow")),
+    };
+    if (!changes.refs && !changes.shallow) return;
+    copyObjects(this.folder, this.kept("setup-objects"));
+    for (const [name, text] of Object.entries(changes))
+      this.remember(`setup-${name}`, this.recall(`setup-${name}`) + text);
   }
 
   private give(scope: keyof typeof CONFIGS, settings: Setting[], start = ""): void {

@@ -83,6 +83,21 @@ test.for(["--depth=1", "--filter=blob:none"])("a clone made with %s works", asyn
   box.git("fsck", "--no-dangling");
 });
 
+test("the tags and history that setup fetches stay for later turns and checks, and are not the user's", async () => {
+  const setup = 'setup = "git fetch -q --unshallow --tags"';
+  const origin = new Sandbox({ files: { "loopx.toml": `${setup}\n${shellLanes()}` } });
+  origin.git("tag", "-am", "One", "v1");
+  origin.git("commit", "-q", "--allow-empty", "-m", "Second");
+  const box = new Sandbox({ git: false, files: {} });
+  box.git("clone", "-q", "--depth=1", `file://${origin.project}`, ".");
+  await box.connectInProcess("git describe");
+  await expectLanding(box, "touch a; git gc -q --prune=now");
+  await expectLanding(box, "git describe > b");
+  expect(box.git("show", `${BRANCH}:b`)).toMatch(/^v1-2-g/);
+  expect(box.git("for-each-ref", "refs/tags", "refs/loopx/saved")).toBe("");
+  expect(box.git("rev-parse", "--is-shallow-repository")).toBe("true");
+});
+
 test.for(["--no-sparse-index", "--sparse-index"])(
   "in a sparse checkout (%s), work outside the cone lands, and hidden files stay",
   async (flag) => {
