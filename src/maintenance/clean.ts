@@ -75,7 +75,7 @@ async function whyKeep(worktree: Worktree): Promise<string | undefined> {
   if (leftOut.length > 0) return `an agent made files that git ignores; move or delete them first: ${listOf(leftOut)}`;
   const head = await worktree.head();
   const containingRef = await worktree.repository.git(["for-each-ref", "--count=1", `--contains=${head}`]);
-  if (!containingRef || worktree.ownRepository.newTips({ head: true }).length > 0)
+  if (!containingRef || (await worktree.ownRepository.newCommits({ head: true })).length > 0)
     return "it has commits that are on no ref";
   return (await hasSubmoduleWork(worktree)) ? "a submodule in it has stashed edits, or commits of its own" : undefined;
 }

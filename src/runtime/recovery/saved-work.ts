@@ -2,7 +2,7 @@ import type { Session } from "../../control/session.js";
 import { label } from "../../kernel/state/todo.js";
 import { resolveCommit } from "../../system/git.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
-import { commitsNotOn, importObjects } from "../../workspace/isolation/own-commits.js";
+import { importObjects } from "../../workspace/isolation/own-commits.js";
 import { type Repository, savedRef } from "../../workspace/repository.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { holdsSecret } from "../checks/scan.js";
@@ -41,16 +41,15 @@ export async function saveWork(
 
 /**
  * Keeps the branches, tags and stashes that were made in a lane's own repository, on refs beside `ref`, and returns
- * those. With `besides`, the files have been saved as that tree, which stands for HEAD too.
+ * those. `besides` is a tree that is saved already. With `head`, its HEAD counts too.
  */
-async function keepOwnCommits(
+export async function keepOwnCommits(
   worktree: Worktree,
   ref: string,
-  { besides }: { besides?: string } = {},
+  { besides, head = false }: { besides?: string; head?: boolean } = {},
 ): Promise<string[]> {
   const { repository, ownRepository, view } = worktree;
-  const tips = ownRepository.newTips({ head: besides === undefined });
-  const found = await commitsNotOn(view, ownRepository.folder, tips, ["--glob=refs/*"]);
+  const found = await ownRepository.newCommits({ head });
   const wanted = found.flatMap(({ commit, tree }) => (tree === besides ? [] : commit));
   const kept: string[] = [];
   for (const commit of await importObjects(view, ownRepository.folder, wanted)) {
@@ -58,7 +57,13 @@ async function keepOwnCommits(
     await repository.setRef(name, commit);
     kept.push(name);
   }
+  ownRepository.settle();
   return kept;
+}
+
+/** A new ref for what a lane's worktree holds outside any turn's work. */
+export function laneRef(goalId: string, laneId: string): string {
+  return savedRef(goalId, `lane_${laneId}`, String(Date.now()));
 }
 
 /** Lets another host go on from saved work. If it holds a secret or the remote is away, a retry there starts afresh. */
@@ -88,8 +93,8 @@ export async function rescueWork(
     if (isSaved) await worktree.resetTo(isSaved);
     if (isSaved || (await saveWork(worktree, { ...turn, start, message }))) rescued = turn;
   } else if (head && (head !== left || hasCommits || (await worktree.editedPaths()).length > 0)) {
-    const ref = savedRef(goalId, `lane_${laneId}`, String(Date.now()));
-    const [kept] = await keepOwnCommits(worktree, ref);
+    const ref = laneRef(goalId, laneId);
+    const [kept] = await keepOwnCommits(worktree, ref, { head: true });
     const work = await saveWork(worktree, { start: head, ref, message: `Edits found in the worktree of ${laneId}\n` });
     if (!work && head !== left) await worktree.repository.setRef(ref, head);
     if (work || head !== left) rescued = { ref };

@@ -13,7 +13,7 @@ import type { Worktree } from "../../workspace/worktree.js";
 import { BaseFollower } from "../landing/base.js";
 import { keepLostLandings } from "../recovery/lost-landings.js";
 import type { SavedCommit } from "../recovery/saved-work.js";
-import { rescueWork, saveWork, shareSaved } from "../recovery/saved-work.js";
+import { keepOwnCommits, laneRef, rescueWork, saveWork, shareSaved } from "../recovery/saved-work.js";
 import { commitMessage } from "../turn/commit-message.js";
 import { isAccepted, scopeFailure, show } from "../turn/outcome.js";
 import type { Changes, CheckContext, Checkout, Outcome, Prepared, RunningTurn, Workspace } from "../types.js";
@@ -75,6 +75,9 @@ export class WorktreeWorkspace implements Workspace {
     this.start ??= commit;
     worktree.note({ start: this.start, left: commit });
     if (isFirst) await copyFiles(this.session.project.root, turn.context.team.copy, worktree);
+    // A person may have stashed or made a branch here since the work was saved.
+    for (const ref of await keepOwnCommits(worktree, laneRef(this.session.goalId, lane.id)))
+      log.say("notice", `The worktree held a commit. It is kept at ${ref}`);
     await worktree.isolate();
     return { worktree, branch, start: this.start, adopt: (ref) => this.adopt(ref) };
   }

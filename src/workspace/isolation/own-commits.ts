@@ -8,12 +8,16 @@ import type { View } from "./view.js";
 
 const ID = /^[\da-f]{40,64}$/;
 
-/** Its refs, without those that are as in `given`, the text of a `packed-refs`. Each stash counts as a ref. */
+/**
+ * Its refs, without those that are as in `given`, the text of a `packed-refs`.
+ * Each stash, and each further worktree's HEAD, counts as a ref.
+ */
 export function refsIn(folder: string, given = ""): Map<string, string> {
   const packed = textIn(folder, "packed-refs");
+  const heads = namesIn(join(folder, "worktrees")).map((name) => `worktrees/${name}/HEAD`);
   const entries = [
     ...(packed === given ? [] : packed.split("\n")),
-    ...filesIn(folder, "refs").map((name) => `${textIn(folder, name).trim()} ${name}`),
+    ...[...filesIn(folder, "refs"), ...heads].map((name) => `${textIn(folder, name).trim()} ${name}`),
     ...textIn(folder, "logs/refs/stash")
       .split("\n")
       .map((line, index) => `${line.split(" ")[1]} refs/stash/${index}`),
@@ -28,18 +32,26 @@ export function headIn(folder: string): string | undefined {
   return ID.test(head) ? head : refsIn(folder).get(head.replace(/^ref: /, ""));
 }
 
-/** The commits that `tips` name and that are on none of the refs in `known`, a list for rev-list, with their trees. */
+/** The commits that `tips` name and that are on none of `known`, a list for rev-list, or `others`, with their trees. */
 export async function commitsNotOn(
   view: View,
   folder: string,
   tips: string[],
   known: string[],
+  others: string[] = [],
 ): Promise<{ commit: string; tree: string }[]> {
   const commits = await existing(view, folder, tips, "^{commit}");
   if (commits.length === 0) return [];
-  const args = ["rev-list", "--no-commit-header", "--format=%H %T", "--stdin", "--not", ...known];
-  const { stdout } = await view.tryGit(args, commits.join("\n"), borrowing(folder));
-  const listed = stdout.split("\n").map((line) => line.split(" "));
+  const args = ["rev-list", "--no-commit-header", "--format=%H %T", "--ignore-missing", "--stdin", "--not", ...known];
+  const list = async (some: string[]): Promise<string[]> => {
+    const input = [...some, ...others.map((id) => `^${id}`)].join("\n");
+    const { ok, stdout } = await view.tryGit(args, input, borrowing(folder));
+    if (ok || some.length === 1) return stdout.split("\n");
+    // One whose parent is missing, as after a shallow fetch, must not hide the rest.
+    const half = some.length >> 1;
+    return [...(await list(some.slice(0, half))), ...(await list(some.slice(half)))];
+  };
+  const listed = [...new Set(await list(commits))].map((line) => line.split(" "));
   return listed.flatMap(([commit = "", tree = ""]) => (commits.includes(commit) ? [{ commit, tree }] : []));
 }
 

@@ -11,7 +11,7 @@ import { splitPaths } from "../../system/git.js";
 import { realPath } from "../real-path.js";
 import { changesOf, copyObjects, withChanges } from "./fetched.js";
 import { configText, includesOfGlobal, parseSetting, type Setting, settingsIn } from "./git-settings.js";
-import { headIn, refsIn } from "./own-commits.js";
+import { commitsNotOn, headIn, refsIn } from "./own-commits.js";
 import { copyInto, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
 import type { View } from "./view.js";
 
@@ -79,16 +79,22 @@ export class OwnRepository {
     this.give("local", [...settings, ...own, ...this.copyHooks(settings)]);
     this.remember("identity", configText(settings.filter(([key]) => /^user\.(name|email)$/.test(key))));
     this.follow(head);
+    this.settle();
   }
 
-  /** Gives it the runner's HEAD and index. The commits that it holds now count as dealt with. */
+  /** Gives it the runner's HEAD and index. */
   follow(head: string | undefined): void {
     if (!this.isIntact) return;
     chmodSync(this.folder, 0o755);
     this.put("HEAD", `${head}\n`);
     for (const name of ["index", ...UNFINISHED]) removeFolder(join(this.folder, name));
     copyInto(join(this.view.gitDir, "index"), join(this.folder, "index"));
-    this.remember("tips", [head, ...this.changedRefs().values()].join("\n"));
+    this.remember("head", `${head}`);
+  }
+
+  /** The commits that its refs name now count as dealt with. */
+  settle(): void {
+    this.remember("tips", [...this.changedRefs().values()].join("\n"));
   }
 
   /** The file to name in GIT_CONFIG_GLOBAL. */
@@ -125,9 +131,17 @@ export class OwnRepository {
   /** What the branches, tags and stashes that were made in it name, and with `head` its HEAD. */
   newTips({ head }: { head: boolean }): string[] {
     if (!this.isIntact) return [];
-    const known = this.recall("tips");
+    const known = this.recall("head") + this.recall("tips");
     const made = [...this.changedRefs()].flatMap(([name, id]) => (name.startsWith("refs/remotes/") ? [] : id));
     return [...new Set([...made, (head && headIn(this.folder)) || []].flat())].filter((tip) => !known.includes(tip));
+  }
+
+  /** The commits of those tips that the project's refs lack, and that did not come from a remote's branch. */
+  async newCommits(options: { head: boolean }): Promise<{ commit: string; tree: string }[]> {
+    const tips = this.newTips(options);
+    if (tips.length === 0) return [];
+    const fetched = [...this.changedRefs()].flatMap(([name, id]) => (name.startsWith("refs/remotes/") ? id : []));
+    return commitsNotOn(this.view, this.folder, tips, ["--glob=refs/*"], fetched);
   }
 
   /** Keeps the settings, hooks, refs and history that `setup` has added for later turns and checks, since it will not run again. */
@@ -148,6 +162,7 @@ export class OwnRepository {
       if (text && text !== theirs) writePrivateFile(join(this.kept("setup-hooks"), name), text, { mode: 0o700 });
     }
     this.keepFetched();
+    this.settle();
   }
 
   private keepFetched(): void {

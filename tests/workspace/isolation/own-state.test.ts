@@ -6,6 +6,7 @@ import {
   BRANCH,
   filesAt,
   landed,
+  latch,
   project,
   runOnce,
   shellLanes,
@@ -132,20 +133,63 @@ test("in the shared folder too, git config --global is not the user's", async ()
   expect([box.read("seen"), box.read(join(box.home, ".gitconfig"))]).toEqual(["Test\n", before]);
 });
 
-test("an agent's stashes, side branches and tags are kept on saved refs", async () => {
+test("an agent's stashes, side branches, tags and further worktrees are kept on saved refs", async () => {
   const box = await project();
   const commit = (name: string) => `touch ${name}; git add ${name}; git commit -qm ${name}`;
   const run = `for n in 1 2; do echo $n > README.md; git stash push -qm stash$n; done
 git checkout -qb side; ${commit("side")}; git checkout -q --detach main
 ${commit("tagged")}; git tag -am Tag t; git checkout -q --detach main; git gc -q
 echo 1111111111111111111111111111111111111111 > .git/refs/heads/broken
+git worktree add -q --detach ../../other; (cd ../../other; ${commit("other")})
 git checkout -qb work; ${commit("work")}`;
   await box.loopx("todo", "add", "Work", "--run", run);
   expect((await runOnce(box)).status).toBe("committed");
   expect(filesAt(box)).toEqual(["README.md", "loopx.toml", "work"]);
-  expect(savedRefs(box).sort()).toEqual(["On (no branch): stash1", "On (no branch): stash2", "side", "tagged"]);
+  expect(savedRefs(box).sort()).toEqual([
+    "On (no branch): stash1",
+    "On (no branch): stash2",
+    "other",
+    "side",
+    "tagged",
+  ]);
   expect((await box.loopx("clean")).removed).toEqual([worktree(box)]);
   box.git("fsck", "--no-dangling");
+});
+
+test("what an agent has fetched is not saved as its work, and does not hide that", async () => {
+  const box = await project();
+  const origin = join(box.folder, "origin");
+  box.git("clone", "-q", ".", origin);
+  const commit = (name: string) => `git -C ${origin} commit -q --allow-empty -m ${name}; git -C ${origin} tag ${name}`;
+  const run = `${commit("v1")}; git remote add -f origin file://${origin}
+${commit("v2")}; ${commit("v3")}; git fetch -q --depth=1 --no-tags origin tag v3
+echo > README.md; git stash push -qm mine; touch a`;
+  await box.loopx("todo", "add", "Work", "--run", run);
+  await runOnce(box);
+  expect(savedRefs(box)).toEqual(["On (no branch): mine"]);
+});
+
+test.for(["clean", "lane"])("a person's stash from the time of a check is kept (checks = %s)", async (checks) => {
+  const box = await project({ team: `checks = "${checks}"\n${shellLanes()}` });
+  const pause = latch(box, "check");
+  await box.loopx("goal", "set", "--validate", pause.wait);
+  await addTodos(box, [
+    { text: "First", run: "touch a" },
+    { text: "Second", run: "true" },
+  ]);
+  const turn = runOnce(box);
+  await pause.reached();
+  box.write(join(worktree(box), "README.md"), "Mine\n");
+  box.git("-C", worktree(box), "stash", "push", "-qm", "mine");
+  pause.open();
+  await turn;
+  expect((await box.loopx("clean", "--dry-run")).removed).toEqual([]);
+  await runOnce(box);
+  expect(savedRefs(box)).toEqual(["On (no branch): mine"]);
+
+  // A branch that has no commit of its own is not work.
+  box.git("-C", worktree(box), "branch", "look", "main");
+  expect((await box.loopx("clean")).removed).toEqual([worktree(box)]);
 });
 
 test("what an agent stages counts where the files do not show it", async () => {
