@@ -39,6 +39,11 @@ export function gitFolders(top: string): { own: string; common: string } {
 /** In the `.git` of a lane or a check tree, this file says what the `.git` file of a linked worktree does. */
 export const TREE_MARKER = "loopx-tree";
 
+/** Whether a checkout is a lane or a check tree, whose refs are copies and whose config an agent can write. */
+export function hasOwnRepository(top: string): boolean {
+  return existsSync(join(top, ".git", TREE_MARKER));
+}
+
 /** The folder in another repository that a linked worktree, a lane or a check tree says it belongs to. */
 export function linkedGitFolder(top: string): string | undefined {
   return pointerIn(top, join(".git", TREE_MARKER)) ?? pointerIn(top, ".git");

@@ -3,8 +3,8 @@ import { isAgent } from "../../kernel/authority.js";
 import { liftHolds } from "../../kernel/graph.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { PERSON, SYSTEM } from "../../kernel/state/model.js";
-import { checkedOutBranch, checkoutRoot } from "../../system/checkout.js";
-import { git, integrationBranch, isAncestor, resolveCommit } from "../../system/git.js";
+import { checkedOutBranch, checkoutRoot, hasOwnRepository } from "../../system/checkout.js";
+import { git, integrationBranch, isAncestor, resolveCommit, tryGit } from "../../system/git.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
 import { outsideWorkers } from "../team/agents.js";
@@ -27,16 +27,27 @@ export async function outsideCommit(
   // Lanes merge the base before any new turn, so with no dependents git need not be asked about it.
   if (!top || (waiters.length === 0 && (since !== undefined || !base || checkedOutBranch(top) === base)))
     return undefined;
-  const commit = await resolveCommit(checkout, "HEAD");
-  const tip = await resolveCommit(checkout, `refs/heads/${integrationBranch(session.goalId)}`);
-  const start = tip ?? (base && (await resolveCommit(checkout, `refs/heads/${base}`)));
-  if (!commit || !start || (await isAncestor(checkout, commit, start))) return undefined;
+  const isLane = hasOwnRepository(top);
+  const cwd = isLane ? session.project.root : checkout;
+  const commit = await (isLane ? fetchHead(cwd, top) : resolveCommit(cwd, "HEAD"));
+  const tip = await resolveCommit(cwd, `refs/heads/${integrationBranch(session.goalId)}`);
+  const start = tip ?? (base && (await resolveCommit(cwd, `refs/heads/${base}`)));
+  if (!commit || !start || (await isAncestor(cwd, commit, start))) return undefined;
   if (since !== undefined) {
-    const seconds = Number(await git(checkout, ["log", "-1", "--no-show-signature", "--format=%ct", commit]));
+    const seconds = Number(await git(cwd, ["log", "-1", "--no-show-signature", "--format=%ct", commit]));
     if (seconds < Math.floor(since / 1000)) return undefined;
   }
   const awaited = !isAgent(session.actor) && (tip !== undefined || (await lanesWillLand(session)));
   return { commit, outside: true, awaited };
+}
+
+/** A commit that was made in a lane can be merged only once the project's repository has it. */
+async function fetchHead(cwd: string, lane: string): Promise<string | undefined> {
+  const env = { GIT_NO_LAZY_FETCH: "1" };
+  const head = /^(\w+)\tHEAD$/m.exec((await tryGit(cwd, ["ls-remote", lane, "HEAD"], { env })).stdout)?.[1];
+  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+  if (head) await tryGit(cwd, ["fetch", ...flags, lane, "HEAD"], { env });
+  return head && resolveCommit(cwd, head);
 }
 
 /** Makes a todo wait for a predecessor's commit, unless a person has said to go on without it. Returns whether it waits. */

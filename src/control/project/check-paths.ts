@@ -1,6 +1,7 @@
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import { badInput } from "../../kernel/errors.js";
 import { inScope } from "../../kernel/turn/scopes.js";
+import { checkoutRoot, hasOwnRepository } from "../../system/checkout.js";
 import { isWithin } from "../../system/files.js";
 import { integrationBranch, splitPaths, tryGit } from "../../system/git.js";
 import type { Session } from "../session.js";
@@ -10,8 +11,11 @@ import { checkedGlob } from "../todos/input.js";
 export async function resolveCheckPaths({ project, goalId }: Session, given: string[]): Promise<string[]> {
   const globs = given.filter(Boolean).map((glob) => fromProject(glob, [project.checkout, project.root]));
   if (globs.length === 0) return [];
+  // Of a lane's repository, only the index is read.
+  const top = checkoutRoot(project.checkout);
+  const env = top && hasOwnRepository(top) ? { GIT_INDEX_FILE: join(top, ".git", "index") } : undefined;
   const list = async (...args: string[]): Promise<string[]> =>
-    splitPaths((await tryGit(project.checkout, args)).stdout);
+    splitPaths((await tryGit(env ? project.root : project.checkout, args, { env })).stdout);
   const tracked = [
     ...(await list("ls-files", "-z")),
     ...(await list("ls-tree", "-rz", "--name-only", `refs/heads/${integrationBranch(goalId)}`)),
