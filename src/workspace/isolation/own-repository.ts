@@ -12,7 +12,7 @@ import { realPath } from "../real-path.js";
 import { changesOf, copyObjects, withChanges } from "./fetched.js";
 import { configText, includesOfGlobal, parseSetting, type Setting, settingsIn } from "./git-settings.js";
 import { commitsNotOn, headIn, refsIn } from "./own-commits.js";
-import { copyInto, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
+import { copyInto, copyLink, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
 import type { View } from "./view.js";
 
 /** Not the stash. */
@@ -159,7 +159,8 @@ export class OwnRepository {
     removeFolder(this.kept("setup-hooks"));
     for (const name of namesIn(hooks)) {
       const [text, theirs] = [textIn(hooks, name), readIfPresent(join(given, name))];
-      if (text && text !== theirs) writePrivateFile(join(this.kept("setup-hooks"), name), text, { mode: 0o700 });
+      const kept = join(this.kept("setup-hooks"), name);
+      if (!copyLink(join(hooks, name), kept) && text && text !== theirs) writePrivateFile(kept, text, { mode: 0o700 });
     }
     this.keepFetched();
     this.settle();
@@ -193,9 +194,12 @@ export class OwnRepository {
     const isOutside = given !== undefined && isAbsolute(given);
     const [theirs, ours] = [isOutside ? given : join(this.view.common, "hooks"), join(this.folder, "hooks")];
     this.remember("hooks", theirs);
-    for (const folder of [theirs, this.kept("setup-hooks")])
-      for (const name of existsSync(join(folder, "/")) ? readdirSync(folder) : [])
-        if (!name.endsWith(".sample")) copyInto(join(folder, name), join(ours, name));
+    for (const name of existsSync(join(theirs, "/")) ? readdirSync(theirs) : [])
+      if (!name.endsWith(".sample")) copyInto(join(theirs, name), join(ours, name));
+    for (const name of namesIn(this.kept("setup-hooks"))) {
+      const [from, to] = [join(this.kept("setup-hooks"), name), join(ours, name)];
+      if (!copyLink(from, to)) copyInto(from, to);
+    }
     return isOutside ? [["core.hookspath", ours]] : [];
   }
 

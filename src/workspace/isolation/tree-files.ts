@@ -8,9 +8,11 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readlinkSync,
   renameSync,
   type Stats,
   statSync,
+  symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
@@ -67,6 +69,15 @@ export function makeFolderIn(root: string, path: string): void {
 export function replaceFile(path: string, content: string): void {
   removeFolder(path);
   writeFileSync(path, content, { flag: "wx" });
+}
+
+/** Copies a link as a link. False for anything else. */
+export function copyLink(from: string, to: string): boolean {
+  if (!statsOf(from)?.isSymbolicLink()) return false;
+  removeFolder(to);
+  mkdirSync(dirname(to), { recursive: true });
+  symlinkSync(readlinkSync(from), to);
+  return true;
 }
 
 /** Moves what is in the runner's way to `loopx-nested` in a git folder, under `name`. */

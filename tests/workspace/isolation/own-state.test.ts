@@ -78,8 +78,10 @@ test("a hook installer does not reach the folder that the user's core.hooksPath 
 
 test("the settings and hooks that setup makes last, and an agent's end with its turn", async () => {
   const install = `git config made.local 1; git config --global made.global 2
-printf '#!/bin/sh\\ntouch hooked\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; echo >> "$HOME/setups"`;
-  const validate = "git config made.local && git config --global made.global && ! git config agent.local";
+printf '#!/bin/sh\\ntouch hooked\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; echo >> "$HOME/setups"
+ln -s ../../README.md .git/hooks/pre-push`;
+  const validate =
+    "git config made.local && git config --global made.global && ! git config agent.local && test -L .git/hooks/pre-push";
   const box = await project({ team: `setup = "install"\n${shellLanes()}`, validate, scripts: { install } });
   await addTodos(box, [
     { text: "First", run: "git config agent.local 1; git config --global agent.global 1; git branch mine; touch a" },
@@ -190,6 +192,23 @@ test.for(["clean", "lane"])("a person's stash from the time of a check is kept (
   // A branch that has no commit of its own is not work.
   box.git("-C", worktree(box), "branch", "look", "main");
   expect((await box.loopx("clean")).removed).toEqual([worktree(box)]);
+});
+
+test("loopx in a lane's folder runs none of its config, and a commit made there can be merged", async () => {
+  const box = await project({ byCommand: true });
+  await addTodos(box, [{ text: "First", run: "touch a" }, { text: "By hand" }]);
+  await runOnce(box);
+  const cwd = worktree(box);
+  box.write(join(cwd, "mine"), "");
+  box.git("-C", cwd, "add", "mine");
+  box.git("-C", cwd, "commit", "-qm", "Mine");
+  box.git("-C", cwd, "config", "core.fsmonitor", `touch ${box.folder}/rung; :`);
+  const inLane = async (...args: string[]) => expect(await box.json(args, { cwd })).toMatchObject({ ok: true });
+  await inLane("goal", "set", "--check-path", "mine");
+  await inLane("todo", "claim", "2");
+  await inLane("todo", "complete", "2", "--evidence", "Done");
+  expect(existsSync(join(box.folder, "rung"))).toBe(false);
+  expect(box.git("log", "-1", "--format=%s", box.git("-C", cwd, "rev-parse", "HEAD"))).toBe("Mine");
 });
 
 test("what an agent stages counts where the files do not show it", async () => {
