@@ -48,6 +48,16 @@ test.for(Object.entries(MOVES))("once a project %s, down saves the work and ends
   expect([existsSync(`${box.project}.lanes`), existsSync(`${cwd}.lanes`)]).toEqual([false, false]);
 });
 
+test("down in a renamed project ends a session whose lanes had all stopped", async () => {
+  const box = await project({ byCommand: true });
+  await box.loopx("up", "-d");
+  await box.loopx("lane", "stop", "sh");
+  const cwd = join(box.folder, "renamed");
+  renameSync(box.project, cwd);
+  expect((await box.json(["down"], { cwd })).session_name).toBe("loopx-g");
+  await eventually(() => expect(box.processes()).toEqual([]));
+});
+
 test("up in a renamed project replaces the former session, and keeps the work of its turn", async () => {
   const { box } = await midTurn();
   const cwd = join(box.folder, "renamed");

@@ -9,13 +9,14 @@ import { type LaneRow, laneRows, listLanes } from "../../control/team/lanes.js";
 import { worktreeOf } from "../../runtime/lane/files.js";
 import { laneRow } from "../../runtime/lane/reporter.js";
 import { recoverLane } from "../../runtime/recovery/lane-lock.js";
+import { startedHere } from "../../runtime/recovery/lane-owner.js";
 import { identify, isRunning, type ProcessId } from "../../system/process-table.js";
 import { sendSignal } from "../../system/process-tree.js";
 import { Wakeup } from "../../system/wakeup.js";
 import { type TmuxPane, type TmuxSession, tmux } from "../../tmux/tmux.js";
 import { type Launch, launchFolder, writeLaneLaunch, writeLaunch } from "../team/launch.js";
 import { contractFor } from "../team/preflight.js";
-import { leaveFormerTeam } from "./former-team.js";
+import { leaveFormerTeam, SESSION_PLACES } from "./former-team.js";
 import { findSession, startPanes } from "./team-session.js";
 
 const POLL_MS = 40;
@@ -74,6 +75,7 @@ export async function startRunners(session: Session, home: TmuxSession, launch: 
   });
   await orderLanes(session, [...scripts.keys()], { stop: undefined, reload: undefined });
   await markStarting(session, rows);
+  await session.write(async (board) => SESSION_PLACES.set(board, board.host, startedHere(session)));
   await startPanes(home, contractFor(session, launch), scripts);
   const isStarting = ({ lane_id, state }: LaneRow): boolean => scripts.has(lane_id) && state === "starting";
   while ((await session.read(listLanes)).some(isStarting)) await delay(POLL_MS + 4 * lanes.length);

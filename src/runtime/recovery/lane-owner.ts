@@ -7,6 +7,10 @@ import { randomWord } from "../../system/ids.js";
 import { identify, type ProcessId } from "../../system/process-table.js";
 import { markNamed } from "../../system/process-tree.js";
 
+/** The project's root, runtime root and registry, which tell whether it has been moved or copied since. */
+export const startedInSchema = z.object({ started_in: z.optional(z.tuple([z.string(), z.string(), z.string()])) });
+export type StartedIn = z.infer<typeof startedInSchema>;
+
 /** The one process that may run an agent's turns and use its worktree. */
 const ownerSchema = z.object({
   agent: z.string(),
@@ -15,8 +19,7 @@ const ownerSchema = z.object({
   /** The environment variable that marks all that it starts. */
   mark: z.string(),
   workspace: z.optional(z.string()),
-  /** The project's root, runtime root and registry, which tell whether it has been moved or copied since. */
-  started_in: z.optional(z.tuple([z.string(), z.string(), z.string()])),
+  ...startedInSchema.shape,
 });
 export const OWNERS = defineLiveRow("owner", ownerSchema);
 export type Owner = z.infer<typeof ownerSchema>;
@@ -27,8 +30,11 @@ export async function localOwners(board: Board): Promise<Owner[]> {
   return [...(await OWNERS.all(board)).values()].filter(({ host }) => host === board.host);
 }
 
-export function newOwner({ host, project }: Session, agent: string): Owner {
+export function startedHere({ project }: Session): StartedIn {
+  return { started_in: [project.root, project.runtimeRoot, project.registry] };
+}
+
+export function newOwner(session: Session, agent: string): Owner {
   const mark = markNamed(`runner_${process.pid}_${randomWord()}`);
-  const { root, runtimeRoot, registry } = project;
-  return { agent, host, process: identify(process.pid) as ProcessId, mark, started_in: [root, runtimeRoot, registry] };
+  return { agent, host: session.host, process: identify(process.pid) as ProcessId, mark, ...startedHere(session) };
 }

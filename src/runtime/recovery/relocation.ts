@@ -9,7 +9,7 @@ import { restoreHome } from "../../kernel/privacy.js";
 import { realPath } from "../../workspace/real-path.js";
 import { Repository } from "../../workspace/repository.js";
 import { Worktree } from "../../workspace/worktree.js";
-import { keyOf, localOwners, newOwner, OWNERS, type Owner } from "./lane-owner.js";
+import { keyOf, localOwners, newOwner, OWNERS, type Owner, type StartedIn } from "./lane-owner.js";
 
 export interface Relocation {
   from: ProjectPaths;
@@ -19,9 +19,12 @@ export interface Relocation {
 
 const NO_PROCESS = { pid: 0, started: "never" };
 
-/** Undefined for a runner that was started here. */
-export function relocationOf({ project, store, privatePaths }: Session, owner: Owner): Relocation | undefined {
-  const [root, runtimeRoot, registry] = owner.started_in?.map((path) => restoreHome(path, privatePaths.home)) ?? [];
+/** Undefined for a runner or a session that was started here. */
+export function relocationOf(
+  { project, store, privatePaths }: Session,
+  { started_in }: StartedIn,
+): Relocation | undefined {
+  const [root, runtimeRoot, registry] = started_in?.map((path) => restoreHome(path, privatePaths.home)) ?? [];
   if (!root || !runtimeRoot || !registry || root === project.root) return undefined;
   const from = { root, runtimeRoot, registry, checkout: root };
   if (realPath(root) === project.root || !existsSync(registry)) return { from, kind: "moved" };
