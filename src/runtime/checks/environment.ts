@@ -4,7 +4,7 @@ import { withOwnTmux } from "../../system/own-tmux.js";
 import { realPath } from "../../workspace/real-path.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { ownCargoFolders } from "../environment/cargo.js";
-import { gitVariables } from "../environment/git.js";
+import { gitVariables, withoutSigning } from "../environment/git.js";
 import { placesOf } from "../environment/places.js";
 import { redirectPython } from "../environment/python.js";
 import { redirectVariables } from "../environment/variables.js";
@@ -18,7 +18,7 @@ export function isolatedEnv(context: LaneContext, tree: Worktree | undefined, pu
   const { session, lane, env } = context;
   const folder = laneFolder(session.project, session.goalId, lane.id);
   const own = { ...(tree ? redirected(context, tree, purpose) : env), ...gitVariables(env, tree, folder) };
-  return withOwnTmux(own, tree?.path ?? folder);
+  return withOwnTmux({ ...own, ...(lane.sandbox && withoutSigning(env)) }, tree?.path ?? folder);
 }
 
 /** With nothing left that leads to the user's checkout or another tree. */

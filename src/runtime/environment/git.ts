@@ -14,3 +14,8 @@ export function gitVariables(env: Env, tree: Worktree | undefined, folder: strin
   const ceilings = tree && [dirname(tree.path), env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter);
   return { GIT_CONFIG_GLOBAL: file, ...(ceilings && { GIT_CEILING_DIRECTORIES: ceilings }) };
 }
+
+/** A sandbox hides the user's signing key, so every commit would fail. Codex drops a variable like GIT_CONFIG_KEY_0. */
+export function withoutSigning({ GIT_CONFIG_PARAMETERS: given }: Env): Env {
+  return { GIT_CONFIG_PARAMETERS: [given, "'commit.gpgsign=false' 'tag.gpgsign=false'"].filter(Boolean).join(" ") };
+}

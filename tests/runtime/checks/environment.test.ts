@@ -9,10 +9,10 @@ import type { Worktree } from "../../../src/workspace/worktree.js";
 import { Sandbox } from "../../support/sandbox.js";
 import { makeLinks, treeOf } from "../../support/trees.js";
 
-function isolate(box: Sandbox, tree: Worktree, env: Env, purpose: "check" | "agent" = "check"): Env {
+function isolate(box: Sandbox, tree: Worktree, env: Env, purpose: "check" | "agent" = "check", sandbox = false): Env {
   const session = { goalId: "g", project: { runtimeRoot: join(box.project, ".loopx") } };
   const log = { say: (_: string, notice: string) => expect.fail(notice) };
-  const lane = { id: "w" };
+  const lane = { id: "w", sandbox };
   return isolatedEnv({ env: { ...box.env, ...env }, session, lane, log } as unknown as LaneContext, tree, purpose);
 }
 
@@ -44,6 +44,17 @@ test("variables lead to the tree, except for tools and data that it lacks", asyn
   expect(isolate(box, tree, { PATH: `${mine}/bin:/bin` }, "agent").PATH).toBe(`${own}/bin:${mine}/bin:/bin`);
   const home = { HOME: mine, PATH: `${mine}/go/bin`, TOOL_HOME: `${mine}/.claude`, NODE_PATH: `${mine}/app` };
   expect(isolate(box, tree, home)).toMatchObject({ ...home, NODE_PATH: `${own}/app` });
+});
+
+test("a sandbox hides the signing key, so git does not sign there", async () => {
+  const box = new Sandbox();
+  box.git("config", "commit.gpgsign", "true");
+  const tree = await treeOf(box);
+  const signs = async (sandbox: boolean) => {
+    const env = isolate(box, tree, {}, "agent", sandbox);
+    return (await box.exec(["git", "config", "commit.gpgsign"], { cwd: tree.path, env })).stdout;
+  };
+  expect([await signs(false), await signs(true)]).toEqual(["true\n", "false\n"]);
 });
 
 test("node loads the tree's code through NODE_PATH and NODE_OPTIONS", async () => {
