@@ -60,6 +60,7 @@ function listText({ entries, notices }: Denials): string {
         `${JSON.stringify(each.entry)}  ${describeDenied(each)}${each.caution ? `; caution: ${each.caution}` : ""}\n  $ ${each.command}`,
     ),
     ...notices.map(({ lane_id, text }) => `${lane_id}: ${text}`),
+    notices.length > 0 && "\nApply an edit of loopx.toml with loopx lane reload, or drop all of these with --dismiss.",
     entries.length > 0 && '\nAdd one with loopx lane allow "ENTRY", or all that have no caution with --all.',
   );
 }
