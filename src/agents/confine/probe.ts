@@ -35,7 +35,8 @@ export async function probe(
   const trial: Trial = async (args, more) => {
     const spec = { argv: [program, ...args], cwd: folder, env: { ...env, ...more }, timeoutMs: PROBE_MS };
     const result = await runProcess(localExecutor, spec);
-    if (result.exitCode !== 0) output = ` (${tail(printable(result.output).trim(), 200)})`;
+    const said = tail(printable(result.output).trim(), 200) || `exit code ${result.exitCode}`;
+    if (result.exitCode !== 0) output = ` (${said})`;
   };
   try {
     if (await obeys(trial, folder)) return void passed.add(build);

@@ -57,7 +57,6 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     tree?.requireUsable();
     if (tree) sites.push({ tree, env: laneEnv });
   }
-  warnings.push(...((await requireSandboxes(session, team.lanes, env).catch(warnInDryRun)) ?? []));
   warnings.push(...(await moneyCapWarnings(session, team)));
 
   const shared = team.lanes.filter(({ workspace }) => workspace === "shared");
@@ -76,6 +75,8 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     warnings.push(...(await repositoryNotes(session, repository, policy.base)));
     warnings.push(...(await isolationNotes(team, policy, base, sites)));
   }
+  // This starts each agent's program, so the quick refusals come first.
+  warnings.push(...((await requireSandboxes(session, team.lanes, env).catch(warnInDryRun)) ?? []));
   if (policy.validate && shared.length > 0)
     warnings.push(
       `Work in a shared workspace is checked ${IN_PLACE_LIMITS}. For those, use workspace = "worktree" in a git repository.`,
