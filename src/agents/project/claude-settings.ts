@@ -74,7 +74,7 @@ export function settingsAt(folder: string, name: string, anchor: string): Settin
 
 /** Like Claude Code in print mode, this ignores a file that is not valid. */
 export function readSettings(path: string): Settings {
-  return settingsSchema.safeParse(parseJson(readIfPresent(path))).data ?? {};
+  return settingsSchema.safeParse(parseJson(readIfPresent(path)?.replace(/^\ufeff/, ""))).data ?? {};
 }
 
 /** As Claude Code merges its files: lists add up, and otherwise the later one wins. */

@@ -15,7 +15,8 @@ async function claudeWithRules(lane: string) {
   box.commit("Allow perl");
   const hooks = { PostToolUse: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
   const permissions = { deny: ["Edit(/private/**)", "Bash(touch denied)"] };
-  box.write(".claude/settings.local.json", JSON.stringify({ hooks, permissions }));
+  // With a byte order mark, as some editors save it.
+  box.write(".claude/settings.local.json", `\ufeff${JSON.stringify({ hooks, permissions })}`);
   await add("Work", ["write private/a.txt a", "run touch denied", `run perl -e 'open F, ">allowed"'`, REPORT]);
   return { ...team, landed: () => box.git("diff", "--name-only", "main", BRANCH).split("\n") };
 }
