@@ -151,6 +151,19 @@ describe.runIf(hasSandbox)("in a sandbox", () => {
     expect(existsSync(join(box.home, "planted"))).toBe(false);
   });
 
+  test("a write-back is confined however loopx.toml was saved, and stops if that has a mistake", async () => {
+    const box = await project({ validate: "! touch ~/planted" });
+    const save = (team: string) => box.write("loopx.toml", Buffer.from(`\ufeff${team}`, "utf16le"));
+    const complete = () => box.json(["todo", "complete", "1", "--agent-id", "sh", "--evidence", "Done"]);
+    await box.loopx("todo", "add", "By hand", "--run", "true");
+    await box.loopx("todo", "claim", "1", "--agent-id", "sh");
+    save(shellLanes(1, `${SANDBOX}mistake = 1`));
+    expect(await complete()).toMatchObject({ error_code: "bad_config" });
+    save(shellLanes(1, SANDBOX));
+    expect(await complete()).toMatchObject({ completed: true });
+    expect(existsSync(join(box.home, "planted"))).toBe(false);
+  });
+
   test("a shared workspace can be written, but not the files that say what runs", async () => {
     const box = await project({ team: shellLanes(1, `${SANDBOX}workspace = "shared"`) });
     const acts = { work: "touch work", team: "echo >> loopx.toml", git: "git config a.b c", board: "rm -r .loopx" };

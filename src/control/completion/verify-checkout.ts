@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { TEAM_FILE } from "../../config/team.js";
+import { EMPTY_TEAM, TEAM_FILE } from "../../config/team.js";
 import { isAgent } from "../../kernel/authority.js";
 import { refusal } from "../../kernel/errors.js";
 import type { Policy, Validation } from "../../kernel/state/model.js";
@@ -54,9 +54,12 @@ export async function verifyCheckout(
 
 /** A sandboxed lane's work is checked in its sandbox, as is a result that `codex-cli run` left in a team with one. */
 async function executorFor(session: Session, todo: ClaimedTodo): Promise<Executor> {
-  if (!isAgent(session.actor) || !readIfPresent(join(session.project.root, TEAM_FILE))?.includes("sandbox"))
-    return localExecutor;
-  const { lanes } = await session.team();
+  if (!isAgent(session.actor)) return localExecutor;
+  const { lanes } = await session.team().catch((error: unknown) => {
+    // A mistake in the file stops a write-back only if it may ask for the sandbox, in UTF-8 or UTF-16.
+    if (readIfPresent(join(session.project.root, TEAM_FILE))?.replaceAll("\0", "").includes("sandbox")) throw error;
+    return EMPTY_TEAM;
+  });
   const own = lanes.find(({ id }) => id === session.actor.id);
   const lane = (own || !todo.claim.report ? [own] : lanes).find((each) => each?.sandbox);
   if (!lane) return localExecutor;
