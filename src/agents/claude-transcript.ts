@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/state/model.js";
-import type { Env } from "../system/files.js";
+import { type Env, homeOf } from "../system/files.js";
 import type { LoggedRun } from "./adapter.js";
 import { LogTail, namesIn, text } from "./stream/json-lines.js";
 import { amount, Meter } from "./stream/meter.js";
@@ -81,7 +80,7 @@ export class Transcript {
 }
 
 export function transcriptPath(env: Env, session: string): string | undefined {
-  const projects = join(env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude"), "projects");
+  const projects = join(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"), "projects");
   return namesIn(projects)
     .map((project) => join(projects, project, `${session}.jsonl`))
     .find((path) => existsSync(path));

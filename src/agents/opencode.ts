@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Usage } from "../kernel/state/model.js";
-import type { Env } from "../system/files.js";
+import { type Env, homeOf } from "../system/files.js";
 import type { Activity, Adapter, AgentRequest } from "./adapter.js";
 import { agentHome, copyToHome, linkShown } from "./confine/agent-home.js";
-import { homeOf } from "./project/checkout.js";
 import { matching, text, toolInput } from "./stream/json-lines.js";
 import { amount, type Counts, Meter, sumUsage } from "./stream/meter.js";
 import { allowedCommands, denied, deniedCommand, READ_ONLY_COMMANDS } from "./stream/permissions.js";

@@ -1,10 +1,9 @@
 // Build tools get caches of the project's own. The user's stay closed, since what is put there would later run as them.
 import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { hasCode } from "../kernel/errors.js";
 import { checkoutRoot, gitFolders, tracksFile } from "../system/checkout.js";
-import { type Env, readIfPresent, writePrivateFile } from "../system/files.js";
+import { type Env, homeOf, readIfPresent, writePrivateFile } from "../system/files.js";
 import { shortHash } from "../system/ids.js";
 import { holdsLogin } from "./toolchains.js";
 
@@ -36,7 +35,7 @@ const BROWSERS = {
 };
 
 export function userCacheFolder(env: Env): string {
-  return join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "loopx");
+  return join(env.XDG_CACHE_HOME || join(homeOf(env), ".cache"), "loopx");
 }
 
 export function projectCaches(env: Env, projectRoot: string): string {
@@ -49,7 +48,7 @@ export function openCaches(env: Env, projectRoot: string): { folders: string[]; 
   // The runner writes in cargo's folder, so that one is mounted by itself and cannot be swapped for a link.
   const [tools, cargo] = [join(root, "tools"), join(root, "cargo")];
   for (const folder of [tools, cargo]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   linkCargoSettings(env.CARGO_HOME || join(home, ".cargo"), cargo);
   const installed = Object.entries(BROWSERS).filter(([name, path]) => !env[name] && existsSync(join(home, path)));
   const usesPnpm = tracksFile(gitFolders(checkoutRoot(projectRoot) ?? projectRoot).own, "pnpm-lock.yaml");

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { type Lane, TEAM_FILE } from "../config/team.js";
 import { badInput, messageOf } from "../kernel/errors.js";
 import { checkoutRoot, foldersUpFrom, gitFolders } from "../system/checkout.js";
-import { type Env, findProgram, isWithin, userStateFolder } from "../system/files.js";
+import { type Env, findProgram, homeOf, isWithin, userStateFolder } from "../system/files.js";
 import { accessTo, existing, type PathRules, withoutNeedless } from "./paths.js";
 import { installationOf, toolchainPaths } from "./toolchains.js";
 
@@ -70,7 +70,7 @@ export function limitsOf(site: Site): Limits {
 
 /** A lane's `writable` or `readable`, as absolute paths. */
 export function listedPaths({ lane, project, env }: Omit<Site, "folder">, key: "writable" | "readable"): string[] {
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   return (lane[key] ?? []).map((path) =>
     resolve(
       project.root,

@@ -1,11 +1,10 @@
 // The sandbox of one agent run, `setup` or check: its limits, its private folder, and its ways to the board and out.
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { parseDomain } from "../config/domains.js";
 import { TEAM_FILE } from "../config/team.js";
 import { type LoopxError, refusal } from "../kernel/errors.js";
-import { type Env, isWithin, removeFolder } from "../system/files.js";
+import { type Env, homeOf, isWithin, removeFolder } from "../system/files.js";
 import { identify } from "../system/process-table.js";
 import { npmSettingsWithoutLogins, openCaches, userCacheFolder } from "./caches.js";
 import { type Denial, denialsIn, describeDenial } from "./denials.js";
@@ -64,7 +63,7 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
   const { lane, project, env } = request;
   const machine = await availableSandbox();
   if (machine.kind === "node") throw sandboxUnavailable(lane.id, machine.why, machine.fix);
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   const caches = openCaches(env, project.root);
   const folder = newRunFolder(env);
   const temporary = join(folder, "tmp");

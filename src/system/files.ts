@@ -78,6 +78,10 @@ export function removeFolder(path: string): void {
   }
 }
 
+export function homeOf(env: Env): string {
+  return env.HOME || homedir();
+}
+
 /** Where loopx keeps what belongs to the user and not to one project. */
 export function userStateFolder(env: Env = process.env): string {
   return join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "loopx");

@@ -5,11 +5,11 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Lane } from "../../config/team.js";
 import { userCacheFolder } from "../../sandbox/caches.js";
 import type { SandboxProblem } from "../../sandbox/machine.js";
-import { type Env, findProgram, writePrivateFile } from "../../system/files.js";
+import { type Env, findProgram, homeOf, writePrivateFile } from "../../system/files.js";
 import { packageRoot } from "../../system/installation.js";
 import { quote, shellLine } from "../../system/shell.js";
 import type { AgentRequest, AgentResult } from "../adapter.js";
-import { checkoutsOf, homeOf } from "../project/checkout.js";
+import { checkoutsOf } from "../project/checkout.js";
 import {
   claudeFolder,
   type Hook,

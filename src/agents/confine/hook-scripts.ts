@@ -1,5 +1,4 @@
-import type { Env } from "../../system/files.js";
-import { homeOf } from "../project/checkout.js";
+import { type Env, homeOf } from "../../system/files.js";
 
 const SCRIPT = /(?:^|[\s"'])((?:~|\$HOME|\$\{HOME\})?"?\/[^\s"';|&]+\.(?:[cm]?[jt]s|(?:ba|z)?sh|py|rb|pl))\b/g;
 

@@ -1,8 +1,6 @@
-import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { existing } from "../../sandbox/paths.js";
 import { checkoutRoot } from "../../system/checkout.js";
-import type { Env } from "../../system/files.js";
 import type { AgentRequest } from "../adapter.js";
 
 /** A project's folder and the top of its repository, which differ for a project in a subfolder. */
@@ -19,8 +17,4 @@ export function checkoutsOf({ cwd, env }: Pick<AgentRequest, "cwd" | "env">): Re
   // An agent can change the lane's `.git` and its subfolders, so neither may say where the lane starts.
   const laneTop = real(cwd) === folder ? top : real(resolve(cwd, relative(folder, top)));
   return { user: { folder, top }, lane: { folder: join(laneTop, relative(top, folder)), top: laneTop } };
-}
-
-export function homeOf(env: Env): string {
-  return env.HOME || homedir();
 }

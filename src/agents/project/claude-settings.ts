@@ -3,11 +3,11 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { badInput } from "../../kernel/errors.js";
 import { foldersUpFrom, inMainCheckout } from "../../system/checkout.js";
-import { type Env, isWithin, readIfPresent } from "../../system/files.js";
+import { type Env, homeOf, isWithin, readIfPresent } from "../../system/files.js";
 import { parseJson } from "../../system/json.js";
 import { readTextFile } from "../../system/text-file.js";
 import type { AgentRequest } from "../adapter.js";
-import { checkoutsOf, homeOf } from "./checkout.js";
+import { checkoutsOf } from "./checkout.js";
 
 const rules = z.optional(z.array(z.string()));
 const hookSchema = z.looseObject({ command: z.optional(z.string()), args: rules });

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import * as z from "zod/mini";
 import { foldersUpFrom, inMainCheckout } from "../../system/checkout.js";
-import { type Env, isWithin, readIfPresent } from "../../system/files.js";
+import { type Env, homeOf, isWithin, readIfPresent } from "../../system/files.js";
 import type { AgentRequest } from "../adapter.js";
-import { type Checkout, checkoutsOf, homeOf } from "./checkout.js";
+import { type Checkout, checkoutsOf } from "./checkout.js";
 
 const stateSchema = z.object({ trusted_hash: z.optional(z.string()), enabled: z.optional(z.boolean()) });
 const configSchema = z.object({

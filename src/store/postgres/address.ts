@@ -1,7 +1,7 @@
-import { homedir, userInfo } from "node:os";
+import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { badInput, type LoopxError } from "../../kernel/errors.js";
-import type { Env } from "../../system/files.js";
+import { type Env, homeOf } from "../../system/files.js";
 import { suggest } from "../../system/suggest.js";
 
 /** What a URL may say, by libpq's names, and the environment variable that is the default for each. */
@@ -71,7 +71,7 @@ export function parseAddress(text: string, env: Env): Address {
     port: Number(port),
     dbname: settings.dbname ?? user,
     user,
-    passfile: settings.passfile ?? join(env.HOME || homedir(), ".pgpass"),
+    passfile: settings.passfile ?? join(homeOf(env), ".pgpass"),
     schema,
     sslmode,
     connect_timeout: Number(connect_timeout),

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import { messageOf, refusal } from "../../kernel/errors.js";
-import { type Env, readIfPresent, userStateFolder, writePrivateFile } from "../../system/files.js";
+import { type Env, homeOf, readIfPresent, userStateFolder, writePrivateFile } from "../../system/files.js";
 import type { Address, Secrets } from "./address.js";
 
 export interface Password {
@@ -36,7 +35,7 @@ export function findPassword(address: Address, env: Env): Password {
 /** Node's options for what libpq means by each `sslmode`. */
 export function tlsOptions(address: Address, env: Env): ConnectionOptions {
   const contents = (given: string | undefined, usualName: string): Buffer | undefined => {
-    const usual = join(env.HOME || homedir(), ".postgresql", usualName);
+    const usual = join(homeOf(env), ".postgresql", usualName);
     const path = given ?? (existsSync(usual) ? usual : undefined);
     try {
       return path === undefined ? undefined : readFileSync(path);
