@@ -79,16 +79,29 @@ export async function changedPaths(cwd: string, from: string, to: string): Promi
   return splitPaths(await git(cwd, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
 }
 
-/** Merges with no checkout, which needs git 2.38. The output is the tree, and after it any conflicts. */
-export function trialMerge(cwd: string, ours: string, theirs: string): Promise<GitResult> {
-  return tryGit(cwd, ["merge-tree", "--write-tree", "--name-only", ours, theirs]);
+export interface TrialMerge {
+  /** With conflict markers, if there are conflicts. Undefined if git cannot merge at all. */
+  tree?: string;
+  conflicts: string[];
+  isClean: boolean;
+  /** What git says of the conflicts, or its error. */
+  complaint: string;
+}
+
+/** Merges with no checkout, which needs git 2.38. */
+export async function trialMerge(cwd: string, ours: string, theirs: string): Promise<TrialMerge> {
+  const { ok, stdout, stderr } = await tryGit(cwd, ["merge-tree", "--write-tree", "--name-only", "-z", ours, theirs]);
+  const [files = "", ...messages] = stdout.split("\0\0");
+  const [tree, ...conflicts] = splitPaths(files);
+  const said = splitPaths(messages.join("\0")).filter((part) => /^CONFLICT.*: /.test(part));
+  return { tree, conflicts, isClean: ok, complaint: said.join("").trim() || stderr };
 }
 
 /** Whether merging a commit would change nothing, as after it was squashed or rebased in. */
 export async function isMergedInto(cwd: string, commit: string, into: string): Promise<boolean> {
   if (await isAncestor(cwd, commit, into)) return true;
-  const { ok, stdout: tree } = await trialMerge(cwd, into, commit);
-  return ok && tree === (await git(cwd, ["rev-parse", `${into}^{tree}`]));
+  const { isClean, tree } = await trialMerge(cwd, into, commit);
+  return isClean && tree === (await git(cwd, ["rev-parse", `${into}^{tree}`]));
 }
 
 /** The same, even if later commits have changed those lines again. */

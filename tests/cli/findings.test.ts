@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { openSession } from "../../src/control/session.js";
-import { kernelName } from "../../src/runtime/turn/commit-message.js";
+import { kernelName } from "../../src/workspace/history/log.js";
 import { add } from "../control/steps.js";
 import { fail, land } from "../support/findings.js";
 import { latch, project, scriptLane, untilDone } from "../support/lanes.js";

@@ -66,6 +66,12 @@ function words(event: LoggedEvent): string {
       ];
       return `${facts.filter(Boolean).join(", ")}${flagged ? ` (${flagged})` : ""}: ${event.evidence}`;
     }
+    case "work_carried":
+      return `is now at ${event.commit.slice(0, 7)}`;
+    case "work_reverted":
+      return `was reverted${event.by_hand ? " by hand" : ""}${event.commit ? ` in ${event.commit.slice(0, 7)}` : ""}`;
+    case "work_restored":
+      return "is back, since its revert was reverted";
     case "proof_found":
       return event.proof === "proven"
         ? "is proven: its checks fail on the old code"

@@ -57,6 +57,8 @@ export interface TodoView extends FindingsView {
   validation: Validation | null;
   completed_by: string | null;
   commit: string | null;
+  /** Its landed work was taken back, and none has landed since. */
+  reverted: boolean;
   branch: string | null;
   pull_request: string | null;
   saved_ref: string | null;
@@ -139,6 +141,7 @@ export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoV
     validation: result?.validation ?? null,
     completed_by: todo.status === "done" ? (result?.by ?? null) : null,
     commit: result?.commit ?? null,
+    reverted: todo.reverted !== undefined,
     branch: result?.branch ?? null,
     pull_request: result?.pull_request ?? null,
     saved_ref: todo.saved?.ref ?? null,

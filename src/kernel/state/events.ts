@@ -65,6 +65,9 @@ export type TodoEvent = { todo_id: string } & (
   | { type: "turn_ended"; turn: Turn; failure?: Failure; charged?: "attempt" | "setback" }
   | { type: "work_saved"; saved: SavedWork }
   | { type: "work_accepted"; evidence: string; result: Result; landed: boolean }
+  | { type: "work_carried"; commit: string }
+  | { type: "work_reverted"; commit?: string; by_hand?: boolean }
+  | { type: "work_restored" }
   | { type: "proof_found"; proof: Proof }
   | { type: "review_changed"; review: Review | null }
   | { type: "todo_completed" }

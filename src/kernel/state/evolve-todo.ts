@@ -22,7 +22,7 @@ export function evolveTodo(todo: Todo | undefined, event: Stamped<TodoEvent>): T
     };
   }
   if (!todo) throw new Error(`${event.type} names ${event.todo_id}, which was never added`);
-  return patched(todo, { ...changesTo(todo, event), updated_at: event.at });
+  return patched(todo, { updated_at: event.at, ...changesTo(todo, event) });
 }
 
 function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_added" }>): Patch<Todo> {
@@ -74,8 +74,16 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
       return { saved: event.saved };
     case "work_accepted": {
       const freshCounts = todo.kind === "monitor" ? { attempts: 0, setbacks: 0 } : {};
-      return { evidence: event.evidence, result: event.result, last_failure: null, saved: null, ...freshCounts };
+      const { evidence, result } = event;
+      return { evidence, result, last_failure: null, saved: null, reverted: null, ...freshCounts };
     }
+    case "work_carried":
+      // The work is the same, so it keeps its place among what is done.
+      return { result: todo.result && { ...todo.result, commit: event.commit }, updated_at: todo.updated_at };
+    case "work_reverted":
+      return { reverted: { commit: event.commit, by_hand: event.by_hand } };
+    case "work_restored":
+      return { ...becomes("done"), reverted: null };
     case "proof_found": {
       const { result } = todo;
       return { result: result?.inspection && { ...result, inspection: { ...result.inspection, proof: event.proof } } };

@@ -15,7 +15,7 @@ export type Priority = (typeof PRIORITIES)[number];
 export type Status = (typeof STATUSES)[number];
 export type LandMode = (typeof LAND_MODES)[number];
 
-/** `gate` and `reminder` are for a person. `sync` merges the base branch and needs no agent. */
+/** `gate` and `reminder` are for a person. `sync` follows the base branch or reverts a todo, and needs no agent. */
 export type TodoKind = "task" | "monitor" | "review" | "plan" | "gate" | "reminder" | "sync";
 
 /** Where a todo sits on the board. The store indexes by it, and the goal counts by it. */
@@ -114,6 +114,8 @@ export interface TodoSpec extends Commands {
   repair?: boolean;
   /** A commit to merge into the integration branch. */
   merge?: string;
+  /** The todo whose landed work this one takes back. With `retry`, that one is then open again. */
+  reverts?: { todo_id: string; retry?: boolean; note?: string };
   /** The todo whose turn added this one. */
   parent?: string;
   /** The todo whose work this one reviews. */
@@ -163,6 +165,8 @@ export interface Todo extends TodoSpec {
   evidence?: string;
   /** The latest validated write-back. */
   result?: Result;
+  /** Its landed work was taken back, and none has landed since. `commit` is absent if no one commit did that. */
+  reverted?: { commit?: string; by_hand?: boolean };
   answer?: { outcome: "approved" | "rejected"; note?: string };
   superseded_by?: string;
 }
@@ -270,6 +274,25 @@ export interface Landing {
   validation?: Validation;
   inspection?: Inspection;
   usage?: Usage;
+  /** Present if `new` replaces the branch's history. */
+  carried?: Carried;
+}
+
+/** How the unmerged work was moved onto a base that the user has rewritten or squashed. */
+export interface Carried {
+  /** Keeps the old tip. */
+  ref: string;
+  /** The commit of the base. */
+  onto: string;
+  /** The todos whose work is now in another commit. */
+  moved: { todo_id: string; commit: string }[];
+  /** How many commits were carried, and how many of the user's own were dropped with the old base. */
+  counts: { carried: number; dropped: number };
+  merged: string[];
+  /** Work that the user has taken out of the base. */
+  removed: { todo_id: string; commit: string }[];
+  /** Commits that conflict with the new base, oldest first. Each is kept at its `ref`. */
+  conflicting: { todo_id?: string; commit: string; subject: string; ref: string; paths: string[] }[];
 }
 
 export interface Result {

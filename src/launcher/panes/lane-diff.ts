@@ -1,7 +1,7 @@
 import type { Session } from "../../control/session.js";
 import { isLocal, type LaneRow, listLanes, requireLane, requireLocal } from "../../control/team/lanes.js";
+import { TRAILERS } from "../../kernel/history/commit.js";
 import { turnKind } from "../../kernel/turn/work.js";
-import { TRAILERS } from "../../runtime/turn/commit-message.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { Repository } from "../../workspace/repository.js";
 import { shownPatch } from "../../workspace/secret-files.js";

@@ -13,7 +13,7 @@ import { clip, headline, listOf, tail } from "../../kernel/text.js";
 import type { Check } from "../../kernel/turn/checks.js";
 import { blockingFlags, guardOf, heldAdvice, heldReason, isHeld } from "../../kernel/turn/guard.js";
 import { turnKind } from "../../kernel/turn/work.js";
-import { splitPaths, tryGit } from "../../system/git.js";
+import { trialMerge } from "../../system/git.js";
 import { shortHash } from "../../system/ids.js";
 import type { Repository } from "../../workspace/repository.js";
 import type { CheckContext, Committed, Outcome, RunningTurn } from "../types.js";
@@ -173,10 +173,7 @@ function flagsOf(changes: CheckChanges): Flag[] {
 export async function baseOf(repository: Repository, { merge }: Todo, commit: string): Promise<string> {
   const [parent = commit] = (await repository.describe(commit)).parents;
   if (!merge) return parent;
-  const [tree = "", ...conflicts] = splitPaths(
-    (await tryGit(repository.top, ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", parent, merge]))
-      .stdout,
-  );
+  const { tree, conflicts } = await trialMerge(repository.top, parent, merge);
   // git before 2.38 cannot merge without a checkout.
   if (!tree) return merge;
   const merged = await repository.commit(tree, [parent, merge], "A merge to compare with\n");

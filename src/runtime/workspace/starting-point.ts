@@ -105,13 +105,13 @@ async function joined(repository: Repository, [first, ...more]: Unmerged[], base
   for (const { commit } of more) {
     const later = await laterOf(repository.top, start, commit);
     const merge = later ? undefined : await trialMerge(repository.top, start, commit);
-    if (merge && !merge.ok) {
+    if (merge && !merge.isClean) {
       const reason =
         "The todos that it comes after do not merge. Merge them into the base, or leave one out of --after.";
-      return { ending: "setback", reason, output: merge.stdout.replace(/^.*\n/, "") || merge.stderr };
+      return { ending: "setback", reason, output: merge.complaint };
     }
     start =
-      later ?? (await repository.commit(merge?.stdout ?? "", [start, commit], "Merge the work that this builds on\n"));
+      later ?? (await repository.commit(merge?.tree ?? "", [start, commit], "Merge the work that this builds on\n"));
   }
   return start;
 }

@@ -1,0 +1,111 @@
+// What has become of each commit that the integration branch has and the base lacks.
+
+import { type Commit, revertedBy } from "./commit.js";
+
+/**
+ * - `pending`: the base has never had it.
+ * - `merged`: the base has it in another commit, after a rebase, an amend or a squash.
+ * - `removed`: a todo's work that the base once had, and that the user has taken out.
+ * - `dropped`: any other commit that the base once had.
+ * - `undone`: pending, and so is its exact revert, so that neither changes anything.
+ */
+export type Fate = "pending" | "merged" | "removed" | "dropped" | "undone";
+
+export interface Entry {
+  commit: Commit;
+  fate: Fate;
+  /** The commit of the base that has it, if that has nothing else. */
+  copy?: string;
+}
+
+export interface Histories {
+  /** On the integration branch and not on the base, parents first. */
+  ours: Commit[];
+  /** On the base and not on the integration branch. */
+  theirs: Commit[];
+  /** Once on the base, and no longer. */
+  lost: Commit[];
+}
+
+/** Judges by ancestry, trailers and whole trees. What stays `pending` may still be in a squash with a message of its own. */
+export function judgeByName({ ours, theirs, lost }: Histories): Entry[] {
+  const lostIds = new Set(lost.map(({ id }) => id));
+  const ourIds = new Set(ours.map(({ id }) => id));
+  const lostCopies = lost.filter(({ id }) => !ourIds.has(id));
+  const [inBase, onceInBase] = [copiesIn(theirs), copiesIn(lostCopies)];
+  const [squashed, onceSquashed] = [withTreeIn(ours, theirs), withTreeIn(ours, lostCopies)];
+  return ours.map((commit): Entry => {
+    const { id, marks } = commit;
+    const copies = marks.map(({ change }) => inBase.get(change)?.shift());
+    const wasCopied = marks.map(({ change }) => onceInBase.get(change)?.shift()).some(Boolean);
+    const [copy] = copies;
+    if (copy && copies.every(Boolean))
+      return { commit, fate: "merged", copy: copy.marks.length === 1 ? copy.id : undefined };
+    if (marks.length === 0 && lostIds.has(id)) return { commit, fate: "dropped" };
+    if (squashed.has(id)) return { commit, fate: "merged" };
+    return { commit, fate: lostIds.has(id) || wasCopied || onceSquashed.has(id) ? "removed" : "pending" };
+  });
+}
+
+/** By change. Each is used once, since a todo of format 1 may have landed several times under one name. */
+function copiesIn(commits: Commit[]): Map<string, Commit[]> {
+  const copies = new Map<string, Commit[]>();
+  for (const commit of commits)
+    for (const { change } of commit.marks) copies.set(change, [...(copies.get(change) ?? []), commit]);
+  return copies;
+}
+
+/** Those of `ours` that lead up to a tree which one of `others` has too. */
+function withTreeIn(ours: Commit[], others: Commit[]): Set<string> {
+  const trees = new Set(others.flatMap(({ tree, files }) => (files.length > 0 ? tree : [])));
+  const found = new Set<string>();
+  for (const { id, tree, parents } of ours.toReversed())
+    if (found.has(id) || trees.has(tree)) for (const each of [id, ...parents]) found.add(each);
+  return found;
+}
+
+/** Marks each pending commit whose exact revert is pending too, and that revert. */
+export function pairReverts(entries: Entry[]): Entry[] {
+  const pending = entries.flatMap(({ commit, fate }) => (fate === "pending" ? commit : []));
+  const undone = new Set<string>();
+  // Newest first, so that a revert of a revert leaves the work pending.
+  for (const [index, commit] of [...pending.entries()].reverse()) {
+    const named = revertedBy(commit);
+    if (undone.has(commit.id) || (named.length === 0 && commit.marks.length > 0)) continue;
+    const earlier = pending.slice(0, index).filter(({ id }) => !undone.has(id));
+    const targets =
+      named.length > 0
+        ? earlier.filter(({ id }) => named.some((name) => id.startsWith(name)))
+        : earlier.filter((each) => isInverse(commit, each)).slice(-1);
+    if (
+      targets.length > 0 &&
+      targets.length >= named.length &&
+      (commit.marks.length > 0 || cancelOut([commit, ...targets]))
+    )
+      for (const { id } of [commit, ...targets]) undone.add(id);
+  }
+  return entries.map((entry) => (undone.has(entry.commit.id) ? { ...entry, fate: "undone" } : entry));
+}
+
+function isInverse(a: Commit, b: Commit): boolean {
+  const swapped = ({ path, before, after }: Commit["files"][number], index: number): boolean =>
+    b.files[index]?.path === path && b.files[index].before === after && b.files[index].after === before;
+  return a.files.length > 0 && a.files.length === b.files.length && a.files.every(swapped);
+}
+
+/** A person's revert may hold edits of their own, which must not be dropped with it. */
+function cancelOut([revert, ...targets]: Commit[]): boolean {
+  const sizes = (commits: (Commit | undefined)[], key: "added" | "removed"): string =>
+    commits
+      .flatMap((commit) => commit?.files.map((file) => `${file.path} ${file[key]}`) ?? [])
+      .sort()
+      .join("\n");
+  return (
+    sizes([revert], "added") === sizes(targets, "removed") && sizes([revert], "removed") === sizes(targets, "added")
+  );
+}
+
+/** Whether merging the two would bring back what the user took out, or repeat what the base has. */
+export function needsCarry(entries: Entry[]): boolean {
+  return entries.some(({ fate }) => fate !== "pending" && fate !== "undone");
+}
