@@ -19,6 +19,7 @@ const LAYERS = [
   "agents",
   "runtime",
   "launcher",
+  "review",
   "maintenance",
   "mcp",
   "tui",

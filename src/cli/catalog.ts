@@ -17,6 +17,8 @@ export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
     status: { summary: "See what runs, what waits and what it costs", startUp: "fastest" },
     gate: { summary: "Ask and answer questions that hold work", startUp: "fastest" },
     down: { summary: "Stop the team, and keep its work" },
+    review: { summary: "See what has landed and is not in your branch, riskiest first", startUp: "fastest" },
+    open: { summary: "Try a todo, a lane or the tip in a throwaway checkout" },
     merge: { summary: "Bring the landed work into your branch" },
     demo: { summary: "Watch a team work in a scratch repository, with no key" },
   },

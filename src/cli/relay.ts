@@ -9,7 +9,7 @@ import { type Format, write } from "./output.js";
  * a file, that the caller names. Their use cases still decide what an agent may do.
  */
 const READS = [
-  ...["status", "events", "evidence-log", "todo list", "todo show", "todo diff", "gate list", "goal list"],
+  ...["status", "review", "events", "evidence-log", "todo list", "todo show", "todo diff", "gate list", "goal list"],
   ...["quota status", "quota should-run", "lane list", "lane diff", "memory list", "memory recall"],
   ...["capability list", "capability show", "explore summary", "self-repair list", "content-ops list"],
 ];

@@ -14,6 +14,7 @@ import { openHelp, openPalette } from "./pages/help.js";
 import { openLog } from "./pages/log.js";
 import { openSpending } from "./pages/spending.js";
 import { openTodo } from "./pages/todo.js";
+import { PROJECT_KEYS } from "./projects/keys.js";
 import { type State, selectedCard, selectedLane } from "./state.js";
 
 const { needsLane, needsPane } = lanes;
@@ -82,6 +83,7 @@ export const KEYS: KeyTable = [
     { keys: ["P"], title: "Pause or resume the goal", scopes: ["boards"], hint: (state) => state.overview.paused && "resume goal", run: goal.togglePause },
     { keys: ["o"], title: "Switch to another goal", scopes: ["boards"], hint: (state) => state.overview.goals.length > 1 && "goals", run: goal.switchGoal },
   ] },
+  ...PROJECT_KEYS,
   { title: "Moving", bindings: [
     { keys: ["Up", "Down", "k", "j"], label: "↑↓ k j", title: "Up and down", scopes: ["all"], keyOnly: true, run: move.byKey },
     { keys: ["Left", "Right", "h", "l"], label: "←→ h l", title: "From column to column", scopes: ["boards"], keyOnly: true, run: move.sideways },

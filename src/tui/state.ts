@@ -14,7 +14,7 @@ export type Content = (width: number, height: number) => Line[];
 
 /** Something to read, in place of the boards. */
 export interface Page {
-  kind: "todo" | "diff" | "log" | "events" | "spending" | "help" | "edit";
+  kind: "todo" | "diff" | "log" | "events" | "spending" | "help" | "edit" | "projects";
   title: string;
   /** Loads it again when the board changes. */
   reload?: () => Promise<Content>;

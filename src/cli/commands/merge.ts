@@ -3,7 +3,7 @@ import { shortProof } from "../../control/views/findings.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, plural } from "../../kernel/text.js";
-import { type Merged, mergeWork } from "../../maintenance/merge.js";
+import { type Merged, mergeWork } from "../../review/merge/merge.js";
 import { action } from "../action.js";
 import { lines, section, table } from "../output.js";
 

@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Session } from "../control/session.js";
-import { deliveredFindings, type FindingsView } from "../control/views/findings.js";
-import { requirePerson } from "../kernel/authority.js";
-import { refusal } from "../kernel/errors.js";
-import { FLAG_KINDS } from "../kernel/state/inspection.js";
-import { headline, tail } from "../kernel/text.js";
-import { kernelName, TRAILERS } from "../runtime/turn/commit-message.js";
-import { checkoutRoot, gitFolders } from "../system/checkout.js";
-import { isWithin } from "../system/files.js";
-import { currentBranch, git, isAncestor, splitPaths, trialMerge, tryGit } from "../system/git.js";
-import { integrationOf } from "../workspace/goal-branch.js";
-import { Repository, todoBranch } from "../workspace/repository.js";
-import { Worktree } from "../workspace/worktree.js";
+import type { Session } from "../../control/session.js";
+import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
+import { requirePerson } from "../../kernel/authority.js";
+import { refusal } from "../../kernel/errors.js";
+import { TRAILERS } from "../../kernel/history/commit.js";
+import { FLAG_KINDS } from "../../kernel/state/inspection.js";
+import { headline, tail } from "../../kernel/text.js";
+import { checkoutRoot, gitFolders } from "../../system/checkout.js";
+import { isWithin } from "../../system/files.js";
+import { currentBranch, git, isAncestor, splitPaths, trialMerge, tryGit } from "../../system/git.js";
+import { integrationOf } from "../../workspace/goal-branch.js";
+import { kernelName } from "../../workspace/history/log.js";
+import { Repository, todoBranch } from "../../workspace/repository.js";
+import { Worktree } from "../../workspace/worktree.js";
 
 const MOST_TODOS = 200;
 
@@ -29,10 +30,23 @@ export interface Merged {
   todos: MergedTodo[];
   todo_count: number;
   flagged_count: number;
+  /** The flagged todos that nobody has marked as reviewed. */
+  unreviewed?: string[];
+}
+
+export interface MergeInput {
+  squash?: boolean;
+  /** These todos alone. */
+  only?: string[];
+  /** Also the work that the user has taken off a branch. */
+  again?: boolean;
+  /** For the merge or squash commit. */
+  message?: string;
+  signal?: AbortSignal;
 }
 
 /** Brings the integration branch into the caller's branch. It either succeeds, or leaves the checkout as it was. */
-export async function mergeWork(session: Session): Promise<Merged> {
+export async function mergeWork(session: Session, _input: MergeInput = {}): Promise<Merged> {
   requirePerson(session.actor, "merge into the user's branch");
   const repository = Repository.required(session.project.root);
   const branch = integrationOf(session, repository);
@@ -81,8 +95,7 @@ export async function mergeWork(session: Session): Promise<Merged> {
     if (isMerging() || (await git(cwd, ["status", "--porcelain", "--untracked-files=no"])))
       throw refusal("dirty_checkout", "This checkout has uncommitted changes.", "Commit or stash them first.");
     const trial = await trialMerge(cwd, "HEAD", tip);
-    const conflicts = trial.stdout.split("\n").filter((line) => line.startsWith("CONFLICT"));
-    if (conflicts.length > 0) throw conflict(conflicts.join("\n"));
+    if (trial.conflicts.length > 0) throw conflict(trial.complaint);
   }
   await requireNoIgnoredLoss(cwd, tip);
   if (session.dryRun) return preview;

@@ -1,0 +1,3 @@
+import type { KeyTable } from "../bindings.js";
+
+export const PROJECT_KEYS: KeyTable = [];
