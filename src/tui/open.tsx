@@ -62,6 +62,8 @@ async function run(screen: Screen, session: Session, stop: AbortSignal, answers?
   const unwatch = watchSelectedLane(dashboard);
   // Loaded after the first frame, which it must not delay.
   const teamWatch = import("./team-watcher.js").then(({ watchTeam }) => watchTeam(dashboard));
+  // The dashboard is of use without its greeting, so a failure there is not shown.
+  const greeted = import("./review/greeting.js").then(({ greet }) => greet(dashboard)).catch(() => {});
   if (answers)
     void dashboard.perform(async () => {
       if (answers.todo) await addTodo(session, answers.todo);
@@ -75,6 +77,7 @@ async function run(screen: Screen, session: Session, stop: AbortSignal, answers?
     unwatch();
     await (await teamWatch)();
     await dashboard.close();
+    await greeted;
     clearImmediate(pending);
   }
 }
