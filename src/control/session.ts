@@ -14,6 +14,7 @@ import type { Env } from "../system/files.js";
 import { suggest } from "../system/suggest.js";
 import { Board } from "./board.js";
 import { sweep } from "./claims/turn-end.js";
+import { goalInUse } from "./project/goal-in-use.js";
 import { openStore, upgradeIfOlder } from "./project/open-store.js";
 import { findProject, type Project, type ProjectOptions } from "./project/project.js";
 import { registerAgent } from "./team/agents.js";
@@ -106,7 +107,7 @@ export class Session {
   }
 }
 
-/** With `anyGoal`, a project with several goals opens on its first instead of asking for one. */
+/** With `anyGoal`, it opens on some goal even if a mistake in `loopx.toml` hides which one is in use. */
 export async function openSession(options: SessionOptions = {}, { anyGoal = false } = {}): Promise<Session> {
   const env = options.env ?? process.env;
   const actor = actorOf(options, env);
@@ -115,7 +116,7 @@ export async function openSession(options: SessionOptions = {}, { anyGoal = fals
   try {
     await upgradeIfOlder({ project, store, actor, dryRun: options.dryRun }, "read");
     const wanted = options.goalId ?? (env.LOOPX_GOAL_ID || undefined);
-    const goalId = await pickGoal(await store.goalIds(), wanted, project.root, anyGoal);
+    const goalId = await pickGoal(project, store, wanted, anyGoal);
     const named = options.dryRun ? project : await withHostName(project, store);
     const session = new Session(named, store, goalId, actor, options.dryRun);
     return store.shared && actor.id !== PERSON ? await asOwnLane(session) : session;
@@ -164,18 +165,16 @@ export async function loadTeam(root: string): Promise<Team> {
   return existsSync(path) ? (await import("../config/team-file.js")).readTeam(path, root) : EMPTY_TEAM;
 }
 
-async function pickGoal(goals: string[], named: string | undefined, root: string, anyGoal: boolean): Promise<string> {
+async function pickGoal(project: Project, store: Store, named: string | undefined, anyGoal: boolean): Promise<string> {
+  const goals = await store.goalIds();
   const [first] = goals;
   if (first === undefined)
     throw refusal("no_goal", "This project has no goal.", 'Add one with loopx connect --objective "…"');
-  const wanted = named ?? (goals.length === 1 ? first : ((await loadTeam(root)).goal ?? (anyGoal ? first : undefined)));
-  if (wanted === undefined) throw goalRequired(goals);
-  if (!goals.includes(wanted))
-    throw refusal("unknown_goal", `This project has no goal ${wanted}.`, suggest(wanted, goals));
-  return wanted;
-}
-
-export function goalRequired(goals: string[]): Error {
-  const hint = `Name one with --goal-id, or set goal in ${TEAM_FILE}.`;
-  return badInput("goal_required", `This project has several goals: ${goals.join(", ")}.`, hint);
+  if (named === undefined) {
+    const inUse = goalInUse(project, store, goals);
+    return anyGoal ? inUse.catch(() => first) : inUse;
+  }
+  if (!goals.includes(named))
+    throw refusal("unknown_goal", `This project has no goal ${named}.`, suggest(named, goals));
+  return named;
 }

@@ -6,6 +6,7 @@ import type { ConnectedTeam } from "../../launcher/team/connect-team.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { shellLine } from "../../system/shell.js";
 import { action } from "../action.js";
+import { inheritedText, inUseText } from "../goal-text.js";
 import { hasTerminal, lines, section, table } from "../output.js";
 import { passwordNotice, STORE_HELP, storeArgument } from "../store-argument.js";
 
@@ -31,9 +32,10 @@ export default function connectCommand(command: Command): void {
 
 function connectedText(result: ConnectedTeam): string {
   const top = checkoutRoot(result.project);
+  const flag = result.goal_in_use === result.goal_id ? "" : ` --goal-id ${result.goal_id}`;
   const settings = [
-    ["objective", result.objective || 'none; set one with loopx goal set --objective "…"'],
-    ["validate", result.validate ?? 'none, so work is unchecked; set one with loopx goal set --validate "…"'],
+    ["objective", result.objective || `none; set one with loopx goal set${flag} --objective "…"`],
+    ["validate", result.validate ?? `none, so work is unchecked; set one with loopx goal set${flag} --validate "…"`],
     ["store", result.store === "sqlite" ? null : result.store],
     ["host", result.host],
     ["setup", result.setup],
@@ -50,6 +52,7 @@ function connectedText(result: ConnectedTeam): string {
       `${result.created ? "Connected" : "Already connected"}: the goal ${result.goal_id} in ${result.project}`,
       table(settings.filter(([, value]) => value)),
     )?.trimStart(),
+    inheritedText(result),
     result.wrote_team_file && "\nThe lanes are in loopx.toml, which is yours to edit and commit.",
     result.wrote_team_file &&
       result.lanes.length > 0 &&
@@ -65,6 +68,7 @@ function connectedText(result: ConnectedTeam): string {
     result.earlier_backup &&
       `\nThis folder had another board. To have it back: ${shellLine(["loopx", "state", "restore", result.earlier_backup])}`,
     result.python_project && "\nThis is a Python LoopX project too. Bring its goals over with loopx import",
-    '\nNext: loopx todo add "…", then loopx up',
+    inUseText(result),
+    `\nNext: loopx todo add "…"${flag}, then loopx up${flag}`,
   );
 }

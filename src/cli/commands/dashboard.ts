@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { status } from "../../control/views/status.js";
 import { action } from "../action.js";
 import { hasTerminal } from "../output.js";
-import { statusText } from "./status.js";
+import { statusAmongGoals, statusText } from "./status.js";
 
 export default function dashboardCommand(command: Command): void {
   command.addHelpText(
@@ -14,7 +13,7 @@ export default function dashboardCommand(command: Command): void {
     command,
     async ({ globals, format, session, interrupted }) => {
       const canDraw = hasTerminal() && process.env.TERM !== "dumb";
-      if (!canDraw || format !== "text" || globals.dryRun) return status(await session({ anyGoal: true }));
+      if (!canDraw || format !== "text" || globals.dryRun) return statusAmongGoals(await session({ anyGoal: true }));
       const { openDashboard } = await import("../../tui/open.js");
       await openDashboard(globals, () => session({ anyGoal: true }), interrupted());
     },

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { otherRunningGoals } from "../../control/project/several-goals.js";
 import { label } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
 import { down, type Stopped } from "../../launcher/team/down.js";
@@ -13,12 +14,24 @@ export default function downCommand(command: Command): void {
       .option("--all-hosts", "on a shared board, also tell the lanes of other hosts to stop"),
     async ({ session, options, globals, interrupted }: Invocation<{ drain?: boolean; allHosts?: boolean }>) => {
       try {
-        return await down(await session(), { drain: options.drain, allHosts: options.allHosts, signal: interrupted() });
+        const opened = await session();
+        // Asked first, since this command may end with the tmux session that it runs in.
+        const other_goals = await otherRunningGoals(opened).catch(() => []);
+        const stopped = await down(opened, { drain: options.drain, allHosts: options.allHosts, signal: interrupted() });
+        return { ...stopped, other_goals };
       } catch (error) {
         throw await haltAfter(error, globals);
       }
     },
-    (stopped) => lines(stoppedText(stopped), elsewhereText(stopped), notes(stopped.warnings)),
+    (stopped) =>
+      lines(
+        stoppedText(stopped),
+        elsewhereText(stopped),
+        ...stopped.other_goals.map(
+          (id) => `The team of ${id} goes on running. Stop it with loopx down --goal-id ${id}`,
+        ),
+        notes(stopped.warnings),
+      ),
   );
 }
 

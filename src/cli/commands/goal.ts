@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import {
-  createGoal,
   type GoalView,
   goalView,
   listGoals,
@@ -8,54 +7,82 @@ import {
   setGoal,
   setPaused,
 } from "../../control/project/goals.js";
+import { addGoal, choiceNotes, useGoal } from "../../control/project/several-goals.js";
 import { openSession } from "../../control/session.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { badInput } from "../../kernel/errors.js";
 import { action, repeated, wholeNumber } from "../action.js";
-import { lines, section, table } from "../output.js";
-
-const unchecked = (goalId: string): string =>
-  `It has no validator, so its work is unchecked. Set one: loopx goal set --goal-id ${goalId} --validate CMD`;
+import { inheritedText, inUseText } from "../goal-text.js";
+import { lines, notes, section, table } from "../output.js";
 
 export default function goalCommand(goal: Command): void {
   action(
     withPolicy(
-      goal.command("add").description("Add another goal to this project").argument("[id]", "its id, or use --goal-id"),
+      goal
+        .command("add")
+        .description("Add another goal to this project. It takes the checks of the goal in use, unless given others")
+        .argument("[id]", "its id, or use --goal-id"),
     ),
     async ({ args, globals, input }) => {
-      const policy = input<PolicyInput>();
       const goalId = args[0] ?? globals.goalId;
       if (!goalId) throw badInput("goal_required", "Name the new goal.", 'loopx goal add docs --objective "…"');
       const first = await openSession(
         { ...globals, goalId: undefined, env: { ...process.env, LOOPX_GOAL_ID: undefined } },
         { anyGoal: true },
       );
-      try {
-        const { base } = await first.read(async (board) => board.goal.policy);
-        const added = await createGoal(first.with({ goalId }), { ...policy, base: policy.base ?? base });
-        return { added, goal_id: goalId, validate: (added && policy.validate) || null };
-      } finally {
-        await first.close();
-      }
+      return addGoal(first.with({ goalId }), input<PolicyInput>()).finally(() => first.close());
     },
-    ({ added, goal_id, validate }) =>
-      added
-        ? `Added the goal ${goal_id}. Commands now need --goal-id.${validate ? "" : `\n${unchecked(goal_id)}`}`
-        : `The goal ${goal_id} exists. Change it with loopx goal set.`,
+    (result) =>
+      result.added
+        ? lines(
+            `Added the goal ${result.goal_id}.`,
+            inheritedText(result),
+            !result.validate &&
+              `It has no validator, so its work is unchecked. Set one: loopx goal set --goal-id ${result.goal_id} --validate CMD`,
+            inUseText(result),
+          )
+        : `The goal ${result.goal_id} exists. Change it with loopx goal set --goal-id ${result.goal_id}`,
   );
 
   action(
-    goal.command("list").description("List this project's goals"),
-    async ({ session }) => listGoals(await session({ anyGoal: true })),
-    ({ goals }) =>
-      table(
-        goals.map((each) => [
-          each.goal_id,
-          each.paused ? "paused" : "active",
-          `${each.counts.open} open`,
-          `${each.counts.done} done`,
-          each.objective,
-        ]),
+    goal
+      .command("use")
+      .description("Choose the goal that commands mean when they name none. Running teams keep theirs")
+      .argument("[id]", 'the goal; "" goes back to the one in loopx.toml, or else the oldest'),
+    async ({ args, globals }) => {
+      const goalId = args[0] ?? globals.goalId;
+      if (goalId === undefined) throw badInput("goal_required", "Name a goal.", "See them with loopx goal list");
+      // A goal that the shell names need not exist for this.
+      const env = { ...process.env, LOOPX_GOAL_ID: undefined };
+      const session = await openSession({ ...globals, goalId: goalId || undefined, env }, { anyGoal: true });
+      return useGoal(session, process.env, { clear: goalId === "" }).finally(() => session.close());
+    },
+    ({ goal_id, changed, warnings }) =>
+      lines(`Commands ${changed ? "now" : "already"} mean the goal ${goal_id}.`, notes(warnings)),
+  );
+
+  action(
+    goal.command("list").description("List this project's goals. * marks the one in use"),
+    async ({ session }) => {
+      const opened = await session({ anyGoal: true });
+      const { goals } = await listGoals(opened);
+      const inUse = goals.find(({ in_use }) => in_use);
+      return { goals, warnings: inUse ? await choiceNotes(opened, inUse.goal_id, process.env) : [] };
+    },
+    ({ goals, warnings }) =>
+      lines(
+        table(
+          goals.map((each) => [
+            each.in_use && goals.length > 1 ? "*" : "",
+            each.goal_id,
+            each.paused ? "paused" : "active",
+            `${each.counts.open} open`,
+            `${each.counts.done} done`,
+            each.objective,
+          ]),
+        ),
+        goals.length > 1 && "* is in use. Switch with loopx goal use GOAL",
+        notes(warnings),
       ),
   );
 

@@ -1,25 +1,42 @@
 import type { Command } from "commander";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import { describeQuota } from "../../control/quota/amounts.js";
+import type { Session } from "../../control/session.js";
 import { describeDenied } from "../../control/views/denials.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { type Status, status } from "../../control/views/status.js";
 import { label } from "../../kernel/state/todo.js";
-import { oneLine } from "../../kernel/text.js";
+import { listOf, oneLine } from "../../kernel/text.js";
 import { action } from "../action.js";
 import { lines, section, table } from "../output.js";
 
 export default function statusCommand(command: Command): void {
-  action(command, async ({ session }) => status(await session()), statusText);
+  action(command, async ({ session }) => statusAmongGoals(await session()), statusText);
 }
 
-export function statusText(status: Status): string {
+type GoalStatus = Status & { other_goals: string[]; in_use: boolean };
+
+/** Todos are numbered within a goal, so the commands for a goal that is not in use have to name it. */
+export async function statusAmongGoals(session: Session): Promise<GoalStatus> {
+  const found = await status(session);
+  const other_goals = (await session.store.goalIds()).filter((id) => id !== session.goalId);
+  const flag = other_goals.length > 0 ? await goalFlag(session) : "";
+  const gates = found.gates.map((gate) => ({ ...gate, command: gate.command + flag }));
+  return { ...found, gates, other_goals, in_use: flag === "" };
+}
+
+export function statusText(status: GoalStatus): string {
+  const flag = status.in_use ? "" : ` --goal-id ${status.goal_id}`;
   const { open, claimed, blocked, deferred, done } = status.counts;
 
   const overview = [
     ["Todos", `${open} open (${claimed} claimed) · ${blocked} blocked · ${deferred} deferred · ${done} done`],
     ["Quota", describeQuota(status.quota)],
     ["Check", status.validate ?? "none, so work is unchecked"],
-    ["Next", nextText(status)],
+    ["Next", nextText(status, flag)],
+    ...(status.other_goals.length > 0
+      ? [["Also", `${listOf(status.other_goals)} (switch with loopx goal use GOAL)`]]
+      : []),
   ];
   return lines(
     `${status.goal_id}${status.paused ? " (paused)" : ""}${status.objective && ` · ${oneLine(status.objective)}`}`,
@@ -29,7 +46,7 @@ export function statusText(status: Status): string {
       "Needs you",
       lines(
         ...status.gates.map((gate) => `${label(gate.todo_id)} ${oneLine(gate.text)}\n   → ${gate.command}`),
-        deniedText(status),
+        deniedText(status, flag),
       ),
     ),
     section("Claims", table(status.claims.map((claim) => [label(claim.todo_id), claim.claimed_by, claim.text]))),
@@ -51,22 +68,22 @@ export function statusText(status: Status): string {
     ),
     section("Waiting", table(status.waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
     status.waiting_count > status.waiting.length &&
-      `  … and ${status.waiting_count - status.waiting.length} more; loopx todo list says why.`,
+      `  … and ${status.waiting_count - status.waiting.length} more; loopx todo list${flag} says why.`,
   );
 }
 
-function deniedText({ denied }: Status): string | undefined {
+function deniedText({ denied }: Status, flag: string): string | undefined {
   if (!denied) return undefined;
   const { count, entries, notices } = denied;
   const more = count - entries.length - notices.length;
   return lines(
     ...entries.map((each) => `Denied ${describeDenied(each)}: ${each.entry}`),
     ...notices.map(({ lane_id, text }) => `${lane_id}: ${text}`),
-    `   → loopx lane allow${more > 0 ? ` (${more} more)` : ""}`,
+    `   → loopx lane allow${flag}${more > 0 ? ` (${more} more)` : ""}`,
   );
 }
 
-function nextText({ next_todo: next, counts: { open, blocked, deferred } }: Status): string {
+function nextText({ next_todo: next, counts: { open, blocked, deferred } }: Status, flag: string): string {
   if (next) return `${label(next.todo_id)} ${next.priority} ${next.text}`;
-  return open + blocked + deferred > 0 ? "nothing can start now" : 'add a todo: loopx todo add "…"';
+  return open + blocked + deferred > 0 ? "nothing can start now" : `add a todo: loopx todo add "…"${flag}`;
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { runsOneAtATime } from "../../control/checks/serial.js";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import { describeQuota } from "../../control/quota/amounts.js";
 import { openSession, type Session } from "../../control/session.js";
 import { describeEvent } from "../../control/views/describe-event.js";
@@ -42,6 +43,8 @@ const VERDICTS: Record<Reason, string> = {
 };
 
 export default function upCommand(command: Command): void {
+  // The commands that it prints must mean the goal that it ran on.
+  let flag = "";
   action(
     command
       .option("-f, --file <file>", "the team's file, instead of loopx.toml")
@@ -59,12 +62,13 @@ export default function upCommand(command: Command): void {
           "Add --until-done.",
         );
       const session = await sessionOfTeam(call);
+      flag = await goalFlag(session);
       if (options.untilDone && !session.dryRun) {
         const stream = format === "text" ? process.stdout : process.stderr;
         const outcome = await untilDone(session, {
           ...options,
           signal: call.interrupted(),
-          onStarted: (started) => say(started.created ? startedText(started) : "", stream),
+          onStarted: (started) => say(started.created ? startedText(started, flag) : "", stream),
           onEvent: (event) => say(progressLine(event), stream),
         });
         const finished = { ...outcome, serial_checks: await session.read(runsOneAtATime) };
@@ -75,11 +79,11 @@ export default function upCommand(command: Command): void {
       }
       const started = await up(session, options);
       if (options.detach || session.dryRun || format !== "text" || !hasTerminal()) return started;
-      say(startedText(started));
+      say(startedText(started, flag));
       await attach(session);
       return undefined;
     },
-    (result) => ("reason" in result ? finishedText(result) : startedText(result)),
+    (result) => ("reason" in result ? finishedText(result, flag) : startedText(result, flag)),
   );
 }
 
@@ -97,28 +101,28 @@ function progressLine(event: LoggedEvent): string {
   return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${describeEvent(event)}`;
 }
 
-export function startedText({ session_name, lanes, quota, warnings }: Started): string {
+export function startedText({ session_name, lanes, quota, warnings }: Started, flag = ""): string {
   return lines(
     `Session ${session_name}: ${plural(lanes.length, "lane")}`,
     table(lanes.map(({ lane_id, agent, workspace }) => [lane_id, agent, workspace])).replace(/^/gm, "  "),
     `Limits: ${describeQuota(quota)}`,
     notes(warnings),
-    "Watch with loopx attach, and stop with loopx down",
+    `Watch with loopx attach${flag}, and stop with loopx down${flag}`,
   );
 }
 
-function finishedText(finished: Ended): string {
+function finishedText(finished: Ended, flag: string): string {
   const { reason, counts, quota, integration_branch, integration_commit, final_check, gates, waiting } = finished;
   return lines(
     `\n${VERDICTS[reason]}`,
     `${counts.done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
     integration_commit &&
       counts.done > 0 &&
-      `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge`,
+      `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge${flag}`,
     finished.serial_checks && SERIAL_CHECKS_NOTE,
     final_check?.passed === false && section(final_check.commands.join("; "), final_check.output_tail),
     section("Lanes", finished.lane_problems.map((lane) => `${lane.lane_id}: ${lane.reason}`).join("\n")),
-    section("Needs you", table(gates.map(({ command, text }) => [command, text]))),
+    section("Needs you", table(gates.map(({ command, text }) => [command + flag, text]))),
     reason !== "done" &&
       section("Waiting", table(waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
   );

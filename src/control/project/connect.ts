@@ -13,13 +13,15 @@ import { checkoutRoot } from "../../system/checkout.js";
 import { type Env, findProgram } from "../../system/files.js";
 import { currentBranch, tryGit } from "../../system/git.js";
 import { listBackups } from "../admin/backups.js";
-import { actorOf, goalRequired, loadTeam, Session, type SessionOptions } from "../session.js";
+import { actorOf, loadTeam, Session, type SessionOptions } from "../session.js";
 import { withHostName } from "../team/hosts.js";
-import { checkedPolicy, createGoal, otherProjectWithGoal, requireOwnGoalId, setGoal } from "./goals.js";
+import { goalInUse } from "./goal-in-use.js";
+import { checkedPolicy, otherProjectWithGoal, requireOwnGoalId, setGoal } from "./goals.js";
 import { joinStore, publicName } from "./join-store.js";
 import { openStore, storeName } from "./open-store.js";
 import { kernelFile, locateProject, type Project, type ProjectPaths, readSettings } from "./project.js";
 import { newKernelId, pythonGoalIds, REGISTRY_SCHEMA, type Registry, writeRegistry } from "./registry.js";
+import { type AddedGoal, addGoal } from "./several-goals.js";
 
 /** Makes git ignore all of `.loopx` except a project's own extensions. */
 const IGNORE_FILE = "/*\n!/extensions/\n";
@@ -37,7 +39,9 @@ export interface ConnectInput {
   sandbox?: boolean;
 }
 
-export interface Connected extends Omit<Toolchain, "validate" | "setup"> {
+export interface Connected
+  extends Omit<Toolchain, "validate" | "setup">,
+    Pick<AddedGoal, "inherited_from" | "inherited" | "goal_in_use"> {
   project: string;
   goal_id: string;
   /** False when the goal was there already. */
@@ -75,7 +79,7 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
   const teamFile = join(paths.root, TEAM_FILE);
   const wrote_team_file = !existsSync(teamFile);
   const configured = await loadTeam(paths.root);
-  const wanted = named ?? configured.goal;
+  const wanted = named ?? (settings?.goal ? undefined : configured.goal);
   if (wanted !== undefined && !settings) requireOwnGoalId(paths.root, wanted);
   const toolchain = await toolchainOf(paths.root);
   const agents = input.agents ?? agentsOnPath(env);
@@ -101,6 +105,9 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     lanes: team.lanes.map(({ id, agent }) => ({ lane_id: id, agent })),
     sandboxed:
       wrote_team_file && options.dryRun ? confined : team.lanes.flatMap(({ id, sandbox }) => (sandbox ? id : [])),
+    inherited_from: null,
+    inherited: {},
+    goal_in_use: goal_id,
     wrote_team_file,
     python_project: isPython,
     store: storeShown,
@@ -124,15 +131,29 @@ export async function connect(options: SessionOptions, input: ConnectInput = {})
     const goals = await store.goalIds();
     const changes = { objective: input.objective, validate: input.validate };
     const isChange = changes.objective !== undefined || changes.validate !== undefined;
-    if (isChange && goals.length > 1 && wanted === undefined) throw goalRequired(goals);
-    const goalId = wanted ?? goals[0] ?? newId;
+    const goalId = wanted ?? (goals.length > 0 ? await goalInUse(project, store, goals) : newId);
     const onBoard = options.dryRun ? project : await withHostName(project, store, input.host);
     const session = new Session(onBoard, store, goalId, { id: PERSON }, options.dryRun);
-    const created = await createGoal(session, fresh);
+    const {
+      added: created,
+      inherited_from,
+      inherited,
+      goal_in_use,
+      ...checks
+    } = await addGoal(session, changes, fresh);
     const asCaller = isChange ? session.with({ actor: actorOf(options, env) }) : session;
-    const policy = created ? fresh : await setGoal(asCaller, changes);
+    const policy = created
+      ? { ...fresh, validate: checks.validate ?? undefined, base: checks.base ?? undefined }
+      : await setGoal(asCaller, changes);
     if (wrote_team_file && !options.dryRun) writeFileSync(teamFile, starterTeam(toolchain, agents, input.sandbox));
-    return { ...report(goalId, created, policy, await loadTeam(paths.root)), host: shared ? session.host : null };
+    const host = shared ? session.host : null;
+    return {
+      ...report(goalId, created, policy, await loadTeam(paths.root)),
+      host,
+      inherited_from,
+      inherited,
+      goal_in_use,
+    };
   } finally {
     await store?.close();
   }

@@ -16,6 +16,7 @@ import type { Session } from "../session.js";
 import { checkedGlob, checkedRef } from "../todos/input.js";
 import { type Counts, countsOf } from "../views/status.js";
 import { resolveCheckPaths } from "./check-paths.js";
+import { goalInUse } from "./goal-in-use.js";
 import { upgradeIfOlder } from "./open-store.js";
 import { indexProject, projectsWithGoal } from "./registry.js";
 
@@ -94,9 +95,13 @@ export function setPaused(session: Session, paused: boolean): Promise<GoalView &
   });
 }
 
-export async function listGoals(session: Session): Promise<{ goals: GoalView[] }> {
-  const goals: GoalView[] = [];
-  for (const goalId of await session.store.goalIds()) goals.push(await session.with({ goalId }).read(goalView));
+/** `in_use` marks the goal that bare commands mean. */
+export async function listGoals(session: Session): Promise<{ goals: (GoalView & { in_use: boolean })[] }> {
+  const ids = await session.store.goalIds();
+  const inUse = await goalInUse(session.project, session.store, ids).catch(() => undefined);
+  const goals = [];
+  for (const goalId of ids)
+    goals.push({ ...(await session.with({ goalId }).read(goalView)), in_use: goalId === inUse });
   return { goals };
 }
 

@@ -19,6 +19,8 @@ const registrySchema = z.object({
   store: z.optional(z.string()),
   /** This clone's name on a shared board. */
   host: z.optional(z.string()),
+  /** The goal that `goal use` chose, in this clone. */
+  goal: z.optional(z.string()),
 });
 export type Registry = z.infer<typeof registrySchema>;
 
