@@ -75,8 +75,8 @@ export interface PromptContext {
   /** An earlier attempt's work is in the files. */
   resumed?: boolean;
   conflicts?: string[];
-  /** For a review: the change. */
-  diff?: string;
+  /** The changes that the agent is to review, follow up, do again or go on from. */
+  diffs?: Partial<Record<"reviewed" | "followed" | "reverted" | "saved", string>>;
   /** Those of the lane's capabilities that an active extension provides. */
   capabilities?: string[];
 }

@@ -6,16 +6,18 @@ import { refusal } from "../../kernel/errors.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { PERSON } from "../../kernel/state/model.js";
 import { needsNoAgent } from "../../kernel/state/todo.js";
-import { clip, LIMITS } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { defineLiveRow } from "../records.js";
+import { putFollowUp } from "../todos/follow-up.js";
 
 const messageSchema = z.object({
   id: z.string(),
   text: z.string(),
   /** The turn that was running when it was sent. No other turn's agent is given it. */
   token: z.optional(z.string()),
+  /** For comments: the text of the todo that they become, if the work is finished before its agent reads them. */
+  follow_up: z.optional(z.string()),
 });
 export type Message = z.infer<typeof messageSchema>;
 
@@ -36,7 +38,7 @@ export async function queuedFor(board: Board, laneId: string): Promise<Message[]
   return queue.map((message) => ({ ...message, text: restoreHome(message.text, board.paths.home) }));
 }
 
-export async function queueMessage(board: Board, laneId: string, text: string): Promise<string> {
+export async function queueMessage(board: Board, laneId: string, text: string, follow_up?: string): Promise<string> {
   const queue = await queuedFor(board, laneId);
   if (queue.length >= MOST_QUEUED) {
     const hint = `Wait for its next turn, or drop them: loopx lane send ${laneId} --clear`;
@@ -46,7 +48,7 @@ export async function queueMessage(board: Board, laneId: string, text: string): 
   const running = (await board.claimed()).find(({ claim }) => claim.supervised && claim.agent === laneId);
   // A turn that only lands or merges has no agent, so the message is for the lane's next one.
   const token = running && !needsNoAgent(running) ? running.claim.token : undefined;
-  MESSAGES.set(board, laneId, [...queue, { id, text, token }], "board");
+  MESSAGES.set(board, laneId, [...queue, { id, text, token, follow_up }], "board");
   return id;
 }
 
@@ -60,14 +62,21 @@ export async function dequeue(
   const queue = await queuedFor(board, laneId);
   const [taken, left] = [queue.filter(wanted), queue.filter((message) => !wanted(message))];
   if (taken.length > 0) MESSAGES.set(board, laneId, left.length > 0 ? left : null, "board");
-  for (const { text } of taken)
-    if (noteOn) await board.emit([{ type: "note_added", todo_id: noteOn, text: clip(text, LIMITS.note) }], PERSON);
+  for (const { text } of taken) if (noteOn) await board.emit([{ type: "note_added", todo_id: noteOn, text }], PERSON);
   return taken;
 }
 
 /** A message that missed its turn is about that turn's todo, so it stays there and does not reach the next. */
 export async function keepMissedMessages(board: Board, { id, claim }: ClaimedTodo): Promise<void> {
-  const missed = claim.supervised ? await dequeue(board, claim.agent, ({ token }) => token === claim.token, id) : [];
+  if (!claim.supervised) return;
+  const isMissed = ({ token }: Message): boolean => token === claim.token;
+  const todo = await board.todo(id);
+  // No agent would read a note on finished work.
+  if (todo.status === "done" || (todo.review?.state === "pending" && todo.kind !== "monitor")) {
+    const comments = await dequeue(board, claim.agent, (each) => isMissed(each) && each.follow_up !== undefined);
+    for (const { text, follow_up = "" } of comments) await putFollowUp(board, todo, { text: follow_up, detail: text });
+  }
+  const missed = await dequeue(board, claim.agent, isMissed, id);
   if (missed.length > 0) MISSED_MESSAGES.set(board, claim.agent, missed);
 }
 

@@ -3,17 +3,19 @@ import { isAgent, requirePerson } from "../../kernel/authority.js";
 import { atSource, refusal } from "../../kernel/errors.js";
 import { requireNoCycle } from "../../kernel/graph.js";
 import { redact, withoutSecrets } from "../../kernel/privacy.js";
-import { type Status, SYSTEM, type Todo, type TodoSpec } from "../../kernel/state/model.js";
+import { SYSTEM, type Todo, type TodoSpec } from "../../kernel/state/model.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
-import { identityOf, isFinished, label, parseTodoId, shortId, todoId } from "../../kernel/state/todo.js";
+import { identityOf, isFinished, label, parseTodoId, todoId } from "../../kernel/state/todo.js";
 import { clip, LIMITS, oneLine, requireBatchSize, secretInCommand } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { resolveCommit } from "../../system/git.js";
 import type { Board } from "../board.js";
-import { openGate } from "../gates/open-gate.js";
 import type { Session } from "../session.js";
 import { requireAssignable } from "../team/agents.js";
 import { checkedRef, specFrom, type TodoInput } from "./input.js";
+import { putOnBoard } from "./put.js";
+
+export { putOnBoard };
 
 export interface Added {
   todo_id: string;
@@ -37,13 +39,17 @@ export async function addTodo(session: Session, input: TodoInput): Promise<Added
   const { base } = input;
   const lacksBase = base !== undefined && !(await resolveCommit(session.project.root, checkedRef(base)));
   const [added] = (await addTodos(session, [input])) as [Added];
-  const stored = redact(input.text, session.privatePaths);
   const warnings = [
     // The ref may be made or fetched before the todo's turn, so this is no refusal.
     lacksBase && `This repository has no ${base}. The todo cannot start until it does.`,
-    stored !== input.text && `Secrets and private paths are not stored, so it reads: ${clip(oneLine(stored), 300)}`,
+    redactionWarning(session, input.text),
   ].flatMap((warning) => warning || []);
   return warnings.length > 0 ? { ...added, warnings } : added;
+}
+
+export function redactionWarning({ privatePaths }: Session, text: string): string | false {
+  const stored = redact(text, privatePaths);
+  return stored !== text && `Secrets and private paths are not stored, so it reads: ${clip(oneLine(stored), 300)}`;
 }
 
 /** All or nothing. The results are in the order of the inputs. */
@@ -128,8 +134,8 @@ async function giveIds(
   const known = new Map<string, TodoSpec>();
   const candidates = await board.todos({ identities: rows.map(({ spec }) => identityOf(spec)), order: "age" });
   for (const todo of candidates) {
-    // Successors are told apart by their parent.
-    const isSibling = !parent || !todo.parent || todo.parent === parent;
+    // Successors are told apart by their parent, and a follow-up's text means nothing without its todo.
+    const isSibling = !todo.follows && (!parent || !todo.parent || todo.parent === parent);
     if (isSibling && (matchFinished || !isFinished(todo))) known.set(identityOf(todo), todo);
   }
   for (const spec of staged) known.set(identityOf(spec), spec);
@@ -141,39 +147,6 @@ async function giveIds(
     row.spec.id = match?.id ?? todoId(++seq);
     if (!match) known.set(identityOf(row.spec), row.spec);
   }
-}
-
-/** Puts checked todos on the board, each waiting for what is unfinished. */
-export async function putOnBoard(
-  board: Board,
-  specs: TodoSpec[],
-  options: { statuses?: Map<string, Status | undefined>; by?: string } = {},
-): Promise<void> {
-  const { statuses, by } = options;
-  const isOver = (id: string): boolean => isFinished({ status: statuses?.get(id) ?? "open" });
-  const batch = new Set(specs.map(({ id }) => id));
-  const outside = await board.todos({ ids: specs.flatMap(({ after }) => after.filter((id) => !batch.has(id))) });
-  const holding = new Set(outside.filter((todo) => stillHolds(board, todo)).map(({ id }) => id));
-  for (const spec of specs) {
-    const waiting_on = isOver(spec.id)
-      ? []
-      : spec.after.filter((id) => holding.has(id) || (batch.has(id) && !isOver(id)));
-    const seq = Number(shortId(spec.id));
-    await board.emit(
-      [{ type: "todo_added", todo_id: spec.id, spec, seq, waiting_on, status: statuses?.get(spec.id) }],
-      by,
-    );
-  }
-  for (const { id, proposed } of specs) {
-    if (!proposed) continue;
-    const commands = Object.entries(proposed).map(([flag, command]) => `--${flag.replace("_", "-")} ${command}`);
-    const question = `May ${label(id)} run what an agent proposed? ${commands.join("  ")}`;
-    await openGate(board, question, { blocks: [id], cause: "command" }, { by: SYSTEM });
-  }
-}
-
-export function stillHolds(board: Board, todo: Todo): boolean {
-  return !isFinished(todo) || board.goal.awaited_commits.some(({ todo_id }) => todo_id === todo.id);
 }
 
 type Awaitable = Pick<Todo, "id" | "kind" | "status" | "answer" | "superseded_by">;

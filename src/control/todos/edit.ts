@@ -14,8 +14,9 @@ import { emitStopping } from "../claims/turn-end.js";
 import type { Session } from "../session.js";
 import { requireAssignable } from "../team/agents.js";
 import { type TodoView, todoView } from "../views/todo.js";
-import { addToBoard, requireAwaitable, stillHolds } from "./add.js";
+import { addToBoard, requireAwaitable } from "./add.js";
 import { parsePriority } from "./input.js";
+import { stillHolds } from "./put.js";
 
 /** An empty string clears `detail`, `assign`, `for_role`, `run` or `validate`. `after` replaces the dependencies. */
 export interface TodoChanges {
@@ -55,12 +56,7 @@ export async function editTodo(
     if (team && changes.assign) await requireAssignable(board, team, changes.assign);
 
     await board.emit(decideEdit(todo, checkedEdit(changes), actor));
-    if (todo.review && !(await board.todo(todo.id)).review)
-      await withdrawQuestions(
-        board,
-        todo,
-        (other) => other.kind === "review" || other.gate?.cause === "review" || other.gate?.cause === "guard",
-      );
+    if (todo.review && !(await board.todo(todo.id)).review) await withdrawQuestions(board, todo, asksForVerdict);
     if (changes.after) await setDependencies(board, await board.todo(todo.id), changes.after);
     if (changes.note !== undefined) await addNote(board, todo, changes.note);
     if (changes.status !== undefined && changes.status !== todo.status)
@@ -145,8 +141,13 @@ export async function cancel(board: Board, todo: Todo, successor?: Todo): Promis
   await withdrawQuestions(board, todo, () => true);
 }
 
+/** Whether this asks if another todo's finished work may land. */
+export function asksForVerdict({ kind, gate }: Todo): boolean {
+  return kind === "review" || gate?.cause === "review" || gate?.cause === "guard";
+}
+
 /** Cancels the reviews of a todo, and the gates about it alone, that have nothing left to decide. */
-async function withdrawQuestions(board: Board, todo: Todo, wanted: (question: Todo) => boolean): Promise<void> {
+export async function withdrawQuestions(board: Board, todo: Todo, wanted: (question: Todo) => boolean): Promise<void> {
   for (const other of await board.todos({ ids: todo.waiting_on })) {
     const { reviews, gate } = other;
     const isAboutIt = reviews === todo.id || (gate?.blocks.join() === todo.id && !gate.global && !gate.blocks_agent);

@@ -118,6 +118,8 @@ export interface TodoSpec extends Commands {
   reverts?: { todo_id: string; retry?: boolean; note?: string };
   /** The todo whose turn added this one. */
   parent?: string;
+  /** The todo on whose work a person has commented, which this one is to amend. */
+  follows?: string;
   /** The todo whose work this one reviews. */
   reviews?: string;
   gate?: GateScope;

@@ -13,6 +13,7 @@ import type { LaneContext, PromptContext } from "../types.js";
 
 const EARLIER_TODOS = 10;
 const DIFF_BYTES = 60_000;
+const DETAIL_BYTES = 16_000;
 
 const THROUGH_MCP =
   "Your sandbox cannot reach the board. For each loopx command, call the MCP tool of the same name on the server loopx: todo_complete for loopx todo complete, gate_add for loopx gate add, and so on.";
@@ -31,8 +32,9 @@ export async function buildPrompt(
 ): Promise<string> {
   const { policy, id: goalId } = board.goal;
   const reviewed = todo.reviews ? await board.todo(todo.reviews) : undefined;
+  const followed = todo.follows ? await board.todo(todo.follows) : undefined;
   const earlier = await board.todos({
-    ids: [...new Set(predecessorsOf(todo))].slice(-EARLIER_TODOS),
+    ids: [...new Set(predecessorsOf(todo))].filter((id) => id !== todo.follows).slice(-EARLIER_TODOS),
   });
   const checks = checksFor(policy, todo).map(
     ({ command, mustFail }) => `- ${restoreHome(command, board.paths.home)}${mustFail ? "  (this must FAIL)" : ""}`,
@@ -42,11 +44,13 @@ export async function buildPrompt(
     part("Objective", policy.objective),
     part("Your role", lane.prompt),
     part(`Your todo: ${label(todo.id)}`, todo.text, todo.detail),
+    followed && followedPart(followed, files),
     part("What came before it", ...earlier.map(describeEarlier)),
     // No model reads the prompt of a todo that a shell runs.
     (todo.run === undefined ? await workflows.briefsFor(board, todo) : []).map(({ title, text }) => part(title, text)),
     part("Capabilities", capabilityNote(files)),
-    part("Progress so far", todo.evidence),
+    todo.reverted ? revertedPart(todo, files) : part("Progress so far", todo.evidence),
+    savedPart(todo, files),
     part("Notes", ...todo.notes.map(({ by, text }) => `- ${by}: ${text}`)),
     part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
     part(
@@ -120,8 +124,9 @@ Then report, or if the objective is met already, say so:
 To hand on further work, first run: loopx todo add "what to do" [--for-role ROLE]`;
 }
 
-function reviewParts(reviewed: Todo, { diff }: PromptContext): (string | undefined)[] {
+function reviewParts(reviewed: Todo, { diffs }: PromptContext): (string | undefined)[] {
   const id = shortId(reviewed.id);
+  const diff = diffs?.reviewed;
   const findings = findingsOf(reviewed);
   const claim = reviewed.review && `${reviewed.review.author} says: ${reviewed.review.report.evidence}`;
   return [
@@ -141,6 +146,44 @@ function reviewParts(reviewed: Todo, { diff }: PromptContext): (string | undefin
   loopx todo review ${id} --request-changes "what must change, and why"`,
     ),
   ];
+}
+
+function followedPart({ id, text, detail, evidence, reverted }: Todo, { diffs }: PromptContext): string | undefined {
+  const state = reverted
+    ? "That work has since been reverted, so it is not in the files."
+    : "That work is in the files already, and later work may have moved its lines. Amend it; do not do it again.";
+  return part(
+    `The work that it follows up: ${label(id)}`,
+    `Your todo is what a person said on reading the work of ${label(id)}. ${state}`,
+    `${label(id)} asked: ${text}`,
+    detail &&
+      `${clip(detail, DETAIL_BYTES)}${clip(detail, DETAIL_BYTES) === detail ? "" : `\nAll of it: loopx todo show ${shortId(id)}`}`,
+    ...accountAndDiff(id, evidence, diffs?.followed),
+  );
+}
+
+function revertedPart({ id, evidence }: Todo, { diffs }: PromptContext): string | undefined {
+  return part(
+    "An earlier version was taken back",
+    "An earlier version of this todo landed, and a person reverted it, so it is not in the files. Do not just repeat it: any notes below say what was wrong.",
+    ...accountAndDiff(id, evidence, diffs?.reverted),
+  );
+}
+
+function savedPart({ id, review, last_failure, saved }: Todo, { diffs }: PromptContext): string | undefined {
+  if (!diffs?.saved) return undefined;
+  const submitted = [review, last_failure?.held].find((work) => work?.ref === saved?.ref);
+  return part(
+    "The work so far",
+    "It has not landed, and is in the files as uncommitted edits. Act on the notes below.",
+    ...accountAndDiff(id, submitted?.report.evidence, diffs.saved),
+  );
+}
+
+function accountAndDiff(id: string, account: string | undefined, diff = ""): (string | undefined)[] {
+  const shown = clip(diff, DIFF_BYTES);
+  const heading = shown === diff ? "Its diff:" : `The start of its diff (all of it: loopx todo diff ${shortId(id)}):`;
+  return [account && `Its author's account: ${account}`, diff && `${heading}\n${fenced(shown)}`];
 }
 
 function describeEarlier({ id, text, evidence, answer }: Todo): string {

@@ -1,14 +1,16 @@
 import type { AgentResult } from "../../agents/adapter.js";
 import { offeredTo } from "../../capabilities/packet.js";
 import { openGate } from "../../control/gates/open-gate.js";
+import type { Session } from "../../control/session.js";
 import { reachedModel } from "../../kernel/quota.js";
 import { findingsOf } from "../../kernel/state/findings.js";
-import type { Claim, Report } from "../../kernel/state/model.js";
+import { type Claim, PERSON, type Report, type Todo } from "../../kernel/state/model.js";
 import { interruptionOf } from "../../kernel/turn/completion.js";
 import { decideReport } from "../../kernel/turn/work.js";
 import { unlessAborted, Wakeup } from "../../system/wakeup.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
+import { deliveredDiff, todoDiff } from "../../workspace/todo-diff.js";
 import type { Changes, Outcome, Prepared, PromptContext, RunningTurn, Worked } from "../types.js";
 import { endingAfter, runAgent } from "./agent-run.js";
 import { isOver, show } from "./outcome.js";
@@ -60,19 +62,37 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
 
 async function promptFor({ context, todo }: RunningTurn, prepared: PromptContext): Promise<string | Outcome> {
   const { session, lane } = context;
-  const { reviews, land } = todo;
-  const reviewed = reviews ? await session.read((board) => board.todo(reviews)) : undefined;
-  const ref = reviewed?.review?.ref;
-  const hidden = reviewed && findingsOf(reviewed).secret_files;
-  const repository = ref ? Repository.required(session.project.root) : undefined;
-  const diff = ref && (await repository?.patchOf((await integrationOf(session, repository).find(ref)) ?? ref, hidden));
+  const { land } = todo;
+  const diffs = await diffsFor(session, todo, prepared);
   const capabilities = [...(await offeredTo(session, lane.capabilities)).keys()];
   return session.read(async (board) => {
     const current = await board.stillClaimed(todo);
     return (
-      interruptionOf(current) ?? buildPrompt(board, context, { ...current, land }, { ...prepared, diff, capabilities })
+      interruptionOf(current) ?? buildPrompt(board, context, { ...current, land }, { ...prepared, diffs, capabilities })
     );
   });
+}
+
+async function diffsFor(session: Session, todo: Todo, { resumed }: PromptContext): Promise<PromptContext["diffs"]> {
+  const { id, reviews, follows, reverted, run } = todo;
+  if (reviews) return { reviewed: await reviewedDiff(session, reviews) };
+  if (run !== undefined) return undefined;
+  // A retry has its work in the files, and needs it as a diff only to follow what was said about it.
+  const isDiscussed = resumed && (todo.review || todo.notes.some(({ by }) => by === PERSON));
+  return {
+    followed: follows && (await deliveredDiff(session, follows)),
+    reverted: reverted && (await deliveredDiff(session, id)),
+    saved: isDiscussed ? await todoDiff(session, id) : undefined,
+  };
+}
+
+async function reviewedDiff(session: Session, id: string): Promise<string | undefined> {
+  const reviewed = await session.read((board) => board.todo(id));
+  const ref = reviewed.review?.ref;
+  if (!ref) return undefined;
+  const repository = Repository.required(session.project.root);
+  const commit = await integrationOf(session, repository).find(ref);
+  return repository.patchOf(commit ?? ref, findingsOf(reviewed).secret_files);
 }
 
 /** Reads what the agent has told the board, and saves its changes. */

@@ -1,0 +1,84 @@
+// A person's comments on a todo's work: where they wait, and how they reach an agent.
+
+import * as z from "zod/mini";
+import { refusal } from "../../kernel/errors.js";
+import type { Todo } from "../../kernel/state/model.js";
+import { isFinished, label, needsNoAgent, shortId } from "../../kernel/state/todo.js";
+import { isClaimed } from "../../kernel/turn/claims.js";
+import type { Board } from "../board.js";
+import { endLostTurn } from "../claims/turn-end.js";
+import { completeWork } from "../completion/complete.js";
+import { defineRecord } from "../records.js";
+import { queueMessage } from "../team/messages.js";
+import { asksForVerdict, reopen, withdrawQuestions } from "./edit.js";
+import { isDelivered, putFollowUp, requireCommentable } from "./follow-up.js";
+
+const commentSchema = z.object({
+  text: z.string(),
+  file: z.optional(z.string()),
+  line: z.optional(z.number()),
+  end_line: z.optional(z.number()),
+  side: z.optional(z.enum(["old", "new"])),
+  quote: z.optional(z.string()),
+});
+
+/** By todo, the comments that are not sent yet. */
+export const COMMENTS = defineRecord("comments", z.object({ comments: z.array(commentSchema) }));
+
+export interface Letter {
+  /** The text of the todo, if it takes a new one. */
+  title: string;
+  body: string;
+}
+
+export interface Route {
+  as: "follow_up" | "changes_requested" | "message";
+  /** The new todo for a follow-up, and else the one that was commented on. */
+  todo_id: string;
+  /** For a message. */
+  lane_id?: string;
+  /** What must be finished or answered before an agent reads them. */
+  waiting_on?: string[];
+}
+
+/** Hands comments to whichever agent can still act on them. */
+export async function deliverComments(board: Board, todo: Todo, { title, body }: Letter): Promise<Route> {
+  requireCommentable(todo);
+  const { id, claim } = todo;
+  if (claim?.supervised && hasReader(todo) && !needsNoAgent(todo) && !claim.queue && !claim.landing) {
+    await queueMessage(board, claim.agent, body, title);
+    return { as: "message", todo_id: id, lane_id: claim.agent };
+  }
+  // No message reaches a turn that is landing, runs a command, or has no runner.
+  const isFollowUp = isDelivered(todo) || (claim && todo.kind !== "monitor");
+  const todo_id = isFollowUp ? (await putFollowUp(board, todo, { text: title, detail: body })).todo_id : id;
+  if (!isFollowUp) await sendBack(board, todo, body);
+  const { waiting_on } = await board.todo(todo_id);
+  return { as: isFollowUp ? "follow_up" : "changes_requested", todo_id, waiting_on };
+}
+
+function hasReader({ run, kind, origin }: Todo): boolean {
+  return run === undefined && kind !== "sync" && !origin?.step;
+}
+
+/** The todo's next turn goes on from its saved work, with the comments as a note. */
+async function sendBack(board: Board, todo: Todo, text: string): Promise<void> {
+  const { id: todo_id, review, claim, status } = todo;
+  if (!hasReader(todo) && !review) {
+    const message = `No agent does ${label(todo_id)}, so none would read the comments.`;
+    throw refusal("no_reader", message, `Send them once it has landed, or see loopx todo show ${shortId(todo_id)}`);
+  }
+  await board.emit([{ type: "note_added", todo_id, text }]);
+  if (claim) return;
+  // A person's own request is no round of review: it must not lead to a gate that asks them to decide.
+  if (review)
+    await board.emit([{ type: "review_changed", todo_id, review: { ...review, state: "changes_requested" } }]);
+  for (const task of await board.todos({ ids: todo.waiting_on })) {
+    if (task.reviews !== todo_id || isFinished(task)) continue;
+    if (isClaimed(task)) await endLostTurn(board, task, { ending: "stopped", reason: "A person gave the review." });
+    const report = { kind: "done", evidence: "Changes requested." } as const;
+    await completeWork(board, await board.todo(task.id), { report, by: board.actor.id, delivery: { to: "in_place" } });
+  }
+  await withdrawQuestions(board, await board.todo(todo_id), asksForVerdict);
+  if (status === "blocked" && !todo.until_free) await reopen(board, await board.todo(todo_id));
+}
