@@ -43,6 +43,8 @@ export interface WorkReport extends ClaimRef {
   noChange?: string;
   /** Why the todo calls for removing or loosening a check. */
   changesChecks?: string;
+  /** What was not done, could not be checked, or was assumed. */
+  caveats?: string[];
   successors?: NewTodo[];
   /** Stops the validator. The claim stays. */
   signal?: AbortSignal;

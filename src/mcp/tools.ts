@@ -37,6 +37,7 @@ const todoId = z.union([z.string(), z.int()]).transform(String).describe("A todo
 const ownTodo = todoId.describe("Your own todo, unless given").optional();
 const capabilities = z.array(z.string()).describe("The capabilities that you have, besides shell").optional();
 const changesChecks = words("Why the todo calls for removing or loosening a check, if it does. A person decides");
+const caveats = z.array(z.string()).describe("What you did not do, could not check, or assumed").optional();
 const newTodo = {
   text: z.string().describe("What to do, in one line"),
   detail: words("Where, and how to tell that it works"),
@@ -83,17 +84,23 @@ export const TOOLS: Record<string, Tool> = {
       id: ownTodo,
       evidence: words("What you did, and how you checked it"),
       no_change: words("Why nothing had to change, if nothing did"),
+      caveats,
       changes_checks: changesChecks,
       successors: z.array(z.strictObject(newTodo)).describe("Further work that this leads to").optional(),
     },
-    (session, { id, evidence, no_change: noChange, changes_checks, successors }, signal) =>
-      writeBack(session, { id, kind: "done", evidence, noChange, changesChecks: changes_checks, successors, signal }),
+    (session, { id, evidence, no_change: noChange, changes_checks, ...rest }, signal) =>
+      writeBack(session, { id, kind: "done", evidence, noChange, changesChecks: changes_checks, ...rest, signal }),
   ),
   todo_update: tool(
     "Report partial work that passes the checks. The todo stays open.",
-    { id: ownTodo, evidence: z.string().describe("What is done, and what is left"), changes_checks: changesChecks },
-    (session, { id, evidence, changes_checks }, signal) =>
-      writeBack(session, { id, kind: "progress", evidence, changesChecks: changes_checks, signal }),
+    {
+      id: ownTodo,
+      evidence: z.string().describe("What is done, and what is left"),
+      caveats,
+      changes_checks: changesChecks,
+    },
+    (session, { id, evidence, changes_checks, ...rest }, signal) =>
+      writeBack(session, { id, kind: "progress", evidence, changesChecks: changes_checks, ...rest, signal }),
   ),
   todo_add: tool(
     "Add a todo. In a lane it appears once your own work is validated.",
@@ -102,11 +109,19 @@ export const TOOLS: Record<string, Tool> = {
   ),
   todo_review: tool(
     "Give the verdict on another agent's work: either approve, or request_changes.",
-    { id: todoId, approve: z.boolean().optional(), request_changes: words("What must change, and why") },
-    (session, { id, approve = false, request_changes: note }) => {
-      if (approve === (note !== undefined))
+    {
+      id: todoId,
+      approve: z.boolean().optional(),
+      note: words("With approve: what a person should still know"),
+      request_changes: words("What must change, and why"),
+    },
+    (session, { id, approve = false, note, request_changes }) => {
+      if (approve === (request_changes !== undefined))
         throw badInput("bad_usage", "Give one verdict.", "Set approve to true, or give request_changes.");
-      return reviewTodo(session, id, { approve, note });
+      return reviewTodo(session, id, {
+        approve,
+        note: [request_changes, note].filter((text) => text !== undefined).join("\n") || request_changes,
+      });
     },
   ),
   gate_add: tool(

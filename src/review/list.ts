@@ -1,57 +1,181 @@
-import type { Session } from "../control/session.js";
-import type { Flag, Proof } from "../kernel/state/inspection.js";
+// What has landed and is not in the user's branch, with what failed and what waits.
 
-/** A landed todo that is not in the user's branch yet. */
-export interface ReviewedTodo {
-  todo_id: string;
-  text: string;
-  commit: string;
-  proof: Proof | null;
-  flags: Flag[];
+import { setReviewMark } from "../control/landing/review-marks.js";
+import type { Session } from "../control/session.js";
+import { type Account, accountsOf } from "../control/views/account.js";
+import { type NamedTodo, type Unfinished, unfinishedWork } from "../control/views/unfinished.js";
+import { requirePerson } from "../kernel/authority.js";
+import { refusal } from "../kernel/errors.js";
+import { type Commit, subjectOf } from "../kernel/history/commit.js";
+import { evolveTodo } from "../kernel/state/evolve-todo.js";
+import { SYSTEM, type Todo } from "../kernel/state/model.js";
+import { byRisk } from "../kernel/state/risk.js";
+import { label, newSpec, shortId } from "../kernel/state/todo.js";
+import { headline } from "../kernel/text.js";
+import { History } from "../workspace/history/log.js";
+import { type Unmerged, type UnmergedTodo, unmergedWork } from "../workspace/history/unmerged.js";
+import { Repository } from "../workspace/repository.js";
+import { workElsewhere } from "./elsewhere.js";
+
+export { sinceLastLook } from "../control/views/last-look.js";
+export type { NamedTodo };
+
+interface Change {
+  /** Oldest first. */
+  commits: string[];
   /** From the repository's root. */
   files: string[];
   lines_added: number;
   lines_removed: number;
-  /** The agent's account, whole. */
-  summary: string | null;
-  /** The sentences of it that a person should not miss. */
-  caveats: string[];
-  verdict: { by: string; approved: boolean; note: string | null } | null;
-  /** Turns that failed or were set back before it landed. */
-  attempts: number;
-  cost_usd: number | null;
-  reviewed: boolean;
+}
+
+/** A landed todo that is not in the user's branch yet. */
+export interface ReviewedTodo extends Account, Change {
+  /** The latest of `commits`. */
+  commit: string;
   /** The user's branch has its work, and this is the revert of it. */
   reverted: boolean;
 }
 
-export interface NamedTodo {
-  todo_id: string;
-  text: string;
-  reason: string;
-}
-
-export interface WorkReview {
+export interface WorkReview extends Unfinished {
+  /** The integration branch and the base. Both are empty outside a repository. */
   from: string;
   into: string;
   /** Riskiest first. */
   todos: ReviewedTodo[];
-  failed: NamedTodo[];
-  waiting: NamedTodo[];
+  /** Agents' work of the last three days for which loopx made no commit: it was done in place, or changed nothing. */
+  uncommitted: Account[];
+  /** Commits on the integration branch that no todo made. */
+  others: { commit: string; subject: string }[];
   removed: NamedTodo[];
   notes: string[];
 }
 
-export function reviewWork(_session: Session): Promise<WorkReview> {
-  throw new Error("Not built yet");
+const NO_REPOSITORY: Unmerged = { from: "", into: "", todos: [], others: [], removed: [], notes: [] };
+
+export async function reviewWork(session: Session): Promise<WorkReview> {
+  const [unmerged = NO_REPOSITORY, { uncommitted, branches }] = await Promise.all([
+    unmergedWork(session),
+    workElsewhere(session),
+  ]);
+  const todos = await reviewedTodos(session, unmerged.todos);
+  const { unfinished, removed } = await session.read(async (board) => ({
+    unfinished: await unfinishedWork(board),
+    removed: await board.todos({ ids: unmerged.removed.map(({ todo_id }) => todo_id), order: "age" }),
+  }));
+  const listed = new Set(todos.map(({ todo_id }) => todo_id));
+  const lostFrom = new Map(unmerged.removed.map(({ todo_id, from }) => [todo_id, from]));
+  return {
+    from: unmerged.from,
+    into: unmerged.into,
+    todos,
+    uncommitted: uncommitted.filter(({ todo_id }) => !listed.has(todo_id)),
+    others: unmerged.others.map((commit) => ({ commit: commit.id, subject: subjectOf(commit) })),
+    ...unfinished,
+    waiting: [
+      ...unfinished.waiting.filter(({ kind }) => kind === "person"),
+      ...branches,
+      ...unfinished.waiting.filter(({ kind }) => kind !== "person"),
+    ],
+    removed: removed.map(({ id, text }) => ({
+      todo_id: id,
+      text: headline(text, 400),
+      reason: `taken off ${lostFrom.get(id)}`,
+      command: "loopx merge --again",
+    })),
+    notes: unmerged.notes,
+  };
+}
+
+/** The accounts of these todos, riskiest first. Work that has been reverted is left out. */
+export function reviewedTodos(session: Session, unmerged: UnmergedTodo[]): Promise<ReviewedTodo[]> {
+  const byId = new Map(unmerged.map((each) => [each.todo_id, each]));
+  const commitsOf = (id: string): Commit[] => byId.get(id)?.commits ?? [];
+  return session.read(async (board) => {
+    const known = new Map((await board.todos({ ids: [...byId.keys()] })).map((todo) => [todo.id, todo]));
+    const shown = unmerged.flatMap(({ todo_id, isRevert, commits }) => {
+      const todo = known.get(todo_id) ?? forgotten(todo_id, commits);
+      return todo.kind === "sync" || (todo.reverted && !isRevert) ? [] : todo;
+    });
+    const accounts = await accountsOf(board, shown, { commits: (id) => commitsOf(id).length });
+    return accounts
+      .map((account): ReviewedTodo => {
+        const change = changeOf(commitsOf(account.todo_id));
+        const reverted = byId.get(account.todo_id)?.isRevert ?? false;
+        return {
+          ...account,
+          ...(reverted && asRevert(account)),
+          ...change,
+          commit: change.commits.at(-1) ?? "",
+          reverted,
+        };
+      })
+      .sort(byRisk);
+  });
+}
+
+/** After a restore, the branch may have work of a todo that the board has never seen. */
+function forgotten(id: string, [first]: Commit[]): Todo {
+  const spec = newSpec(id, id.startsWith("sync_") ? "sync" : "task", first ? subjectOf(first) : id);
+  return evolveTodo(undefined, { type: "todo_added", todo_id: id, spec, seq: 0, waiting_on: [], at: 0, actor: SYSTEM });
+}
+
+/** What was said and found of the work is not true of its revert. */
+function asRevert({ todo_id }: Account): Partial<Account> {
+  const summary = `This takes back the work of ${label(todo_id)}, which your branch has.`;
+  const nothing = { flags: [], accounts: [], caveats: [], verdicts: [], failures: [] };
+  return { ...nothing, summary, by: null, proof: null, verdict: null, attempts: 0, cost_usd: null, unpriced_turns: 0 };
+}
+
+function changeOf(commits: Commit[]): Change {
+  const files = commits.flatMap((commit) => commit.files);
+  return {
+    commits: commits.map(({ id }) => id),
+    files: [...new Set(files.map(({ path }) => path))].sort(),
+    lines_added: files.reduce((sum, { added }) => sum + added, 0),
+    lines_removed: files.reduce((sum, { removed }) => sum + removed, 0),
+  };
+}
+
+export type TodoReview = Omit<ReviewedTodo, "commit"> & {
+  commit: string | null;
+  /** It is among the todos of `reviewWork`. */
+  unmerged: boolean;
+};
+
+/** One todo in full, wherever its work is. */
+export async function reviewOne(session: Session, id: string): Promise<TodoReview> {
+  const todo = await session.read(async (board) => withWork(await board.todo(id)));
+  const pending = (await unmergedWork(session))?.todos.filter(({ todo_id }) => todo_id === todo.id);
+  const [listed] = await reviewedTodos(session, pending ?? []);
+  if (listed) return { ...listed, unmerged: true };
+  const [account] = (await session.read((board) => accountsOf(board, [todo]))) as [Account];
+  const [repository, commit = null] = [Repository.around(session.project.root), todo.result?.commit];
+  const flags = ["--no-walk"];
+  const commits =
+    repository && commit ? await new History(session, repository).commits([commit], { flags, lines: true }) : [];
+  return { ...account, ...changeOf(commits), commit, reverted: todo.reverted !== undefined, unmerged: false };
 }
 
 /** The mark lapses when more work of that todo lands. */
-export function markReviewed(_session: Session, _ids: string[], _reviewed?: boolean): Promise<{ todo_ids: string[] }> {
-  throw new Error("Not built yet");
+export function markReviewed(session: Session, ids: string[], reviewed = true): Promise<{ todo_ids: string[] }> {
+  return session.write(async (board) => {
+    requirePerson(board.actor, "mark work as reviewed");
+    const todos = new Map<string, Todo>();
+    for (const id of ids) {
+      const todo = withWork(await board.todo(id));
+      todos.set(todo.id, todo);
+    }
+    for (const todo of todos.values()) await setReviewMark(board, todo, reviewed);
+    return { todo_ids: [...todos.keys()] };
+  });
 }
 
-/** One line on what has happened since the person last looked, or undefined if nothing has. It counts as a look. */
-export function sinceLastLook(_session: Session): Promise<string | undefined> {
-  throw new Error("Not built yet");
+function withWork(todo: Todo): Todo {
+  if (todo.result) return todo;
+  throw refusal(
+    "not_landed",
+    `${label(todo.id)} has no accepted work to review.`,
+    `See where it stands with loopx todo show ${shortId(todo.id)}`,
+  );
 }

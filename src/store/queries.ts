@@ -6,6 +6,8 @@ import type { Column, Goal, Json, StoredRecord, Todo, Turn } from "../kernel/sta
 export interface TodoQuery {
   ids?: string[];
   columns?: Column[];
+  /** Leaves out finished bookkeeping, such as reviews. */
+  withoutFolded?: boolean;
   /** Ready todos with this route key. */
   route?: string;
   waitingOn?: string;
@@ -26,6 +28,8 @@ export interface TodoQuery {
 export interface TurnQuery {
   id?: string;
   todoId?: string;
+  /** Every turn of these todos, oldest first. It takes no other condition. */
+  todoIds?: string[];
   agent?: string;
   /** Only turns that ended after this time. */
   since?: number;
@@ -41,6 +45,8 @@ export const EVENT_PAGE = 5000;
 export interface EventQuery {
   afterId?: number;
   todoId?: string;
+  /** The events of these todos, oldest first. Of the other conditions it takes only `types`. */
+  todoIds?: string[];
   types?: string[];
   since?: number;
   newestFirst?: boolean;

@@ -4,6 +4,7 @@ import type { LoggedEvent } from "../kernel/state/events.js";
 import { blankGoal, evolve } from "../kernel/state/evolve.js";
 import type { Goal, StoredRecord, Todo, Turn } from "../kernel/state/model.js";
 import { EVENT_PAGE, NO_CHANGES } from "./queries.js";
+import { FOLDING_FORMAT } from "./rows.js";
 import type { Transaction } from "./sql-transaction.js";
 import { RESTORE } from "./sqlite-errors.js";
 
@@ -64,7 +65,10 @@ export async function projectionProblems(tx: Transaction, expected: Replay): Pro
       .filter((id) => !isSame(id))
       .map((id) => `${id} differs from a replay of the events.`);
   };
-  const goal = await tx.goal();
+  const stored = await tx.goal();
+  // An older format has no such count, and its upgrade makes one.
+  const folded = tx.format < FOLDING_FORMAT && expected.goal.folded;
+  const goal = stored && folded ? { ...stored, folded } : stored;
   return [
     ...differing(goal ? [goal] : [], new Map([["The goal", expected.goal]]), () => "The goal"),
     ...differing(await tx.todos({}), expected.todos, ({ id }) => id),

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { addTotals, HOUR_MS, NO_TOTALS, type Totals, totalsOf } from "../kernel/quota.js";
 import { routeKey } from "../kernel/routing.js";
 import type { LoggedEvent } from "../kernel/state/events.js";
-import type { Todo, Turn } from "../kernel/state/model.js";
+import type { Column, Todo, Turn } from "../kernel/state/model.js";
+import { isFolded } from "../kernel/state/outcome.js";
 import { columnOf, identityOf } from "../kernel/state/todo.js";
 import type { Changes } from "./queries.js";
 import type { SqlRow } from "./sql.js";
@@ -29,8 +30,16 @@ export function eventRow(goal: string, event: LoggedEvent): SqlRow {
   return { goal, id: event.event_id, at: event.at, type: event.type, todo, doc: JSON.stringify(event) };
 }
 
-export function todoRow(goal: string, todo: Todo): SqlRow {
-  const place = columnOf(todo);
+/** Folded todos have places of their own in the index, so that a page of finished work never reads past them. */
+export function placesOf(column: Column, withoutFolded = false): string[] {
+  return withoutFolded || (column !== "done" && column !== "cancelled") ? [column] : [column, `${column} folded`];
+}
+
+/** The first format whose index and counts tell folded todos apart. */
+export const FOLDING_FORMAT = 2;
+
+export function todoRow(goal: string, todo: Todo, format: number): SqlRow {
+  const place = `${columnOf(todo)}${format >= FOLDING_FORMAT && isFolded(todo) ? " folded" : ""}`;
   return {
     goal,
     id: todo.id,

@@ -3,7 +3,17 @@ import type { LoggedEvent } from "../kernel/state/events.js";
 import type { Goal, StoredRecord, Todo, Turn } from "../kernel/state/model.js";
 import type { Clock } from "../kernel/turn/lease.js";
 import type { Changes, EventQuery, LiveRow, TodoQuery, TurnQuery } from "./queries.js";
-import { eventRow, hashOf, hourRows, indexKey, TOTAL_COLUMNS, todoRow, turnRow } from "./rows.js";
+import {
+  eventRow,
+  FOLDING_FORMAT,
+  hashOf,
+  hourRows,
+  indexKey,
+  placesOf,
+  TOTAL_COLUMNS,
+  todoRow,
+  turnRow,
+} from "./rows.js";
 import { FORMAT_VERSION, PROJECTION_TABLES } from "./schema.js";
 import {
   batches,
@@ -37,6 +47,10 @@ export class Transaction {
     this.clock = sql.clock;
   }
 
+  get format(): number {
+    return this.sql.format;
+  }
+
   async goal(): Promise<Goal | undefined> {
     return (await this.documents<Goal>("goals", []))[0];
   }
@@ -46,7 +60,11 @@ export class Transaction {
     return Number(row?.id ?? 0);
   }
 
-  events(query: EventQuery): Promise<LoggedEvent[]> {
+  async events(query: EventQuery): Promise<LoggedEvent[]> {
+    if (query.todoIds) {
+      const found = await this.ofTodos<LoggedEvent>("events", query.todoIds, among("type", query.types));
+      return found.sort((a, b) => a.event_id - b.event_id);
+    }
     const conditions: Condition[] = [
       ["id > ?", query.afterId],
       ["todo = ?", query.todoId],
@@ -57,7 +75,8 @@ export class Transaction {
   }
 
   async todos(query: TodoQuery): Promise<Todo[]> {
-    const { ids, identities, waitingOn, columns, limit } = query;
+    const { ids, identities, waitingOn, columns, withoutFolded } = query;
+    const limit = withoutFolded && this.format < FOLDING_FORMAT ? undefined : query.limit;
     const waiters =
       waitingOn === undefined ? undefined : await this.rows("todo", "waits", [["blocker = ?", waitingOn]]);
     const keys = ids ?? waiters?.map((row) => row.todo ?? null) ?? identities?.map(hashOf);
@@ -71,7 +90,7 @@ export class Transaction {
       const order = orderOf(query);
       const orderBy = order.columns.map((column) => (order.descending ? `${column} DESC` : column)).join();
       const isBeyond = `(${order.columns.join()}) ${order.descending ? "<" : ">"} ${placeholders(order.columns.length)}`;
-      for (const place of columns ?? [undefined]) {
+      for (const place of columns?.flatMap((column) => placesOf(column, withoutFolded)) ?? [undefined]) {
         const conditions: Condition[] = [
           ["place = ?", place],
           ["route = ?", query.route && indexKey(query.route)],
@@ -85,7 +104,9 @@ export class Transaction {
     return selectTodos(found.flat(), query);
   }
 
-  turns(query: TurnQuery): Promise<Turn[]> {
+  async turns(query: TurnQuery): Promise<Turn[]> {
+    if (query.todoIds)
+      return (await this.ofTodos<Turn>("turns", query.todoIds)).sort((a, b) => a.ended_at - b.ended_at);
     if (query.id !== undefined) return this.documents("turns", [["id = ?", query.id]]);
     const conditions: Condition[] = [
       ["todo = ?", query.todoId],
@@ -124,7 +145,7 @@ export class Transaction {
     if (this.sql.format < FORMAT_VERSION)
       await (await import("./upgrade/older-format.js")).admitEvents(this.sql, changes.events);
     const events = changes.events.map((event) => eventRow(goal, event));
-    const todos = changes.todos.map(({ after }) => todoRow(goal, after));
+    const todos = changes.todos.map(({ after }) => todoRow(goal, after, this.format));
     const turns = changes.turns.map(({ after }) => turnRow(goal, after));
     await insert(run, "events", events);
     if (changes.goal) await upsert(run, "goals", [{ goal, doc: JSON.stringify(changes.goal) }]);
@@ -143,7 +164,7 @@ export class Transaction {
     const todos = await this.documents<Todo>("todos", []);
     const turns = (await this.documents<Turn>("turns", [])).map((after) => ({ after }));
     const expected: Record<string, SqlRow[]> = {
-      todos: todos.map((todo) => todoRow(goal, todo)),
+      todos: todos.map((todo) => todoRow(goal, todo, this.format)),
       waits: todos.flatMap((todo) => todo.waiting_on.map((blocker) => ({ goal, blocker, todo: todo.id }))),
       turns: turns.map(({ after }) => turnRow(goal, after)),
       hours: hourRows(goal, turns),
@@ -177,6 +198,14 @@ export class Transaction {
     const [goal, kind, key] = [this.goalId, row.kind, indexKey(row.key)];
     if (doc) await upsert(this.run, table, [{ goal, kind, key, doc: JSON.stringify(doc) }]);
     else await this.run(`DELETE FROM ${table} WHERE goal = ? AND kind = ? AND key = ?`, [goal, kind, key]);
+  }
+
+  /** With no ORDER BY, so that the planner uses the index by todo. */
+  private async ofTodos<T>(table: "events" | "turns", ids: string[], ...conditions: Condition[]): Promise<T[]> {
+    const found: T[][] = [];
+    for (const batch of batches([...new Set(ids)]))
+      found.push(await this.documents<T>(table, [among("todo", batch), ...conditions]));
+    return found.flat();
   }
 
   private rows(

@@ -1,5 +1,6 @@
 import { routeKey } from "../kernel/routing.js";
 import type { Todo } from "../kernel/state/model.js";
+import { isFolded } from "../kernel/state/outcome.js";
 import { byUrgency, columnOf, identityOf } from "../kernel/state/todo.js";
 import type { TodoQuery } from "./queries.js";
 
@@ -43,6 +44,7 @@ export function selectTodos(todos: Todo[], query: TodoQuery): Todo[] {
       (todo) =>
         (!ids || ids.has(todo.id)) &&
         (!query.columns || query.columns.includes(columnOf(todo))) &&
+        !(query.withoutFolded && isFolded(todo)) &&
         (query.route === undefined || (columnOf(todo) === "ready" && routeKey(todo) === query.route)) &&
         (query.waitingOn === undefined || todo.waiting_on.includes(query.waitingOn)) &&
         (!identities || identities.has(identityOf(todo))) &&

@@ -97,11 +97,9 @@ export function upgrades(name: string, load: (format: number) => Promise<Loaded>
       await sql(heartbeat("note", {}));
     });
 
-    test("a step can ask for the projections to be rebuilt", async () => {
+    test("the upgrade from format 1 rebuilds the projections", async () => {
       const { options, sql } = await load(1);
       await sql("DELETE FROM hours");
-      STEPS[0].rebuildsProjections = true;
-      onTestFinished(() => void delete STEPS[0].rebuildsProjections);
       await verifyState(await open(options));
     });
 

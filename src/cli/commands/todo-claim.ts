@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type ClaimView, claimTodo, releaseClaim, renewClaim } from "../../control/claims/claims.js";
 import { type WrittenBack, writeBack } from "../../control/completion/write-back.js";
 import type { TodoInput } from "../../control/todos/input.js";
@@ -21,6 +21,7 @@ interface CompleteOptions extends ClaimOptions {
   /** Commander reads `--no-change` as the negation of `change`: the reason, or `true` when the flag is absent. */
   change?: string | true;
   changesChecks?: string;
+  caveat?: string[];
   followUp?: boolean;
   nextAgentTodo?: string[];
   nextForRole?: string;
@@ -37,6 +38,12 @@ export function withClaimToken(command: Command): Command {
 export const CHANGES_CHECKS = [
   "--changes-checks <reason>",
   "why the todo calls for removing or loosening a check; a person decides",
+] as const;
+
+export const CAVEAT = [
+  "--caveat <text>",
+  "what you did not do, could not check, or assumed; repeats",
+  repeated,
 ] as const;
 
 function claimIn(call: Invocation<ClaimOptions>): { id?: string; token?: string; ttlSeconds?: number } {
@@ -57,6 +64,7 @@ export function addClaimCommands(todo: Command): void {
     withClaimToken(onTodo(todo, "complete", "Validate, then complete and spend. Inside a turn, report to the runner"))
       .option("--evidence <text>", "what was done, and how you know")
       .option("--no-change <reason>", "why nothing had to change")
+      .option(...CAVEAT)
       .option(...CHANGES_CHECKS)
       .option("--next-agent-todo <text>", "add a successor; repeats", repeated)
       .option("--next-for-role <role>", "the role that takes the successor")
@@ -67,7 +75,7 @@ export function addClaimCommands(todo: Command): void {
       )
       .option("--no-follow-up", "say that no successor is needed"),
     async (call: Invocation<CompleteOptions>) => {
-      const { evidence, change, changesChecks, outcome } = call.options;
+      const { evidence, change, changesChecks, caveat: caveats, outcome } = call.options;
       const noChange = typeof change === "string" ? change : undefined;
       const successors = successorsIn(call.options);
       return writeBack(await call.session(), {
@@ -76,6 +84,7 @@ export function addClaimCommands(todo: Command): void {
         evidence,
         noChange,
         changesChecks,
+        caveats,
         successors,
         outcome,
         signal: call.interrupted(),
@@ -99,10 +108,13 @@ export function addClaimCommands(todo: Command): void {
   action(
     onTodo(todo, "review", "Give the verdict on work that waits to land")
       .option("--approve", "let it land")
+      .addOption(
+        new Option("--note <text>", "with --approve: what a person should still know").conflicts("requestChanges"),
+      )
       .option("--request-changes <text>", "send it back to its author"),
-    async (call: Invocation<{ todoId?: string; approve?: boolean; requestChanges?: string }>) => {
-      const { approve = false, requestChanges: note } = call.options;
-      if (approve === (note !== undefined))
+    async (call: Invocation<{ todoId?: string; approve?: boolean; note?: string; requestChanges?: string }>) => {
+      const { approve = false, requestChanges, note = requestChanges } = call.options;
+      if (approve === (requestChanges !== undefined))
         throw badInput("bad_usage", "Give one verdict.", 'Use --approve or --request-changes "…".');
       return reviewTodo(await call.session(), requiredTodoId(call), { approve, note });
     },

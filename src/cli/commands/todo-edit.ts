@@ -16,9 +16,15 @@ import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { action, type Invocation, onTodo, repeated, requiredTodoId, todoIdIn } from "../action.js";
 import { lines } from "../output.js";
-import { CHANGES_CHECKS, withClaimToken, writtenBackText } from "./todo-claim.js";
+import { CAVEAT, CHANGES_CHECKS, withClaimToken, writtenBackText } from "./todo-claim.js";
 
-type UpdateInput = TodoChanges & { todo_id?: string; claim_token?: string; evidence?: string; changes_checks?: string };
+type UpdateInput = TodoChanges & {
+  todo_id?: string;
+  claim_token?: string;
+  evidence?: string;
+  changes_checks?: string;
+  caveat?: string[];
+};
 
 interface SupersedeOptions {
   todoId?: string;
@@ -32,6 +38,7 @@ export function addEditCommands(todo: Command): void {
       onTodo(todo, "update", "Edit a todo, or write back progress. Bare, write back the result of codex-cli run"),
     )
       .option("--evidence <text>", "validated progress: spends a slot, and leaves the todo open")
+      .option(...CAVEAT)
       .option(...CHANGES_CHECKS)
       .option("--text <text>", "new text")
       .option("--detail <text>", "new detail")
@@ -99,13 +106,18 @@ async function update(
     evidence,
     claim_token: token,
     changes_checks: changesChecks,
+    caveat: caveats,
     todo_id: _,
     ...changes
   } = call.input<UpdateInput>();
   const [session, id] = [await call.session(), todoIdIn(call)];
   const isEdit = Object.values(changes).some((value) => value !== undefined);
-  if (isEdit && evidence === undefined && changesChecks !== undefined)
-    throw badInput("bad_usage", "--changes-checks goes with a report of work.", 'Add --evidence "what was done".');
+  if (isEdit && evidence === undefined && (changesChecks ?? caveats) !== undefined)
+    throw badInput(
+      "bad_usage",
+      `${caveats ? "--caveat" : "--changes-checks"} goes with a report of work.`,
+      'Add --evidence "what was done".',
+    );
   const edited = isEdit ? await editTodo(session, id, changes, token) : undefined;
   if (call.options.release) {
     const released = await releaseClaim(session, { id, token });
@@ -120,6 +132,7 @@ async function update(
     token,
     evidence,
     changesChecks,
+    caveats,
     kind: evidence === undefined ? undefined : "progress",
     signal: call.interrupted(),
   });

@@ -1,5 +1,6 @@
 import { isAgent } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
+import { withCaveats } from "../../kernel/state/caveats.js";
 import { IN_PLACE_LIMITS } from "../../kernel/state/findings.js";
 import type { Report, Todo, Validation } from "../../kernel/state/model.js";
 import { isForPerson, label, shortId } from "../../kernel/state/todo.js";
@@ -31,6 +32,8 @@ export interface WriteBackInput {
   noChange?: string;
   /** Why the todo calls for removing or loosening a check. */
   changesChecks?: string;
+  /** What was not done, could not be checked, or was assumed. */
+  caveats?: string[];
   successors?: TodoInput[];
   /** For a todo that is a gate. */
   outcome?: "approved" | "rejected";
@@ -169,7 +172,7 @@ function isRepeat(board: Board, todo: Todo, token: string | undefined): boolean 
   );
 }
 
-function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInput): Report {
+function reportOf(todo: ClaimedTodo, { kind, evidence, noChange, caveats = [] }: WriteBackInput): Report {
   if (todo.kind === "review" && !todo.claim.verdict) {
     throw refusal(
       "verdict_required",
@@ -178,7 +181,8 @@ function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInpu
     );
   }
   if (kind === undefined) {
-    if (todo.claim.report) return todo.claim.report;
+    const { report } = todo.claim;
+    if (report) return { ...report, evidence: withCaveats(report.evidence, caveats) };
     throw refusal(
       "no_result",
       `No result waits on ${label(todo.id)}.`,
@@ -194,7 +198,7 @@ function reportOf(todo: ClaimedTodo, { kind, evidence, noChange }: WriteBackInpu
     );
   return {
     kind,
-    evidence: bounded("evidence", said),
+    evidence: bounded("evidence", withCaveats(bounded("evidence", said), caveats)),
     no_change: noChange === undefined ? undefined : bounded("note", noChange),
   };
 }

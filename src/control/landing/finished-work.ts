@@ -16,6 +16,7 @@ const FINISHED = defineRecord(
       evidence: z.string(),
       no_change: z.optional(z.string()),
       changes_checks: z.optional(z.string()),
+      last_message: z.optional(z.string()),
     }),
     /** What stopped it. Format 1 stored only failed pushes, with no cause. */
     cause: z.optional(z.enum(["push", "red_tip"])),

@@ -1,4 +1,5 @@
 import type { Column, Priority, Todo } from "../../kernel/state/model.js";
+import { finishedCounts, isBookkeeping } from "../../kernel/state/outcome.js";
 import { columnOf, label } from "../../kernel/state/todo.js";
 import { clip } from "../../kernel/text.js";
 import type { Board } from "../board.js";
@@ -35,12 +36,19 @@ export interface Card extends TodoLink {
   reason?: string;
   due?: number;
   attempts: number;
+  /** Its landed work was taken back. */
+  reverted: boolean;
+  pull_request?: string;
+  /** Its work is on this branch of its own, and has not landed. */
+  branch?: string;
 }
 
 /** A window onto one column. */
 export interface ColumnView {
   /** How many the whole column has, whatever the filter. */
   count: number;
+  /** How many finished reviews, plans, monitors and steps `count` leaves out. Only a filter shows them. */
+  folded: number;
   cards: Card[];
   more_before: boolean;
   more_after: boolean;
@@ -49,7 +57,7 @@ export interface ColumnView {
 export interface ColumnsQuery {
   /** Its column is shown around this todo; the others from their top. */
   around?: string;
-  /** Words that must all be in a todo's number, priority, text, agent or role. */
+  /** Words that must all be in a todo's number, priority, text, agent or role, or name its kind of bookkeeping. */
   filter?: string;
   /** How many cards to return on each side. */
   reach: number;
@@ -62,15 +70,18 @@ export async function columnViews(
 ): Promise<Record<ColumnName, ColumnView>> {
   const { reach, filter } = query;
   const selected = query.around === undefined ? undefined : await board.findTodo(query.around);
+  const counts = { ...board.goal.counts, ...finishedCounts(board.goal) };
   const views: Partial<Record<ColumnName, ColumnView>> = {};
   for (const name of COLUMN_NAMES) {
     const parts: Column[] = PARTS[name];
+    // A folded todo that is selected, as by a link, is shown in its place.
     const from = selected && parts.includes(columnOf(selected)) && matches(selected, filter) ? selected : undefined;
     const before = from ? await walk(board, name, { from, filter, backwards: true, limit: reach + 1 }) : [];
     const after = await walk(board, name, { from, filter, limit: reach + 1 });
     const todos = [...before.slice(0, reach).reverse(), ...(from ? [from] : []), ...after.slice(0, reach)];
     views[name] = {
-      count: parts.reduce((sum, part) => sum + board.goal.counts[part], 0),
+      count: parts.reduce((sum, part) => sum + counts[part], 0),
+      folded: name === "done" ? counts.folded : 0,
       cards: todos.map((todo) => cardOf(board, todo, surroundings)),
       more_before: before.length > reach,
       more_after: after.length > reach,
@@ -102,7 +113,8 @@ async function walk(
   for (const part of parts.slice(from ? parts.indexOf(columnOf(from)) : 0)) {
     let beyond = from && columnOf(from) === part ? from : undefined;
     while (found.length < limit) {
-      const page = await board.todos({ columns: [part], order, backwards, beyond, containing, limit: pageSize });
+      const query = { order, backwards, beyond, containing, withoutFolded: !filter } as const;
+      const page = await board.todos({ ...query, columns: [part], limit: pageSize });
       found.push(...page.filter((todo) => matches(todo, filter)));
       if (page.length < pageSize) break;
       beyond = page.at(-1);
@@ -114,8 +126,12 @@ async function walk(
 function matches(todo: Todo, filter = ""): boolean {
   if (todo.kind === "sync") return false;
   if (!filter) return true;
-  const { id, priority, text, claim, assigned_to, for_role, result } = todo;
-  const known = [label(id), priority, text, claim?.agent, assigned_to, for_role, result?.by].join(" ").toLowerCase();
+  const { id, kind, priority, text, claim, assigned_to, for_role, result } = todo;
+  const name = kind === "task" ? "step" : kind;
+  const sort = isBookkeeping(todo) ? name : "";
+  const known = [label(id), priority, text, sort, claim?.agent, assigned_to, for_role, result?.by]
+    .join(" ")
+    .toLowerCase();
   return filter
     .toLowerCase()
     .split(/\s+/)
@@ -142,5 +158,8 @@ function cardOf(board: Board, todo: Todo, surroundings: Surroundings): Card {
     reason: reason && clip(reason, TEXT_BYTES),
     due: todo.status === "deferred" ? todo.not_before : undefined,
     attempts: todo.attempts,
+    reverted: todo.reverted !== undefined,
+    pull_request: todo.result?.pull_request,
+    branch: todo.result?.branch,
   };
 }

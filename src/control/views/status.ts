@@ -2,6 +2,7 @@ import type { Team } from "../../config/team.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { holdOn, misfit, readyRoutes } from "../../kernel/routing.js";
 import type { Goal, Priority, Todo } from "../../kernel/state/model.js";
+import { finishedCounts } from "../../kernel/state/outcome.js";
 import { byUrgency } from "../../kernel/state/todo.js";
 import { clip } from "../../kernel/text.js";
 import { isClaimed } from "../../kernel/turn/claims.js";
@@ -19,8 +20,11 @@ import { isoTime, whyWaiting } from "./todo.js";
 
 const SHOWN = { gates: 5, denied: 3, claims: 10, waiting: 8, lanes: 64, textBytes: 80 };
 
-/** Agent todos by status. `open` includes `ready` and `claimed`; `gates` counts what is asked of a person. */
-export type Counts = Record<Todo["status"] | "ready" | "claimed" | "gates", number>;
+/**
+ * Agent todos by status. `open` includes `ready` and `claimed`; `gates` counts what is asked of a person.
+ * `work_done` is `done` without reviews, plans and other bookkeeping.
+ */
+export type Counts = Record<Todo["status"] | "ready" | "claimed" | "gates" | "work_done", number>;
 
 type Brief = { todo_id: string; text: string };
 
@@ -46,9 +50,20 @@ export interface Status {
   overlaps: { lanes: string[]; paths: string[] }[];
 }
 
-export function countsOf({ counts }: Goal): Counts {
-  const { ready, claimed, waiting, blocked, deferred, done, cancelled, asking } = counts;
-  return { open: ready + claimed + waiting, ready, claimed, blocked, deferred, done, cancelled, gates: asking };
+export function countsOf(goal: Goal): Counts {
+  const { ready, claimed, waiting, blocked, deferred, done, cancelled, asking } = goal.counts;
+  const work_done = finishedCounts(goal).done;
+  return {
+    open: ready + claimed + waiting,
+    ready,
+    claimed,
+    blocked,
+    deferred,
+    done,
+    cancelled,
+    gates: asking,
+    work_done,
+  };
 }
 
 export async function status(session: Session): Promise<Status> {

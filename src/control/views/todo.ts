@@ -52,6 +52,10 @@ export interface TodoView extends FindingsView {
   last_failure: Failure | null;
   notes: Note[];
   evidence: string | null;
+  /** What its agent said besides the evidence, with its latest accepted report. */
+  no_change: string | null;
+  changes_checks: string | null;
+  last_message: string | null;
   /** Whether a validator passed the evidence; `null` before there is any. */
   checked: boolean | null;
   validation: Validation | null;
@@ -134,6 +138,9 @@ export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoV
     last_failure: failure ? { reason: failure.reason, output: failure.output } : null,
     notes: todo.notes,
     evidence: todo.evidence ?? null,
+    no_change: result?.no_change ?? null,
+    changes_checks: result?.changes_checks ?? null,
+    last_message: result?.last_message ?? null,
     checked: todo.evidence === undefined && todo.status !== "done" ? null : result?.validation !== undefined,
     proof,
     flags,

@@ -2,6 +2,7 @@ import { routeKey } from "../routing.js";
 import type { GoalEvent, LedgerEvent, Patch, Stamped, TodoEvent } from "./events.js";
 import { evolveTodo } from "./evolve-todo.js";
 import type { Goal, Policy, StoredRecord, Todo, Turn } from "./model.js";
+import { isFolded } from "./outcome.js";
 import { patched } from "./patch.js";
 import { columnOf, isFinished, isForPerson } from "./todo.js";
 
@@ -113,6 +114,10 @@ function tally(goal: Goal, todo: Todo, change: 1 | -1): Goal {
   const column = columnOf(todo);
   const next = { ...goal };
   if (todo.kind !== "sync") next.counts = { ...goal.counts, [column]: goal.counts[column] + change };
+  if (todo.kind !== "sync" && (column === "done" || column === "cancelled") && isFolded(todo)) {
+    const folded = goal.folded ?? { done: 0, cancelled: 0 };
+    next.folded = { ...folded, [column]: folded[column] + change };
+  }
   if (todo.kind === "monitor" && !isFinished(todo)) next.unfinished_monitors += change;
   if (column === "ready") {
     const key = routeKey(todo);

@@ -59,6 +59,8 @@ export interface Goal {
   /** The last number given to a todo, a claim and a place in the landing queue. */
   counters: { todo: number; claim: number; queue: number };
   counts: Record<Column, number>;
+  /** How many of the done and the cancelled are bookkeeping. Absent until there is any. */
+  folded?: { done: number; cancelled: number };
   unfinished_monitors: number;
   /** How many ready todos take each route, so that finding work never scans the board. */
   routes: Record<string, number>;
@@ -243,6 +245,8 @@ export interface Report {
   no_change?: string;
   /** Why the todo calls for what the guard would stop. */
   changes_checks?: string;
+  /** What its agent said as it ended the turn. */
+  last_message?: string;
 }
 
 export interface Verdict {
@@ -310,7 +314,11 @@ export interface Result {
   outside?: boolean;
   branch?: string;
   pull_request?: string;
+  /** If this result has no commit: when the latest that had one was accepted. */
+  earlier_commit_at?: number;
   no_change?: string;
+  changes_checks?: string;
+  last_message?: string;
   successors: string[];
 }
 

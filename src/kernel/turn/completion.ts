@@ -128,7 +128,8 @@ export function decideCompletion(goal: Goal, todo: Todo, dependents: Todo[], wor
 
   const { to, awaited, ...location } = { awaited: false, ...delivery };
   const successors = [...(claim?.staged ?? []).map(({ id }) => id), ...(work.successors ?? [])];
-  const { no_change, evidence } = report;
+  const { no_change, changes_checks, last_message, evidence } = report;
+  const earlier = location.commit || todo.reverted ? undefined : todo.result;
   const result = {
     by: actor,
     at: now,
@@ -136,7 +137,10 @@ export function decideCompletion(goal: Goal, todo: Todo, dependents: Todo[], wor
     validation,
     inspection,
     ...location,
+    earlier_commit_at: earlier?.commit ? earlier.at : earlier?.earlier_commit_at,
     no_change,
+    changes_checks,
+    last_message,
     successors,
   };
   const events: Decided[] = [

@@ -22,7 +22,9 @@ const FORMAT_1_EVENTS = `goal_created goal_changed goal_paused goal_resumed quot
   call_failed`.split(/\s+/);
 
 /** Oldest first. */
-export const STEPS: Step[] = [{ from: 1, sql: lockOutFormat1Writers, olderEvents: FORMAT_1_EVENTS }];
+export const STEPS: Step[] = [
+  { from: 1, sql: lockOutFormat1Writers, rebuildsProjections: true, olderEvents: FORMAT_1_EVENTS },
+];
 
 /**
  * A format 1 process may check the format only as it opens the store, so the database itself must refuse its writes.

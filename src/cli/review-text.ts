@@ -1,0 +1,258 @@
+// `loopx review` for a person who has five minutes: the riskiest work in full, the rest a line each.
+
+import { formatUsd } from "../control/quota/amounts.js";
+import { type Account, reportedText, wholeText } from "../control/views/account.js";
+import { describeEffort, describeOutcome, describeSize } from "../control/views/account-words.js";
+import { shortProof } from "../control/views/findings.js";
+import type { NamedTodo, WaitingTodo } from "../control/views/unfinished.js";
+import { describeVerdict } from "../control/views/verdicts.js";
+import { caveatsIn, caveatText, passagesOf } from "../kernel/state/caveats.js";
+import { describeFlag, describeProof } from "../kernel/state/findings.js";
+import { label, shortId } from "../kernel/state/todo.js";
+import { clip, headline, listOf, oneLine, plural } from "../kernel/text.js";
+import type { ReviewedTodo, TodoReview, WorkReview } from "../review/list.js";
+import { lines } from "./output.js";
+import { fit, widthOf, wrap } from "./wrap.js";
+
+const SHOWN = { full: 10, brief: 20, named: 10, queued: 3, files: 6, flags: 5, accounts: 3 };
+/** A longer last message is left to `review ID`, and only its caveats are in the list. */
+const SHORT_MESSAGE = 400;
+const INDENT = "    ";
+
+type Work = Account & Partial<Omit<ReviewedTodo, keyof Account | "commit">>;
+
+/** With `all`, nothing is shortened to a line or left out. */
+export function reviewText(review: WorkReview, width: number, all = false): string {
+  const { todos, uncommitted, others, removed, failed, notes, counts } = review;
+  const page = new Page(width, all);
+  const unread = uncommitted.filter(({ reviewed }) => all || !reviewed);
+  const waiting = (...kinds: WaitingTodo["kind"][]): WaitingTodo[] =>
+    review.waiting.filter(({ kind }) => kinds.includes(kind));
+  const branches = waiting("pull_request", "own_branch");
+  const asked = [
+    ...waiting("person").map((todo) => page.named(todo)),
+    ...review.alerts.map(({ text, command }) => lines(page.wrap(text, ""), `${INDENT}→ ${command}`)),
+  ];
+  return [
+    page.wrap(overview(review, unread.length, branches.length), ""),
+    ...page.works(todos),
+    ...(unread.length > 0 ? [`Done with no commit by loopx (${unread.length})`, ...page.works(unread)] : []),
+    page.section(
+      `Commits on ${review.from} that no todo made`,
+      others.map(({ commit, subject }) => fit(`${commit.slice(0, 7)} ${oneLine(subject)}`, width)),
+    ),
+    page.section(
+      "Removed by you",
+      removed.map(({ todo_id, text, reason }) => page.line(todo_id, text, reason)),
+      { after: `${INDENT}→ loopx merge --again brings it back` },
+    ),
+    page.section(
+      "Failed",
+      failed.map((todo) => page.named(todo, lastLine(todo.output))),
+      { count: counts.failed },
+    ),
+    page.section("Needs you", asked, { count: counts.person }),
+    page.section(
+      "Waiting to be merged elsewhere",
+      branches.map((todo) => page.named(todo)),
+    ),
+    page.section(
+      "Still to do",
+      (["running", "ready", "later"] as const).flatMap((kind) =>
+        waiting(kind)
+          .slice(0, all ? undefined : SHOWN.queued)
+          .map(({ todo_id, text, reason }) => page.line(todo_id, text, reason)),
+      ),
+      {
+        count: counts.running + counts.ready + counts.later,
+        after: `${INDENT}→ ${counts.running === 0 && counts.ready > 0 ? "loopx up" : "loopx status"}`,
+      },
+    ),
+    lines(...notes.map((note) => page.wrap(note, "Note: "))),
+    nextSteps(review, [...todos, ...unread]),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function todoReviewText(todo: TodoReview, width: number): string {
+  const page = new Page(width, true);
+  const id = shortId(todo.todo_id);
+  const hasProof = todo.proof !== null || (!todo.reverted && todo.checked_in !== null);
+  const proof = { ...todo, proof: todo.proof ?? undefined, checked_in: todo.checked_in ?? undefined };
+  const where = todo.unmerged ? "landed, and not in your branch yet" : describeOutcome(todo);
+  return lines(
+    page.work(todo),
+    "",
+    page.wrap(where, `${INDENT}Where:   `),
+    hasProof && page.wrap(describeProof(proof), `${INDENT}Proof:   `),
+    todo.commits.length > 0 &&
+      page.wrap(todo.commits.map((commit) => commit.slice(0, 12)).join(" "), `${INDENT}Commits: `),
+    ...todo.failures.map((reason) => page.wrap(reason, `${INDENT}Failed:  `)),
+    todo.commit && `\nIts diff: loopx todo diff ${id}`,
+    !todo.reviewed && `${todo.commit ? "" : "\n"}Mark it:  loopx review ${id} --mark`,
+  );
+}
+
+function overview({ from, into, todos, counts }: WorkReview, uncommitted: number, branches: number): string {
+  const count = (test: (todo: ReviewedTodo) => boolean, what: string): string | false =>
+    todos.some(test) && `${todos.filter(test).length} ${what}`;
+  const priced = todos.flatMap(({ cost_usd }) => cost_usd ?? []);
+  const isPartial = todos.some(({ unpriced_turns }) => unpriced_turns > 0);
+  const landed = [
+    count(({ flags }) => flags.length > 0, "flagged"),
+    count(({ proof }) => proof === "unchecked", "unchecked"),
+    count(({ caveats }) => caveats.length > 0, "with caveats"),
+    count(({ reviewed }) => reviewed, "reviewed"),
+    priced.length > 0 && `${isPartial ? "at least " : ""}${formatUsd(priced.reduce((sum, usd) => sum + usd, 0))}`,
+  ];
+  const besides = [
+    counts.failed > 0 && `${counts.failed} failed`,
+    counts.person > 0 && `${counts.person} ${counts.person === 1 ? "needs" : "need"} you`,
+    uncommitted > 0 && `${uncommitted} done with no commit`,
+    branches > 0 && `${branches} on ${branches === 1 ? "its own branch" : "their own branches"}`,
+    counts.running > 0 && `${counts.running} running`,
+  ].filter(Boolean);
+  const none = from
+    ? `No todo on ${from} waits to be merged into ${into}.`
+    : "This project has no git repository, so nothing lands.";
+  const verb = todos.length === 1 ? "is" : "are";
+  return lines(
+    todos.length === 0
+      ? none
+      : `${plural(todos.length, "todo")} on ${from} ${verb} not in ${into} yet, riskiest first.`,
+    landed.filter(Boolean).join(" · "),
+    besides.length > 0 && `Besides: ${besides.join(" · ")}`,
+  );
+}
+
+function nextSteps({ todos, others }: WorkReview, works: Work[]): string {
+  const next = works.find(({ reviewed }) => !reviewed);
+  const id = next && shortId(next.todo_id);
+  return lines(
+    id && `Read one:  loopx review ${id}${next.commits ? `, loopx todo diff ${id}` : ""}`,
+    id && `Mark it:   loopx review ${id} --mark`,
+    id && next.commits && !next.reverted && `Reject it: loopx todo revert ${id}`,
+    todos.length + others.length > 0 && "Take all:  loopx merge",
+  );
+}
+
+function lastLine(output: string | null): string | undefined {
+  return output?.trim().split("\n").at(-1);
+}
+
+class Page {
+  constructor(
+    private readonly width: number,
+    private readonly all: boolean,
+  ) {}
+
+  wrap(text: string, first = INDENT, rest?: string): string {
+    return wrap(text, this.width, first, rest);
+  }
+
+  section(title: string, rows: string[], { count = rows.length, after = "" } = {}): string | false {
+    const shown = this.all ? rows : rows.slice(0, SHOWN.named);
+    const more = count > shown.length && `… and ${count - shown.length} more`;
+    return rows.length > 0 && lines(`${title} (${Math.max(count, shown.length)})`, ...shown, more, after);
+  }
+
+  /** One row: the todo, and at its right what there is to say of it. */
+  line(id: string, text: string, remark: string): string {
+    const right = fit(oneLine(remark), Math.floor(this.width / 2));
+    const left = fit(`${label(id)} ${headline(text, 400)}`, this.width - widthOf(right) - 2);
+    return `${left}${" ".repeat(this.width - widthOf(left) - widthOf(right))}${right}`.trimEnd();
+  }
+
+  named({ todo_id, text, reason, command, caveats = [] }: NamedTodo & { caveats?: string[] }, output?: string): string {
+    return lines(
+      this.wrap(text, `${label(todo_id)} `, INDENT),
+      this.wrap(reason),
+      output && fit(`${INDENT}| ${oneLine(output)}`, this.width),
+      ...caveats.map((caveat) => this.caveat(caveat)),
+      `${INDENT}→ ${command}`,
+    );
+  }
+
+  /** What is reviewed comes last, since it needs no second look. */
+  works(works: Work[]): string[] {
+    if (this.all) return works.map((work) => this.work(work));
+    const unread = works.filter(({ reviewed }) => !reviewed);
+    const rest = [...unread.slice(SHOWN.full), ...works.filter(({ reviewed }) => reviewed)];
+    const hidden = rest.slice(SHOWN.brief);
+    const flagged = hidden.filter(({ flags, reviewed }) => flags.length > 0 && !reviewed).length;
+    return [
+      ...unread.slice(0, SHOWN.full).map((work) => this.work(work)),
+      lines(
+        ...rest.slice(0, SHOWN.brief).map((work) => this.line(work.todo_id, titleOf(work), briefly(work))),
+        hidden.length > 0 &&
+          `… and ${hidden.length} more${flagged > 0 ? `, ${flagged} of them flagged` : ""}: loopx review --all`,
+      ),
+    ];
+  }
+
+  work(work: Work): string {
+    const { todo_id, flags, files = [], accounts, verdicts } = work;
+    const { all } = this;
+    const more = `loopx review ${shortId(todo_id)}`;
+    const facts = [
+      work.reviewed && "reviewed",
+      work.commits?.length ? undefined : work.outcome === "no_change" && "no change",
+      !work.reverted && (shortProof(work) ?? (work.checked_in && "passed")),
+      describeSize(work),
+      work.by && `by ${work.by}`,
+      ...describeEffort(work),
+    ];
+    const shown = all ? accounts : accounts.slice(-SHOWN.accounts);
+    const said = shown.map((each) =>
+      all || (each.last_message ?? "").length <= SHORT_MESSAGE ? wholeText(each) : reportedText(each),
+    );
+    const seen = new Set(caveatsIn(said));
+    const isCut = shown.length < accounts.length || shown.some((each, index) => said[index] !== wholeText(each));
+    return lines(
+      this.wrap(all ? titleOf(work) : headline(titleOf(work), 240), `${label(todo_id)} `, INDENT),
+      this.wrap(facts.filter(Boolean).join(" · ")),
+      ...flags.slice(0, all ? undefined : SHOWN.flags).map((flag) => this.wrap(describeFlag(flag), `${INDENT}! `)),
+      !all && flags.length > SHOWN.flags && `${INDENT}! and ${flags.length - SHOWN.flags} more`,
+      files.length > 0 && this.wrap(listOf(files, all ? files.length : SHOWN.files), `${INDENT}Files: `),
+      ...(accounts.length > 0 ? said.map((text) => this.account(text)) : [work.summary && this.wrap(work.summary)]),
+      ...work.caveats.filter((caveat) => !seen.has(caveat)).map((caveat) => this.caveat(caveat)),
+      isCut && `${INDENT}> … it said more: ${more}`,
+      ...verdicts.map((verdict) => {
+        const note = verdict.note && (all ? verdict.note : clip(oneLine(verdict.note), SHORT_MESSAGE));
+        return this.wrap(`${describeVerdict(verdict)}${note ? `: ${note}` : ""}`, `${INDENT}Review: `, `${INDENT}  `);
+      }),
+    );
+  }
+
+  /** The account whole, with each caveat on a line of its own where it stands. */
+  private account(text: string): string {
+    const quoted = `${INDENT}> `;
+    return lines(
+      ...passagesOf(text).map((part) =>
+        part.caveat ? this.caveat(caveatText(part.text)) : part.text.trim() && this.wrap(part.text, quoted, quoted),
+      ),
+    );
+  }
+
+  private caveat(text: string): string {
+    return this.wrap(text, `${INDENT}Caveat: `, `${INDENT}  `);
+  }
+}
+
+function titleOf({ reverted, text, accounts }: Work): string {
+  return reverted && accounts.length === 0 ? `Revert: ${text}` : text;
+}
+
+function briefly(work: Work): string {
+  if (work.reviewed) return "reviewed";
+  const { flags, caveats, proof, lines_added = 0, lines_removed = 0, commits } = work;
+  return [
+    flags[0] && `! ${flags[0].kind}`,
+    caveats.length > 0 && plural(caveats.length, "caveat"),
+    proof,
+    commits && `+${lines_added} -${lines_removed}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}

@@ -1,0 +1,177 @@
+// The account of a todo's work, as `review` and the report give it: what its agents said, what was found, what its
+// reviewers said, and what it took.
+
+import { UNREPORTED } from "../../kernel/quota.js";
+import { caveatsIn } from "../../kernel/state/caveats.js";
+import type { LoggedEvent } from "../../kernel/state/events.js";
+import { combined } from "../../kernel/state/findings.js";
+import type { Result, Todo, Turn } from "../../kernel/state/model.js";
+import { type Outcome, outcomeOf } from "../../kernel/state/outcome.js";
+import { proofRank } from "../../kernel/state/risk.js";
+import { isFault } from "../../kernel/turn/endings.js";
+import { groupBy } from "../../system/group-by.js";
+import type { Board } from "../board.js";
+import { reviewMarks } from "../landing/review-marks.js";
+import { spentIn } from "../quota/spending.js";
+import { deliveredFindings, type FindingsView } from "./findings.js";
+import { type VerdictView, verdictsIn } from "./verdicts.js";
+
+/** One accepted report. */
+export interface Statement {
+  at: string;
+  by: string;
+  evidence: string;
+  no_change: string | null;
+  changes_checks: string | null;
+  /** What the agent said as it ended its turn. */
+  last_message: string | null;
+}
+
+export interface Account extends FindingsView {
+  todo_id: string;
+  text: string;
+  outcome: Outcome | null;
+  by: string | null;
+  branch: string | null;
+  pull_request: string | null;
+  /** The agent's account, whole: all of `accounts` as one text. */
+  summary: string | null;
+  /** Oldest first. A todo that made progress, or a monitor, has several. */
+  accounts: Statement[];
+  /** The sentences of it that a person should not miss. */
+  caveats: string[];
+  /** The latest of `verdicts`. */
+  verdict: VerdictView | null;
+  verdicts: VerdictView[];
+  /** Turns that failed or were set back before it landed. */
+  attempts: number;
+  /** Why each of them did. */
+  failures: string[];
+  /** Of all its turns and its reviews'. `null` if none has a known price. */
+  cost_usd: number | null;
+  /** Turns that `cost_usd` leaves out. */
+  unpriced_turns: number;
+  reviewed: boolean;
+}
+
+/** Of a monitor's runs, only those that brought a commit are told: the last `commits` of them, up to `until`. */
+export interface Runs {
+  commits(todoId: string): number;
+  until?: number;
+}
+
+type Accepted = Extract<LoggedEvent, { type: "work_accepted" }>;
+
+const TYPES = ["work_accepted", "work_reverted", "validation_failed", "hold_added"];
+
+/** In the order given. The number of queries does not depend on the number of todos. */
+export async function accountsOf(board: Board, todos: Todo[], runs?: Runs): Promise<Account[]> {
+  const todoIds = todos.map(({ id }) => id);
+  const log = await board.tx.events({ todoIds, types: TYPES });
+  const holds = log.flatMap((event) => (event.type === "hold_added" ? event.on : []));
+  const judges = (await board.todos({ ids: holds, order: "age" })).filter(({ reviews, gate }) => reviews ?? gate);
+  const reviewOf = new Map(judges.flatMap(({ id, reviews }) => (reviews ? [[id, reviews] as const] : [])));
+  const turns = await board.tx.turns({ todoIds: [...todoIds, ...reviewOf.keys()] });
+  const [verdicts, isReviewed] = [await verdictsIn(board, judges), await reviewMarks(board)];
+  const eventsOf = groupBy(log, (event) => ("todo_id" in event ? event.todo_id : ""));
+  const turnsOf = groupBy(turns, ({ todo_id }) => reviewOf.get(todo_id) ?? todo_id);
+
+  return todos.map((todo) => {
+    const events = eventsOf.get(todo.id) ?? [];
+    const { accepted, since } = standingWork(todo, events, runs);
+    const taken = (turnsOf.get(todo.id) ?? []).filter(({ ended_at }) => ended_at > since);
+    const given = (verdicts.get(todo.id) ?? []).filter(({ at }) => Date.parse(at) > since);
+    const accounts = accepted.map(({ evidence, result }) => statementOf(evidence, result));
+    const failures = failuresOf(todo, taken, events, since);
+    return {
+      todo_id: todo.id,
+      text: todo.text,
+      outcome: outcomeOf(todo) ?? null,
+      by: accounts.at(-1)?.by ?? null,
+      branch: todo.result?.branch ?? null,
+      pull_request: todo.result?.pull_request ?? null,
+      ...findingsOver(todo, accepted),
+      summary: accounts.map(wholeText).join("\n\n") || null,
+      accounts,
+      caveats: caveatsIn(
+        accounts.flatMap(({ evidence, no_change, last_message }) => [evidence, no_change, last_message]),
+      ),
+      verdict: given.at(-1) ?? null,
+      verdicts: given,
+      attempts: failures.length,
+      failures,
+      ...costOf(todo, taken),
+      reviewed: isReviewed(todo),
+    };
+  });
+}
+
+/** The reports whose work has not been taken back since, and the time after which turns count toward them. */
+function standingWork(todo: Todo, events: LoggedEvent[], runs?: Runs): { accepted: Accepted[]; since: number } {
+  const isAccepted = (event: LoggedEvent): event is Accepted => event.type === "work_accepted";
+  const history = events.slice(0, events.findLastIndex(isAccepted) + 1);
+  const all = history.slice(history.findLastIndex(({ type }) => type === "work_reverted") + 1).filter(isAccepted);
+  if (todo.kind !== "monitor") return { accepted: all, since: 0 };
+  const changes = all.filter(({ at, result }) => result.commit && at <= (runs?.until ?? at));
+  const accepted = changes.slice(-Math.max(1, runs?.commits(todo.id) ?? 1));
+  return { accepted: accepted.length > 0 ? accepted : all.slice(-1), since: changes.at(-accepted.length - 1)?.at ?? 0 };
+}
+
+/** Every flag of these reports, and the weakest proof. */
+function findingsOver(todo: Todo, accepted: Accepted[]): FindingsView {
+  const changes = accepted.filter(({ result }) => result.commit);
+  // Only the todo itself has a proof that was found after its latest landing.
+  const parts = changes.map(({ result }) => (result.at === todo.result?.at ? todo.result : result));
+  const all = parts.map((result) => deliveredFindings({ ...todo, result }));
+  const latest = deliveredFindings(todo);
+  const known = all.filter((each, index) => each.proof !== null || index === all.length - 1);
+  const [weakest = latest] = known.sort((a, b) => proofRank(a.proof) - proofRank(b.proof));
+  return { ...weakest, flags: combined([...all, latest]).flags };
+}
+
+function costOf({ run }: Todo, turns: Turn[]): Pick<Account, "cost_usd" | "unpriced_turns"> {
+  // An agent outside a lane reports no usage, which does not make it free.
+  const usages = turns.flatMap(({ usage, counted }) => usage ?? (counted && run === undefined ? UNREPORTED : []));
+  const { cost_usd, unpriced_turns } = spentIn(usages);
+  return { cost_usd: usages.some((usage) => usage.cost_usd !== undefined) ? cost_usd : null, unpriced_turns };
+}
+
+function failuresOf({ id }: Todo, turns: Turn[], events: LoggedEvent[], since: number): string[] {
+  return [
+    // An agent outside a lane fails its checks and keeps its claim.
+    ...events.flatMap((event) =>
+      event.type === "validation_failed" && event.attempt && event.at > since
+        ? `Validation failed: ${event.validation.commands.at(-1)}`
+        : [],
+    ),
+    ...turns.flatMap(({ todo_id, ending, reason }) => (todo_id === id && isFault(ending) ? (reason ?? ending) : [])),
+  ];
+}
+
+function statementOf(evidence: string, { at, by, no_change, changes_checks, last_message }: Result): Statement {
+  const unlessSaid = (text: string | undefined): string | null => (text && !evidence.includes(text) ? text : null);
+  return {
+    at: new Date(at).toISOString(),
+    by,
+    evidence,
+    no_change: unlessSaid(no_change),
+    changes_checks: unlessSaid(changes_checks),
+    last_message: last_message ?? null,
+  };
+}
+
+/** What the agent reported, without its last message. */
+export function reportedText({ evidence, no_change, changes_checks }: Statement): string {
+  return [
+    evidence,
+    no_change && `Nothing had to change: ${no_change}`,
+    changes_checks && `It changes the checks: ${changes_checks}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function wholeText(statement: Statement): string {
+  const { last_message } = statement;
+  return `${reportedText(statement)}${last_message ? `\nIts last message:\n${last_message}` : ""}`;
+}

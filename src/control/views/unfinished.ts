@@ -1,0 +1,118 @@
+// What has failed and what still waits, each with the command to run next.
+
+import type { Todo } from "../../kernel/state/model.js";
+import { isForPerson, shortId } from "../../kernel/state/todo.js";
+import { headline } from "../../kernel/text.js";
+import { allowableWork } from "../../kernel/turn/guard.js";
+import type { Board } from "../board.js";
+import { type InboxItem, inboxOf, isAboutTodo } from "../gates/inbox.js";
+import { actionKindOf, commandToSettle, todosForPerson } from "../gates/user-actions.js";
+import { listLanes } from "../team/lanes.js";
+import { whyWaiting } from "./todo.js";
+
+const MOST = 50;
+const TEXT_BYTES = 400;
+
+export interface NamedTodo {
+  todo_id: string;
+  text: string;
+  reason: string;
+  command: string;
+}
+
+export interface WaitingTodo extends NamedTodo {
+  /** `person`: a gate, held work, or a review that no lane can give. `later`: it waits for other todos or a time. */
+  kind: "person" | "pull_request" | "own_branch" | "running" | "ready" | "later";
+  /** For finished work that waits on a branch of its own. */
+  caveats?: string[];
+}
+
+/** The lists are cut short, and the counts are not. */
+export interface Unfinished {
+  failed: (NamedTodo & { output: string | null })[];
+  waiting: WaitingTodo[];
+  /** What needs a person and is about no todo, such as a dead lane or spent quota. */
+  alerts: { text: string; command: string }[];
+  counts: Record<"failed" | "person" | "running" | "ready" | "later", number>;
+}
+
+export async function unfinishedWork(board: Board): Promise<Unfinished> {
+  const inbox = await inboxOf(board, await listLanes(board));
+  const alerts = inbox.items
+    .filter((item) => !isAboutTodo(item))
+    .map(({ kind, id, text, cause, detail }) => ({
+      text: headline([text, cause ?? detail].filter(Boolean).join(": "), TEXT_BYTES),
+      command: commandFor(kind, id),
+    }));
+  const asked = (await todosForPerson(board, MOST)).filter((todo) => actionKindOf(todo) !== "blocked");
+  const blocked = await board.todos({ columns: ["blocked"], limit: 2 * MOST });
+  const failed = blocked.filter(({ until_free }) => !until_free);
+  const paused = blocked.length - failed.length;
+  const others = [
+    ...(await board.todos({ columns: ["claimed"], limit: MOST })),
+    ...(await board.todos({ columns: ["ready"], limit: MOST })),
+    ...(await board.todos({ columns: ["waiting", "deferred"], limit: MOST })),
+    ...blocked.filter(({ until_free }) => until_free),
+  ].filter(({ id, kind }) => kind !== "sync" && !asked.some((todo) => todo.id === id));
+  const { counts } = board.goal;
+  return {
+    failed: failed.slice(0, MOST).map((todo) => ({
+      ...named(todo, withoutQuestion(todo.blocked_reason ?? "It is blocked.")),
+      command: allowableWork(todo) ? `loopx todo diff ${shortId(todo.id)}` : commandToSettle("blocked", todo.id),
+      output: todo.last_failure?.output ?? null,
+    })),
+    waiting: [...asked.map(forPerson), ...others.map((todo) => forTeam(board, todo))],
+    alerts,
+    counts: {
+      failed: counts.blocked - paused,
+      person: inbox.count - counts.blocked,
+      running: counts.claimed,
+      ready: counts.ready - asked.filter((todo) => !isForPerson(todo)).length,
+      later: counts.waiting + counts.deferred + paused,
+    },
+  };
+}
+
+/** A blocked todo's reason, where a command takes the place of the question that ends it. */
+export function withoutQuestion(reason: string): string {
+  return reason.replace(/ Retry it .*\?$/, "");
+}
+
+/** The command that deals with an item of the inbox. */
+export function commandFor(kind: InboxItem["kind"], id: string): string {
+  if (kind === "quota") return "loopx quota status";
+  if (kind === "denied") return "loopx lane allow";
+  if (kind === "prompt") return `loopx lane logs ${id}`;
+  return kind === "broken" ? `loopx lane restart ${id}` : commandToSettle(kind, id);
+}
+
+function forPerson(todo: Todo): WaitingTodo {
+  const kind = actionKindOf(todo);
+  return { ...named(todo, whyAsked(todo)), kind: "person", command: commandToSettle(kind, todo.id) };
+}
+
+function whyAsked({ kind, answer, gate, created_by }: Todo): string {
+  if (kind === "review") return "no lane can review it";
+  if (answer) return "you rejected it, and it still holds work";
+  if (gate?.cause === "guard") return "the guard holds this work";
+  return `${kind === "gate" ? "a question" : "a reminder"} from ${created_by}`;
+}
+
+function forTeam(board: Board, todo: Todo): WaitingTodo {
+  const id = shortId(todo.id);
+  if (todo.claim)
+    return { ...named(todo, `${todo.claim.agent} has it`), kind: "running", command: `loopx todo diff ${id}` };
+  const reason = whyWaiting(board, todo);
+  if (reason === undefined) return { ...named(todo, "ready"), kind: "ready", command: "loopx up" };
+  return todo.review?.state === "pending"
+    ? { ...named(todo, `finished, and ${reason}`), kind: "later", command: `loopx todo diff ${id}` }
+    : {
+        ...named(todo, reason),
+        kind: todo.status === "open" && !todo.waiting_on[0] ? "ready" : "later",
+        command: `loopx todo show ${id}`,
+      };
+}
+
+function named({ id, text }: Todo, reason: string): Omit<NamedTodo, "command"> {
+  return { todo_id: id, text: headline(text, TEXT_BYTES), reason: headline(reason, 2 * TEXT_BYTES) };
+}
