@@ -37,7 +37,7 @@ export type Variables<Group extends keyof typeof LANE_VARIABLES> = Record<
   string
 >;
 
-const PORTS = { first: 20_000, perLane: 10, blocks: 1200 };
+export const PORTS = { first: 20_000, perLane: 10, blocks: 1200 };
 
 export interface SharedPlace {
   project: string;
