@@ -2,11 +2,16 @@ import { existsSync, readdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Session } from "../control/session.js";
 import { requirePerson } from "../kernel/authority.js";
+import { todosOf } from "../kernel/history/commit.js";
 import { listOf } from "../kernel/text.js";
+import { OpenCheckout } from "../review/open/checkout.js";
 import { agentsAtWork } from "../runtime/recovery/lane-lock.js";
 import { projectCaches } from "../sandbox/caches.js";
 import { removeFolder } from "../system/files.js";
 import { checkTreeNumber } from "../workspace/check-tree.js";
+import { integrationOf } from "../workspace/goal-branch.js";
+import { History } from "../workspace/history/log.js";
+import { compareWithBase } from "../workspace/history/unmerged.js";
 import { registeredTrees } from "../workspace/isolation/registration.js";
 import { protectedFiles } from "../workspace/left-out.js";
 import { realPath } from "../workspace/real-path.js";
@@ -42,10 +47,19 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   const result: Cleaned = { removed: [], check_trees: [], caches: null, kept: [], saved_refs: [] };
   for (const path of paths) {
     const worktree = new Worktree(repository, path);
+    const opened = worktree.exists ? OpenCheckout.at(worktree) : undefined;
+    if (opened) {
+      const reason = await removeOpened(opened, session);
+      if (reason) result.kept.push({ path, reason });
+      else result.removed.push(path);
+      continue;
+    }
     const isCheckTree = checkTreeNumber(path) !== undefined && worktree.exists;
     // Any runner may take any check tree at any moment.
     if (isCheckTree && busy.length > 0) continue;
-    const reason = busy.includes(basename(path)) ? "its lane is running" : !isCheckTree && (await whyKeep(worktree));
+    const reason = busy.includes(basename(path))
+      ? "its lane is running"
+      : !isCheckTree && (await whyKeep(session, worktree));
     if (reason) result.kept.push({ path, reason });
     else {
       if (!session.dryRun) worktree.remove();
@@ -68,14 +82,45 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
   return { ...result, saved_refs: refs ? refs.split("\n") : [] };
 }
 
-async function whyKeep(worktree: Worktree): Promise<string | undefined> {
+/** Returns why not, if it stays. Its edits go onto a saved ref. */
+async function removeOpened(checkout: OpenCheckout, { dryRun }: Session): Promise<string | undefined> {
+  if (checkout.isInUse) return "loopx open is using it";
+  return dryRun ? undefined : (await checkout.close()).kept;
+}
+
+async function whyKeep(session: Session, worktree: Worktree): Promise<string | undefined> {
   if (!worktree.exists) return "loopx did not make it";
   if ((await worktree.editedPaths()).length > 0) return "it has edits that are not saved";
   const leftOut = await protectedFiles(worktree);
   if (leftOut.length > 0) return `an agent made files that git ignores; move or delete them first: ${listOf(leftOut)}`;
-  const head = await worktree.head();
-  const containingRef = await worktree.repository.git(["for-each-ref", "--count=1", `--contains=${head}`]);
-  if (!containingRef || (await worktree.ownRepository.newCommits({ head: true })).length > 0)
+  if ((await holdsOnlyCopy(session, worktree)) || (await worktree.ownRepository.newCommits({ head: true })).length > 0)
     return "it has commits that are on no ref";
   return (await hasSubmoduleWork(worktree)) ? "a submodule in it has stashed edits, or commits of its own" : undefined;
+}
+
+/** Whether its HEAD has work that is nowhere else. A squash, a rebase or an amend leaves its commits on no ref too. */
+async function holdsOnlyCopy(session: Session, worktree: Worktree): Promise<boolean> {
+  const { repository, notes } = worktree;
+  const head = await worktree.head();
+  if (!head) return true;
+  const history = new History(session, repository);
+  const unreferenced = await repository.git(["rev-list", head, "--not", "--glob=refs/*", "--"]);
+  let commits = await history.named(unreferenced.split("\n").filter(Boolean));
+  if (commits.length === 0) return false;
+
+  const { base, delivered } = await session.read(async (board) => ({
+    base: board.goal.policy.base,
+    delivered: (await board.todos({ ids: commits.flatMap(todosOf) })).flatMap(({ id, result }) => (result ? id : [])),
+  }));
+  // A runner leaves it at a commit that has a ref. Deleting that gives up all but the work that the board counts as done.
+  if (head === notes.left && !notes.turn)
+    commits = commits.filter((commit) => todosOf(commit).some((id) => delivered.includes(id)));
+  const branch = integrationOf(session, repository);
+  for (const other of [await branch.baseCommit(base), await branch.tip()]) {
+    if (!other || commits.length === 0) continue;
+    const entries = await compareWithBase(session, history, other, head);
+    const pending = new Set(entries.flatMap(({ commit, fate }) => (fate === "pending" ? commit.id : [])));
+    commits = commits.filter(({ id }) => pending.has(id));
+  }
+  return commits.length > 0;
 }
