@@ -4,6 +4,8 @@ import { isClaimed } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { endTurn } from "../claims/turn-end.js";
 import { completeWork } from "../completion/complete.js";
+import { asksForVerdict, withdrawQuestions } from "../todos/edit.js";
+
 /** A todo's latest commit on the integration branch, as its trailers tell. */
 export interface FoundLanding {
   todo_id: string;
@@ -22,14 +24,19 @@ export async function catchUpWithGit(
   const closed: { todo_id: string; commit: string }[] = [];
   for (const { todo_id, commit, at, lane, isProgress } of landings) {
     const todo = await board.findTodo(todo_id);
-    if (!todo || isFinished(todo) || isProgress || todo.cadence_seconds || todo.result?.commit === commit) continue;
+    if (!todo || isFinished(todo) || todo.result?.commit === commit) continue;
     // An earlier restore may have freed this id for another todo. git keeps whole seconds.
     if (at + 1000 < todo.created_at) continue;
+    // A todo that goes on needs nothing, unless the board still holds the work that has landed for a verdict.
+    const goesOn = isProgress || todo.cadence_seconds !== undefined;
+    if (goesOn && (!todo.review || at + 1000 < (todo.result?.at ?? 0))) continue;
     if (isClaimed(todo)) await endTurn(board, todo, { ending: "stopped", reason: "It has landed.", actor: SYSTEM });
+    await withdrawQuestions(board, todo, (question) => !goesOn || asksForVerdict(question));
     const evidence = `It landed at ${commit.slice(0, 7)}, after the restored backup was made.`;
     const delivery = { to: "landed", commit } as const;
-    await completeWork(board, await board.todo(todo_id), { report: { kind: "done", evidence }, delivery, by: lane });
-    closed.push({ todo_id, commit });
+    const report = { kind: isProgress ? "progress" : "done", evidence } as const;
+    await completeWork(board, await board.todo(todo_id), { report, delivery, by: lane });
+    if (!goesOn) closed.push({ todo_id, commit });
   }
   await retireIds(board, [...landings.map(({ todo_id }) => todo_id), ...branched]);
   return closed;
