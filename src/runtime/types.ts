@@ -137,8 +137,8 @@ export interface Workspace {
 
   /** Creates it ahead of the first turn. */
   create(base: string | undefined): Promise<void>;
-  /** Between turns: queues a merge of the base if that has moved. */
-  followBase(): Promise<void>;
+  /** Between turns: queues a merge or a carry if the base has moved. `say` is told of work that a person has removed. */
+  followBase(say?: (notice: string) => void): Promise<void>;
   /** Why no turn could land now. */
   obstacle(): Promise<string | undefined>;
 

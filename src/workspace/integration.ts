@@ -3,7 +3,7 @@ import { integrationBranch, isAncestor, resolveCommit, tryGit } from "../system/
 import type { Remote } from "./remote.js";
 import { type Repository, UNATTENDED } from "./repository.js";
 
-/** A goal's integration branch. It only ever moves forward, by compare-and-swap. */
+/** A goal's integration branch. It moves by compare-and-swap: forward, or onto a base that the user has rewritten. */
 export class IntegrationBranch {
   readonly name: string;
   /** Present when several hosts land on it. */

@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { refusal } from "../kernel/errors.js";
 import { checkoutRoot, gitFolders } from "../system/checkout.js";
-import { type Env, readIfPresent } from "../system/files.js";
+import { type Env, fileStamp, readIfPresent } from "../system/files.js";
 import { changedPaths, git, resolveCommit, splitPaths, tryGit } from "../system/git.js";
 import { shownPatch } from "./secret-files.js";
 
@@ -67,6 +67,11 @@ export class Repository {
     return end < 0 ? undefined : packed.slice(packed.lastIndexOf("\n", end) + 1, end);
   }
 
+  /** Changes whenever a branch moves, even if it moves back. It starts no process. */
+  reflogStamp(branch: string): string | undefined {
+    return fileStamp(join(this.common, this.hasReftable ? "reftable/tables.list" : `logs/refs/heads/${branch}`));
+  }
+
   /** The checkout that has a branch checked out. Moving the branch would change what that checkout shows. */
   async checkoutOf(branch: string): Promise<string | undefined> {
     if (this.hasReftable) {
@@ -105,10 +110,10 @@ export class Repository {
     return this.git(["rev-parse", "--verify", ref]);
   }
 
-  async commit(tree: string, parents: string[], message: string): Promise<string> {
+  async commit(tree: string, parents: string[], message: string, env: Env = {}): Promise<string> {
     const args = [...DURABLE, "commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
     // git refuses a message that contains a NUL.
-    return git(this.top, args, { input: message.replaceAll("\0", ""), env: await this.committer() });
+    return git(this.top, args, { input: message.replaceAll("\0", ""), env: { ...(await this.committer()), ...env } });
   }
 
   /** A fallback identity for commits. Empty if git knows who the user is. */

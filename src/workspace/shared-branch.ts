@@ -1,7 +1,7 @@
 import { isAncestor, tryGit } from "../system/git.js";
 import { IntegrationBranch } from "./integration.js";
 import type { Remote } from "./remote.js";
-import { type Repository, UNATTENDED } from "./repository.js";
+import { type Repository, savedRef, UNATTENDED } from "./repository.js";
 
 /** The goal's last landing and base, from the store. They make most requests to the remote unnecessary. */
 export type Landed = () => Promise<{ tip?: string; base?: string }>;
@@ -101,11 +101,30 @@ export class SharedBranch extends IntegrationBranch {
     return commit === earlier || ((await this.remote.has(commit)) && isAncestor(this.repository.top, earlier, commit));
   }
 
+  /** After a carry, puts the local branch's commit on a ref so that the branch can follow. Returns whether it did. */
+  private async retire(local: string, tip: string): Promise<boolean> {
+    const { repository } = this;
+    const { tip: landed } = await this.landed();
+    // Otherwise somebody has reset the remote's branch, or has committed on this one.
+    if (!landed || !(await this.follows(tip, landed))) return false;
+    const { stdout: lastMove } = await tryGit(repository.top, [
+      "log",
+      "--walk-reflogs",
+      "-1",
+      "--format=%gs",
+      this.ref,
+      "--",
+    ]);
+    if (!/^(loopx|branch|fetch|clone)\b/.test(lastMove)) return false;
+    await repository.setRef(savedRef(this.goalId, "branch", local.slice(0, 7)), local);
+    return true;
+  }
+
   private async note(news: Partial<SharedBranch["seen"]>): Promise<void> {
     this.seen = { at: 0, ...this.seen, ...news };
     const [tip, local] = [this.seen.tip, await super.tip()];
     if (!tip || tip === local || (await super.obstacle())) return;
-    if (local && !(await isAncestor(this.repository.top, local, tip))) return;
+    if (local && !(await isAncestor(this.repository.top, local, tip)) && !(await this.retire(local, tip))) return;
     // If another lane of this clone is moving it, the next landing will catch up.
     await tryGit(this.repository.top, [...UNATTENDED, "update-ref", "-m", "loopx: follow", this.ref, tip, local ?? ""]);
   }

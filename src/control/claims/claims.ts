@@ -71,12 +71,13 @@ export async function ownTodo(board: Board, id: string | undefined, token: strin
   return requireHolder(await targetTodo(board, id), board.actor, board.actor.turn?.token ?? token);
 }
 
-/** Takes a claim for a worker. Unless it is `personal`, it expires, and it reserves a slot if an agent will run. */
+/** Takes a claim for a worker. Unless it is `personal`, it expires, and it reserves a slot if an agent will run.
+ * One that a person has `ordered` is held by no pause, and by no gate on the whole goal. */
 export async function takeClaim(
   board: Board,
   todo: Todo,
   worker: Worker,
-  options: { personal?: boolean; supervised?: boolean; ttlSeconds?: number },
+  options: { personal?: boolean; supervised?: boolean; ordered?: boolean; ttlSeconds?: number },
 ): Promise<ClaimedTodo> {
   const { personal = false, supervised, ttlSeconds = DEFAULT_TTL_SECONDS } = options;
   const isFree = personal || needsNoAgent(todo);
@@ -84,7 +85,7 @@ export async function takeClaim(
   const nonce = randomWord();
   const request = {
     worker,
-    personal,
+    personal: personal || Boolean(options.ordered),
     supervised,
     funding,
     nonce,

@@ -13,6 +13,7 @@ import { reportedUsage } from "../claims/leases.js";
 import { afterTurn } from "../claims/turn-end.js";
 import { withdrawGates } from "../gates/gates.js";
 import { openGate } from "../gates/open-gate.js";
+import { markReverted } from "../landing/reverts.js";
 import { addToBoard, putOnBoard } from "../todos/add.js";
 import { learnFromFix } from "../todos/lessons.js";
 /**
@@ -40,6 +41,8 @@ export async function completeWork(board: Board, todo: Todo, given: Completion):
   if (delivery.to !== "review") await learnFromFix(board, todo, report.evidence);
   else if (delivery.evidence === undefined) await requestReview(board, await board.todo(id), delivery.role);
   else await askToAllow(board, await board.todo(id), delivery.evidence);
+  if (todo.reverts && delivery.to === "landed" && report.kind === "done")
+    await markReverted(board, todo.reverts.todo_id, { ...todo.reverts, commit: delivery.commit });
   if (delivery.to === "landed" && validation && work.inspection && !work.inspection.proof)
     oweProof(board, id, { commit: delivery.commit, agent: claim?.agent ?? SYSTEM });
   if (delivery.to === "landed" && validation) await withdrawGates(board, "red_tip");

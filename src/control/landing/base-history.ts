@@ -1,7 +1,7 @@
 // What the board remembers of the base, by which a rewrite is told from new work.
 import * as z from "zod/mini";
 import type { Board } from "../board.js";
-import { defineRecord } from "../records.js";
+import { defineLiveRow, defineRecord } from "../records.js";
 
 const MOST_REMEMBERED = 50;
 
@@ -32,12 +32,32 @@ export async function noteBase(board: Board, base: string, commit: string, reflo
   }
 }
 
-const removedSchema = z.object({
-  /** Oldest first. */
-  commits: z.array(z.string()),
-  /** The branch that the user took it off, and the ref that keeps it. */
-  from: z.string(),
-  ref: z.string(),
-});
-/** By todo: done work that the user has taken off the base or the integration branch. */
-export const REMOVED = defineRecord("removed_work", removedSchema);
+const positionSchema = z.partial(z.object({ base: z.string(), tip: z.string(), stamp: z.string() }));
+/** The commits of the base and the integration branch. `stamp` changes when the base moves, even if it moves back. */
+export type Position = z.infer<typeof positionSchema>;
+/** The last position at which nothing was left to do, and the last landing then. It spares the lanes a look at git. */
+const AGREED = defineLiveRow("agreed", z.extend(positionSchema, { landed: z.optional(z.string()) }));
+const KEY = "base";
+
+export function noteAgreed(board: Board, position: Position): void {
+  AGREED.set(board, KEY, { ...position, landed: board.goal.tip });
+}
+
+/** Whether only our own landings have moved either branch since they agreed. */
+export async function isAgreed(board: Board, { base, tip, stamp }: Position): Promise<boolean> {
+  const agreed = await AGREED.get(board, KEY);
+  if (!agreed || agreed.base !== base || agreed.stamp !== stamp) return false;
+  if (tip === (agreed.landed === board.goal.tip ? agreed.tip : board.goal.tip)) return true;
+  return (await board.claimed()).some(({ claim }) => tip !== undefined && claim.landing?.new === tip);
+}
+
+/** Whether work is about to land on a commit that somebody else has put there, and that no lane has looked at. */
+export async function isUnseenTip(board: Board, tip: string): Promise<boolean> {
+  const agreed = await AGREED.get(board, KEY);
+  if (!board.goal.tip) return (agreed?.tip ?? agreed?.base) !== tip;
+  return tip !== board.goal.tip && !(agreed?.landed === board.goal.tip && agreed.tip === tip);
+}
+
+export function forgetAgreed(board: Board): void {
+  AGREED.set(board, KEY, null);
+}

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { readyRoutes } from "../../kernel/routing.js";
-import { SYSTEM } from "../../kernel/state/model.js";
+import { SYSTEM, type Todo, type TodoSpec } from "../../kernel/state/model.js";
 import { isFinished, newSpec } from "../../kernel/state/todo.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { shortHash } from "../../system/ids.js";
@@ -33,6 +33,7 @@ export async function isSyncing(board: Board): Promise<boolean> {
 export async function endSync(board: Board, sync: ClaimedTodo, reason: string, output?: string): Promise<void> {
   await endTurn(board, sync, { ending: "stopped", reason });
   await board.emit([{ type: "todo_cancelled", todo_id: sync.id }], SYSTEM);
+  if (sync.reverts) return;
   const tried = { commit: sync.merge ?? "", ...(await LAST_TRY.get(board, BASE)) };
   if (isRed(board)) return LAST_TRY.put(board, BASE, { ...tried, red: true });
   const detail = `${reason}\n${output ?? ""}\n\nThe merge is in the files already. Keep the intent of both sides, and make it pass.`;
@@ -54,11 +55,52 @@ export async function queueSync(board: Board, commit: string, text: string): Pro
   const wasTried = last?.commit === commit && !(left?.status === "done" && left.merge !== commit);
   const isSameCheck = last?.check === check && !(last.red && !isRed(board));
   if ((wasTried && isSameCheck) || left?.claim || (await isSyncing(board))) return false;
-  const spec = newSpec(`sync_${board.goal.revision}`, "sync", text, { priority: "P0", merge: commit });
-  await board.emit([{ type: "todo_added", todo_id: spec.id, spec, seq: 0, waiting_on: [] }], SYSTEM);
+  await addSync(board, text, { merge: commit });
   const todo_id = left && !isFinished(left) ? left.id : undefined;
   await LAST_TRY.put(board, BASE, { commit, check, todo_id });
   return true;
+}
+
+/** The merge has landed or is off, so the same commit may need another, as after the user has reset a branch. */
+export async function forgetTry(board: Board): Promise<void> {
+  const last = await LAST_TRY.get(board, BASE);
+  if (last?.commit) await LAST_TRY.put(board, BASE, { commit: "", todo_id: last.todo_id });
+}
+
+/** The syncs that are ready, whether they follow the base or revert a todo. */
+export async function readySyncs(board: Board): Promise<Todo[]> {
+  const syncs: Todo[] = [];
+  for (const { key, route } of readyRoutes(board.goal))
+    if (route.landing && route.repair) syncs.push(...(await board.todos({ route: key })));
+  return syncs.filter(({ kind }) => kind === "sync");
+}
+
+/** The unfinished todos that merge a commit of the base, with or without an agent. */
+export async function pendingMerges(board: Board): Promise<Todo[]> {
+  const last = await LAST_TRY.get(board, BASE);
+  const left = await board.todos({ ids: last?.todo_id ? [last.todo_id] : [] });
+  const all = [...(await readySyncs(board)), ...(await board.claimed()), ...left];
+  return [
+    ...new Map(all.flatMap((todo) => (todo.merge && !isFinished(todo) ? [[todo.id, todo] as const] : []))).values(),
+  ];
+}
+
+export async function cancelMerges(board: Board, ids: string[]): Promise<void> {
+  for (const todo of await pendingMerges(board))
+    if (ids.includes(todo.id) && !todo.claim?.landing) await cancel(board, todo);
+  await forgetTry(board);
+}
+
+/** Adds the sync that reverts a todo, in place of one that an interrupted command has left. */
+export async function queueRevert(board: Board, text: string, reverts: NonNullable<Todo["reverts"]>): Promise<Todo> {
+  for (const left of await readySyncs(board)) if (left.reverts?.todo_id === reverts.todo_id) await cancel(board, left);
+  return addSync(board, text, { reverts, repair: true });
+}
+
+async function addSync(board: Board, text: string, rest: Partial<TodoSpec>): Promise<Todo> {
+  const spec = newSpec(`sync_${board.goal.revision}`, "sync", text, { priority: "P0", ...rest });
+  await board.emit([{ type: "todo_added", todo_id: spec.id, spec, seq: 0, waiting_on: [] }], SYSTEM);
+  return board.todo(spec.id);
 }
 
 /** Cancels the todo to merge the base, once the base has been merged in some other way. */

@@ -8,6 +8,8 @@ import type { Board } from "../board.js";
 import { endTurn } from "../claims/turn-end.js";
 import { completeWork } from "../completion/complete.js";
 import { defineLiveRow } from "../records.js";
+import { forgetTry } from "./base-sync.js";
+import { applyCarry } from "./carried.js";
 
 const CHECK_TIMES = defineLiveRow("check_time", z.object({ ms: z.number() }));
 const USUAL = "usual";
@@ -56,9 +58,10 @@ export async function overtake(board: Board, seen: QueuedTodo): Promise<boolean>
 export async function finishLanding(board: Board, seen: ClaimedTodo, landed: boolean, branch: string): Promise<void> {
   const todo = await board.todo(seen.id);
   if (!isClaimed(todo) || todo.claim.token !== seen.claim.token || !todo.claim.landing) return;
-  const { report, validation, inspection, usage, new: commit } = todo.claim.landing;
+  const { report, validation, inspection, usage, new: commit, carried } = todo.claim.landing;
   const setback = { ending: "setback", reason: `${branch} moved under it.`, usage, actor: todo.claim.agent } as const;
-  if (landed)
-    await completeWork(board, todo, { report, validation, inspection, usage, delivery: { to: "landed", commit } });
-  else await endTurn(board, todo, setback);
+  if (!landed) return endTurn(board, todo, setback);
+  await completeWork(board, todo, { report, validation, inspection, usage, delivery: { to: "landed", commit } });
+  if (todo.merge) await forgetTry(board);
+  if (carried) await applyCarry(board, carried);
 }

@@ -28,12 +28,17 @@ export interface Mark {
   todo_id?: string;
   /** The todo whose work it takes back. */
   reverts?: string;
+  /** The commit is a squash that `loopx merge` made. */
+  squashed?: true;
 }
 
 export interface Commit {
   id: string;
   tree: string;
   parents: string[];
+  author: { name: string; email: string; date: string };
+  /** In seconds. */
+  committedAt: number;
   message: string;
   /** Those of this goal. A squash has several. */
   marks: Mark[];
@@ -44,12 +49,18 @@ export interface Commit {
 /** `git merge --squash` indents the messages that it quotes. */
 const BLOCK = /^[ \t]*Loopx-Kernel: (\S+)\r?\n((?:[ \t]*Loopx-(?!Kernel)\w+: .*(?:\r?\n|$))+)/gm;
 
+const SQUASHED = /Loopx-Squashed: (?:(todo_\S+) )?(\S+)/g;
+
 export function marksIn(message: string, kernel: string): Mark[] {
   return [...message.matchAll(BLOCK)].flatMap(([, name, block = ""]) => {
     const value = (key: string): string | undefined => new RegExp(`${key}: (\\S+)`).exec(block)?.[1];
+    if (name !== kernel) return [];
+    const squashed = [...block.matchAll(SQUASHED)].map(
+      ([, todo_id, change = ""]): Mark => ({ change, todo_id, squashed: true }),
+    );
     const todo_id = value(TRAILERS.todo);
     const change = value(TRAILERS.change) ?? todo_id;
-    return name === kernel && change ? { change, todo_id, reverts: value(TRAILERS.reverts) } : [];
+    return change ? { change, todo_id, reverts: value(TRAILERS.reverts) } : squashed;
   });
 }
 
@@ -63,6 +74,17 @@ export function trailerBlock(
   return Object.values(TRAILERS)
     .flatMap((key, index) => (values[index] ? `${key}: ${values[index]}` : []))
     .join("\n");
+}
+
+/** The trailers of a squash: a line for each landing in it. */
+export function squashTrailers(kernel: string, marks: Mark[]): string {
+  const named = marks.map(({ todo_id, change }) => `Loopx-Squashed: ${todo_id ? `${todo_id} ` : ""}${change}`);
+  return [`${TRAILERS.kernel}: ${kernel}`, ...named].join("\n");
+}
+
+/** Whether a commit holds one landing and nothing else, so that it can stand for that. */
+export function isOneLanding({ marks }: Pick<Commit, "marks">): boolean {
+  return marks.length === 1 && !marks[0]?.squashed;
 }
 
 /** Text for a commit's body, with no line that could pass for one of our trailers or for git's note on a revert. */

@@ -1,6 +1,6 @@
 // What has become of each commit that the integration branch has and the base lacks.
 
-import { type Commit, revertedBy } from "./commit.js";
+import { type Commit, isOneLanding, revertedBy } from "./commit.js";
 
 /**
  * - `pending`: the base has never had it.
@@ -40,7 +40,7 @@ export function judgeByName({ ours, theirs, lost }: Histories): Entry[] {
     const wasCopied = marks.map(({ change }) => onceInBase.get(change)?.shift()).some(Boolean);
     const [copy] = copies;
     if (copy && copies.every(Boolean))
-      return { commit, fate: "merged", copy: copy.marks.length === 1 ? copy.id : undefined };
+      return { commit, fate: "merged", copy: isOneLanding(copy) ? copy.id : undefined };
     if (marks.length === 0 && lostIds.has(id)) return { commit, fate: "dropped" };
     if (squashed.has(id)) return { commit, fate: "merged" };
     return { commit, fate: lostIds.has(id) || wasCopied || onceSquashed.has(id) ? "removed" : "pending" };
@@ -70,21 +70,25 @@ export function pairReverts(entries: Entry[]): Entry[] {
   const undone = new Set<string>();
   // Newest first, so that a revert of a revert leaves the work pending.
   for (const [index, commit] of [...pending.entries()].reverse()) {
-    const named = revertedBy(commit);
-    if (undone.has(commit.id) || (named.length === 0 && commit.marks.length > 0)) continue;
-    const earlier = pending.slice(0, index).filter(({ id }) => !undone.has(id));
-    const targets =
-      named.length > 0
-        ? earlier.filter(({ id }) => named.some((name) => id.startsWith(name)))
-        : earlier.filter((each) => isInverse(commit, each)).slice(-1);
-    if (
-      targets.length > 0 &&
-      targets.length >= named.length &&
-      (commit.marks.length > 0 || cancelOut([commit, ...targets]))
-    )
-      for (const { id } of [commit, ...targets]) undone.add(id);
+    if (undone.has(commit.id) || commit.marks.some(({ todo_id }) => todo_id)) continue;
+    const targets = undoneBy(
+      commit,
+      pending.slice(0, index).filter(({ id }) => !undone.has(id)),
+    );
+    if (targets.length > 0) for (const { id } of [commit, ...targets]) undone.add(id);
   }
   return entries.map((entry) => (undone.has(entry.commit.id) ? { ...entry, fate: "undone" } : entry));
+}
+
+/** The commits that this one takes back, if it does nothing else and they are all among `earlier`. */
+function undoneBy(commit: Commit, earlier: Commit[]): Commit[] {
+  const named = revertedBy(commit);
+  const reverts = commit.marks[0]?.reverts;
+  if (named.length === 0) return earlier.filter((each) => isInverse(commit, each)).slice(-1);
+  const targets = reverts
+    ? earlier.filter(({ marks }) => marks[0]?.todo_id === reverts).slice(-named.length)
+    : earlier.filter(({ id }) => named.some((name) => id.startsWith(name)));
+  return targets.length === named.length && (reverts || cancelOut([commit, ...targets])) ? targets : [];
 }
 
 function isInverse(a: Commit, b: Commit): boolean {

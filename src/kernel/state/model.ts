@@ -117,7 +117,7 @@ export interface TodoSpec extends Commands {
   /** A commit to merge into the integration branch. */
   merge?: string;
   /** The todo whose landed work this one takes back. With `retry`, that one is then open again. */
-  reverts?: { todo_id: string; retry?: boolean; note?: string };
+  reverts?: { todo_id: string; commits: string[]; retry?: boolean; note?: string };
   /** The todo whose turn added this one. */
   parent?: string;
   /** The todo on whose work a person has commented, which this one is to amend. */
@@ -296,7 +296,7 @@ export interface Carried {
   counts: { carried: number; dropped: number };
   merged: string[];
   /** Work that the user has taken out of the base. */
-  removed: { todo_id: string; commit: string }[];
+  removed: { todo_id: string; commit?: string }[];
   /** Commits that conflict with the new base, oldest first. Each is kept at its `ref`. */
   conflicting: { todo_id?: string; commit: string; subject: string; ref: string; paths: string[] }[];
 }

@@ -33,7 +33,7 @@ export function whyNotReady(goal: Goal, todo: Todo): string | undefined {
 
 export interface ClaimRequest {
   worker: Worker;
-  /** A person does the work, so roles and a pause do not apply. */
+  /** A person does the work or has ordered it, so roles and a pause do not apply. */
   personal: boolean;
   now: number;
   /** Makes the token differ from any that a restored backup once gave out. */
@@ -54,8 +54,10 @@ export function decideClaim(goal: Goal, todo: Todo, claimed: Todo[], request: Cl
       claimed_by: todo.claim.agent,
     });
   }
+  const holds = request.personal && todo.kind === "sync" ? [] : goal.holds;
   const obstacle =
-    whyNotReady(goal, todo) ?? (request.personal ? undefined : obstacleForAgent(goal, todo, claimed, worker));
+    whyNotReady({ ...goal, holds }, todo) ??
+    (request.personal ? undefined : obstacleForAgent(goal, todo, claimed, worker));
   if (obstacle) {
     throw refusal(
       "not_ready",

@@ -4,7 +4,7 @@ import { refusal } from "../errors.js";
 import type { Decided } from "../state/events.js";
 import { combined, flakeFlag } from "../state/findings.js";
 import type { Inspection } from "../state/inspection.js";
-import type { Ending, Goal, Report, Result, Review, Todo, Usage, Validation } from "../state/model.js";
+import type { Carried, Ending, Goal, Report, Result, Review, Todo, Usage, Validation } from "../state/model.js";
 import { SYSTEM } from "../state/model.js";
 import { label, shortId } from "../state/todo.js";
 import type { CheckedUnder } from "./checks.js";
@@ -22,7 +22,7 @@ export type Delivery =
   /** With `evidence`, the guard holds the work, and a person is shown that and asked in place of a reviewer. */
   | { to: "review"; ref: string; role?: string; evidence?: string }
   /** The integration branch is about to move from `old` to `new`. */
-  | { to: "queue"; old: string; new: string }
+  | { to: "queue"; old: string; new: string; carried?: Carried }
   /** It has moved, so nothing can object any more. */
   | { to: "landed"; commit: string };
 
@@ -105,7 +105,15 @@ export function decideCompletion(goal: Goal, todo: Todo, dependents: Todo[], wor
       : [];
 
   if (delivery.to === "queue") {
-    const landing = { old: delivery.old, new: delivery.new, report, validation, inspection, usage };
+    const landing = {
+      old: delivery.old,
+      new: delivery.new,
+      carried: delivery.carried,
+      report,
+      validation,
+      inspection,
+      usage,
+    };
     return [{ type: "landing_recorded", todo_id, landing, actor }];
   }
   if (delivery.to === "review") {
@@ -170,7 +178,7 @@ export function inspectionOf(
   { inspection, validation }: Pick<Completion, "inspection" | "validation">,
 ): Inspection | undefined {
   const flake = validation?.flaky ? { flags: [flakeFlag(validation.flaky)] } : undefined;
-  const earlier = todo.cadence_seconds ? undefined : todo.result?.inspection;
+  const earlier = todo.cadence_seconds || todo.reverted ? undefined : todo.result?.inspection;
   if (!inspection && !flake && !earlier) return undefined;
   const own = inspection ?? { checked_in: "in_place", proof: "passed" };
   return { ...own, ...combined([earlier, inspection, flake]), ...(!validation && { proof: "unchecked" }) };

@@ -9,12 +9,13 @@ import { plural } from "../../kernel/text.js";
 import { worktreeOf } from "../../runtime/lane/files.js";
 import { moneyCapWarnings } from "../../runtime/lane/money-cap.js";
 import { requireProgram } from "../../runtime/lane/outside-lane.js";
-import { keepLostLandings } from "../../runtime/recovery/lost-landings.js";
 import type { Env } from "../../system/files.js";
 import { isAncestor, tryGit } from "../../system/git.js";
 import { shellLine } from "../../system/shell.js";
 import { tmux } from "../../tmux/tmux.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
+import { keepLostLandings } from "../../workspace/history/by-hand.js";
+import { History } from "../../workspace/history/log.js";
 import { Repository } from "../../workspace/repository.js";
 import { buildTuiMultiAgentRunnerContract, type RunnerContract } from "./contract.js";
 import { isolationNotes, type LaneSite } from "./isolation-notes.js";
@@ -133,7 +134,7 @@ async function checkRemote(session: Session, repository: Repository): Promise<st
 /** Warnings about how the lanes' view of the repository differs from the user's. */
 async function repositoryNotes(session: Session, repository: Repository, base: string | undefined): Promise<string[]> {
   const [lost, status, sparse, baseTip] = await Promise.all([
-    keepLostLandings(session, repository),
+    keepLostLandings(session, new History(session, repository)),
     repository.git(["status", "--porcelain", "--", ":/", `:!${join(repository.subfolder, TEAM_FILE)}`]),
     tryGit(repository.top, ["config", "--bool", "core.sparseCheckout"]),
     base && !session.store.shared ? repository.branchTip(base) : true,

@@ -1,16 +1,20 @@
 // Drives one commit through the landing queue. `nextStep` in the kernel makes every decision; this runs git and checks.
 
 import { completeWork } from "../../control/completion/complete.js";
+import { forgetAgreed, isUnseenTip } from "../../control/landing/base-history.js";
 import type { QueueMove } from "../../control/landing/queue.js";
 import { moveInQueue, noteCheckTime, overtake, readQueue } from "../../control/landing/queue.js";
 import { noteGreen } from "../../control/landing/red-tip.js";
-import type { Validation } from "../../kernel/state/model.js";
+import { describeCarry } from "../../kernel/history/carry.js";
+import type { Carried, Validation } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { interruptionOf, objectionTo } from "../../kernel/turn/completion.js";
 import type { QueueView, Step, Trial } from "../../kernel/turn/queue.js";
 import { afterValidation, nextStep, queueOf } from "../../kernel/turn/queue.js";
 import { linkedAbort, Wakeup } from "../../system/wakeup.js";
+import { keepLostLandings } from "../../workspace/history/by-hand.js";
+import { History } from "../../workspace/history/log.js";
 import { attributeFailure, excuseFor } from "../checks/blame.js";
 import { validate } from "../checks/validate.js";
 import { failedCheck, isOver, show } from "../turn/outcome.js";
@@ -24,6 +28,10 @@ const RECHECK_MS = 1000;
 export class QueueDriver {
   private readonly wakeup = new Wakeup();
   private trial: Trial;
+  /** The goal's tip at the latest look. */
+  private lastLanding?: string;
+  /** What the latest rebase did to the history, if the base was rewritten. */
+  private carried?: Carried;
   /** Runs beside the loop, so that it can be stopped once the work ahead has changed. */
   private validator?: { stop: AbortController; result: Promise<Validation | undefined>; began: number; ended?: true };
 
@@ -51,6 +59,7 @@ export class QueueDriver {
         this.trial = afterValidation(this.trial, await validator.result, performance.now() - validator.began);
       const { interruption, now, ...queue } = await context.session.read(async (board) => {
         const current = await board.stillClaimed(todo);
+        this.lastLanding = board.goal.tip;
         return { ...(await readQueue(board, current)), interruption: interruptionOf(current), now: board.now };
       });
       if (interruption) return interruption;
@@ -123,6 +132,7 @@ export class QueueDriver {
   /** The work passes by itself, and fails on what has landed. That is a clash, unless what has landed fails too. */
   private async giveUp(validation: Validation, onto: string): Promise<Outcome> {
     const clash = failedCheck(validation, "setback", ` only together with the rest of ${this.checkout.branch.name}`);
+    if (this.turn.todo.kind === "sync" && this.turn.todo.reverts) return clash;
     const excuse = await excuseFor(this.turn, this.work, validation, onto);
     // A red tip does not hold a merge of the base, so one that was only stopped would be tried again without end.
     return excuse && !(this.turn.todo.kind === "sync" && excuse.ending === "not_started") ? excuse : clash;
@@ -139,11 +149,13 @@ export class QueueDriver {
   private async tryOn(onto: string): Promise<undefined> {
     const { turn, work } = this;
     const { worktree, branch } = this.checkout;
-    const head = await rebase(turn, worktree, work.commit, onto);
-    if (typeof head !== "string") {
-      this.trial = { ...this.trial, phase: { is: "rejected", onto, by: { conflicts: head } } };
+    const rebased = await rebase(turn, worktree, work.commit, onto);
+    if ("conflicts" in rebased) {
+      this.trial = { ...this.trial, phase: { is: "rejected", onto, by: rebased } };
       return;
     }
+    const { head } = rebased;
+    this.carried = rebased.carried;
     await branch.offer(turn.context.lane.id, head);
     await this.move({ stack: { onto, head } });
     await show(turn, "validating");
@@ -171,7 +183,10 @@ export class QueueDriver {
   private async land({ onto, head, validation }: Extract<Step, { do: "land" }>): Promise<Outcome | undefined> {
     const { context, todo, policy, meter } = this.turn;
     const { branch } = this.checkout;
-    const delivery = { to: "queue", old: onto, new: head } as const;
+    const { carried } = this;
+    if (this.lastLanding !== onto) await this.keepLost();
+    if (carried) await this.keepReplaced(onto, carried);
+    const delivery = { to: "queue", old: onto, new: head, carried } as const;
     const completion = { ...this.work, validation, delivery, usage: meter.usage };
     const recorded = await context.session.write(async (board): Promise<ClaimedTodo | Outcome | undefined> => {
       const current = await board.stillClaimed(todo);
@@ -179,12 +194,29 @@ export class QueueDriver {
       if (objection || queueOf(await board.claimed())[0]?.id !== todo.id) return objection;
       await completeWork(board, current, completion);
       if (validation !== this.work.validation) noteCheckTime(board, this.trial.checkMs ?? 0);
+      if (todo.merge || (await isUnseenTip(board, onto))) forgetAgreed(board);
       noteGreen(board, head, policy.validate);
       return board.stillClaimed(todo);
     });
     if (!recorded || isOver(recorded)) return recorded;
-    if (await settleLanding(context.session, branch, recorded))
-      return { ending: completion.report.kind, commit: head, validation };
-    return { ending: "setback", reason: `${branch.name} moved under it.` };
+    if (!(await settleLanding(context.session, branch, recorded)))
+      return { ending: "setback", reason: `${branch.name} moved under it.` };
+    if (carried) context.log.say("notice", describeCarry(carried, policy.base ?? "The base"));
+    return { ending: completion.report.kind, commit: head, validation };
+  }
+
+  /** This landing takes the place of the last on the board, so it is the last chance to find that one. */
+  private async keepLost(): Promise<void> {
+    const { session, log } = this.turn.context;
+    const lost = await keepLostLandings(session, new History(session, this.checkout.worktree.repository));
+    if (lost) log.say("notice", lost);
+  }
+
+  private async keepReplaced(tip: string, { ref, conflicting }: Carried): Promise<void> {
+    const { worktree, branch } = this.checkout;
+    for (const kept of [{ ref, commit: tip }, ...conflicting]) {
+      await worktree.repository.setRef(kept.ref, kept.commit);
+      await branch.share(kept.ref, kept.commit);
+    }
   }
 }

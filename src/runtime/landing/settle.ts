@@ -17,7 +17,10 @@ export async function settleLanding(session: Session, branch: IntegrationBranch,
   const isDue = (await branch.tip()) === landing.old && landing.old !== landing.new;
   if (isDue) await branch.obtain(agent, landing.new);
   const complaint = isDue ? ((await branch.obstacle()) ?? (await branch.move(landing.old, landing.new))) : undefined;
-  const landed = (isDue && complaint === undefined) || (await branch.contains(landing.new));
+  // A carry may move the branch back, to a commit that it contains already.
+  const hasMoved = async (): Promise<boolean> =>
+    !landing.carried || landing.old === landing.new || (await branch.tip()) !== landing.old;
+  const landed = (isDue && complaint === undefined) || ((await hasMoved()) && (await branch.contains(landing.new)));
   // While the branch stands where it was, another process may yet move it, so the claim must stay.
   if (!landed && (await branch.tip()) === landing.old)
     throw refusal("landing_blocked", `Cannot move ${branch.name}: ${complaint}`, "The work lands once that is fixed.");

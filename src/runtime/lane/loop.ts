@@ -127,7 +127,7 @@ export class LaneLoop {
     await workspace.create(base);
     const obstacle = team.land === "branch" && ready > 0 ? await workspace.obstacle() : undefined;
     if (obstacle) return idle({ state: "needs_you", reason: obstacle }, RETRY_MS);
-    await workspace.followBase();
+    await workspace.followBase((notice) => context.log.say("notice", notice));
 
     const { decision, claimed, recheckMs } = await claimNext(context);
     if (claimed) {

@@ -113,7 +113,7 @@ function statusOf({ ending, trouble }: Outcome): TurnResult["status"] {
 async function pickOnce(context: LaneContext, input: RunOnceInput): Promise<ClaimedTodo | string> {
   const { session, lane, workspace, team } = context;
   await settleLandings(session);
-  await workspace.followBase();
+  await workspace.followBase((notice) => context.log.say("notice", notice));
   const { should_run, todo, base } = await session.read(async (board) => ({
     ...(await assess(board, workerOf(lane))),
     base: board.goal.policy.base,

@@ -4,7 +4,7 @@ import type { Session } from "../../control/session.js";
 import { TRAILERS } from "../../kernel/history/commit.js";
 import { integrationBranch, tryGit } from "../../system/git.js";
 import { kernelName } from "../../workspace/history/log.js";
-import { todoBranch } from "../../workspace/repository.js";
+import { savedRef, todoBranch } from "../../workspace/repository.js";
 
 /** After a restore, the branch is ahead of the board. This closes what it has finished, so that none lands twice. */
 export async function closeLandedTodos(session: Session): Promise<{ todo_id: string; commit: string }[]> {
@@ -18,11 +18,14 @@ export async function closeLandedTodos(session: Session): Promise<{ todo_id: str
   // A branch that has been merged may have been deleted.
   const branches = [integrationBranch(goalId), ...(base ? [base] : [])].map((name) => `refs/heads/${name}`);
   const ours = ["--fixed-strings", `--grep=${kernelName(session)}`, "--ignore-missing", "--topo-order"];
+  // A squash does not say who did what, but the tip that it replaced does.
+  const replaced = `--glob=${savedRef(goalId, "branch", "*")}`;
   const log = await ask(
     "log",
     ...ours,
     "--no-show-signature",
     `--format=%H %ct ${fields.join(" ")}`,
+    replaced,
     ...branches,
     "--",
   );

@@ -25,7 +25,7 @@ const WORK: Record<TurnKind, (turn: RunningTurn, prepared: Prepared) => Promise<
   step: performStep,
   sync: async ({ todo }, { checkout }) => ({
     checkout,
-    commit: todo.merge,
+    commit: todo.merge ?? todo.reverts?.commits.at(-1),
     report: { kind: "done", evidence: todo.text },
   }),
   approved: async ({ todo: { review } }, { checkout }) => {
@@ -87,7 +87,7 @@ async function supervise<T extends object>(
   const keeper = new ClaimKeeper(session, todo);
   const { controller, unlink } = linkedAbort(stop, keeper.lost, keeper.outdated);
   const { signal } = controller;
-  const land = todo.merge ? "branch" : (todo.land ?? team.land);
+  const land = todo.merge || todo.reverts ? "branch" : (todo.land ?? team.land);
   const routed = lane.workspace === "worktree" ? { ...todo, land } : todo;
   const turn: RunningTurn = { context, todo: routed, policy, keeper, extraChecks, meter: {}, signal };
 
@@ -136,7 +136,7 @@ async function announce(
   { ending, reason, output, commit, validation }: Outcome,
 ): Promise<void> {
   const { log, session, lane } = context;
-  const name = todo.kind === "sync" ? "The merge" : label(todo.id);
+  const name = todo.kind === "sync" ? `The ${todo.reverts ? "revert" : "merge"}` : label(todo.id);
   const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || todo.kind === "review" ? "" : ", unchecked"}`;
   if (ending === "done") log.say("good", reason ? `${name}: ${reason}` : `${name} is done${how}`);
   else if (ending === "progress") log.say("good", `${name} made progress${how}`);

@@ -3,6 +3,8 @@ import { PERSON, type Result } from "../../kernel/state/model.js";
 import { label, predecessorsOf } from "../../kernel/state/todo.js";
 import { resumableWork } from "../../kernel/turn/work.js";
 import { isAncestor, isMergedInto, laterOf, trialMerge, wasMergedInto } from "../../system/git.js";
+import { carryOnto } from "../../workspace/history/carry.js";
+import { History } from "../../workspace/history/log.js";
 import type { IntegrationBranch } from "../../workspace/integration.js";
 import type { Repository } from "../../workspace/repository.js";
 import type { Checkout, Outcome, RunningTurn } from "../types.js";
@@ -34,6 +36,8 @@ export async function startingPoint(
   if (todo.land === "branch") {
     if (todo.base !== undefined && !(await hasLeftBase(turn, branch))) return named(todo.base);
     const tip = await branch.ensure(policy.base);
+    const carry = todo.merge && (await carryOnto(session, new History(session, repository), todo.merge, tip));
+    if (carry) return carry.head;
     return (await missingCommit(turn, repository, tip)) ?? tip;
   }
 
@@ -118,7 +122,7 @@ async function joined(repository: Repository, [first, ...more]: Unmerged[], base
 
 /** Whether a todo with its own base has gone over to the integration branch: in part, or to settle a conflict there. */
 async function hasLeftBase({ todo }: RunningTurn, branch: IntegrationBranch): Promise<boolean> {
-  if (todo.result?.commit && todo.kind !== "monitor") return true;
+  if (todo.result?.commit && !todo.reverted && todo.kind !== "monitor") return true;
   const ref = todo.setbacks > 0 && todo.run === undefined && resumableWork(todo)?.ref;
   const saved = ref && (await branch.find(ref));
   return saved ? branch.contains(`${saved}^`) : false;

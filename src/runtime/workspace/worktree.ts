@@ -11,7 +11,6 @@ import { keepSubmoduleWork } from "../../workspace/submodules.js";
 import { isBuildOutput } from "../../workspace/well-known.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { BaseFollower } from "../landing/base.js";
-import { keepLostLandings } from "../recovery/lost-landings.js";
 import type { SavedCommit } from "../recovery/saved-work.js";
 import { keepOwnCommits, laneRef, rescueWork, saveWork, shareSaved } from "../recovery/saved-work.js";
 import { commitMessage } from "../turn/commit-message.js";
@@ -45,8 +44,8 @@ export class WorktreeWorkspace implements Workspace {
     return this.worktree.ensure(async () => (await this.branch.tip()) ?? this.worktree.repository.baseCommit(base));
   }
 
-  followBase(): Promise<void> {
-    return this.follower.look();
+  followBase(say?: (notice: string) => void): Promise<void> {
+    return this.follower.look(say);
   }
 
   obstacle(): Promise<string | undefined> {
@@ -58,8 +57,6 @@ export class WorktreeWorkspace implements Workspace {
     const onWait = (reason?: string): void =>
       void show(turn, reason ? "needs_you" : "working", { reason }).catch(() => {});
     if (this.branch.remote) this.branch.remote.patience = { until: turn.signal, onWait };
-    const lost = !(await this.branch.tip()) && (await keepLostLandings(this.session, this.worktree.repository));
-    if (lost) turn.context.log.say("notice", lost);
   }
 
   async checkOut(turn: CheckContext, commit: string): Promise<Checkout> {

@@ -1,6 +1,7 @@
 // Reads commits from git in a form that none of the user's settings changes.
 
 import type { Session } from "../../control/session.js";
+import { refusal } from "../../kernel/errors.js";
 import { type Commit, type FileChange, marksIn } from "../../kernel/history/commit.js";
 import { type Fingerprint, fingerprintOf } from "../../kernel/history/squash.js";
 import type { Repository } from "../repository.js";
@@ -27,7 +28,12 @@ export class History {
   /** Parents first. `revisions` are as for `git log`; one that this clone lacks is left out. */
   async commits(revisions: string[], { flags = [] as string[], lines = false } = {}): Promise<Commit[]> {
     if (revisions.every((revision) => revision.startsWith("^"))) return [];
-    const shown = ["--format=%H %T %P%x00%B", "--raw", "--no-abbrev", ...(lines ? ["--numstat"] : [])];
+    const shown = [
+      "--format=%H %T %ct %P%x00%an%x00%ae%x00%aI%x00%B",
+      "--raw",
+      "--no-abbrev",
+      ...(lines ? ["--numstat"] : []),
+    ];
     const args = [...LOG, ...PLAIN, ...shown, ...flags, "--stdin", "--"];
     return this.parse(await this.repository.git(args, `${revisions.join("\n")}\n`));
   }
@@ -35,6 +41,20 @@ export class History {
   /** Exactly these, in no given order. */
   named(ids: string[]): Promise<Commit[]> {
     return this.commits(ids, { flags: ["--no-walk"] });
+  }
+
+  /** These, in this order. It refuses one that this clone lacks. */
+  async inOrder(ids: string[]): Promise<Commit[]> {
+    const found = new Map((await this.named(ids)).map((commit) => [commit.id, commit]));
+    return ids.map((id) => {
+      const commit = found.get(id);
+      if (commit) return commit;
+      throw refusal(
+        "commit_missing",
+        `This repository does not have commit ${id.slice(0, 7)}.`,
+        "Run it in the clone that has the work.",
+      );
+    });
   }
 
   /** Where a branch has stood, newest first. Empty if git keeps no reflog of it. */
@@ -92,9 +112,19 @@ export class History {
           removed: Number(counts[2]) || 0,
         });
       } else if (token.trim()) {
-        const [id = "", tree = "", ...parents] = token.trim().split(" ");
+        const [id = "", tree = "", time, ...parents] = token.trim().split(" ");
+        const author = { name: next(), email: next(), date: next() };
         const message = next();
-        commits.push({ id, tree, parents, message, marks: marksIn(message, this.kernel), files: [] });
+        commits.push({
+          id,
+          tree,
+          parents,
+          author,
+          committedAt: Number(time),
+          message,
+          marks: marksIn(message, this.kernel),
+          files: [],
+        });
         files = new Map();
       }
     }

@@ -12,8 +12,8 @@ const MOST_CANDIDATES = 300;
 export interface Sides {
   base: string;
   tip: string;
-  /** Commits at which the base has stood. */
-  former: string[];
+  /** Sets of revisions that name what the base has lost. */
+  former?: Promise<string[][]>;
 }
 
 /** Each commit that `tip` has and `base` lacks, parents first, with what has become of it. */
@@ -22,13 +22,20 @@ export async function survey(history: History, { base, tip, former }: Sides): Pr
   const [ours, theirs, lost] = await Promise.all([
     history.commits([tip, `^${base}`], { lines: true }),
     history.commits([base, `^${tip}`]),
-    history.commits([...former.filter((id) => id !== base), `^${base}`]),
+    lostCommits(history, base, former),
   ]);
   const ourIds = new Set(ours.map(({ id }) => id));
   const named = judgeByName({ ours, theirs, lost });
   const merged = await judgeByContent(history, named, theirs, "merged");
   const lostCopies = lost.filter(({ id }) => !ourIds.has(id));
   return pairReverts(await judgeByContent(history, merged, lostCopies, "removed"));
+}
+
+async function lostCommits(history: History, base: string, former: Sides["former"]): Promise<Commit[]> {
+  const found = await Promise.all(
+    ((await former) ?? []).map((revisions) => history.commits([...revisions, `^${base}`])),
+  );
+  return [...new Map(found.flat().map((commit) => [commit.id, commit])).values()];
 }
 
 /** Gives `fate` to the entries whose changes one of `others` makes too. */

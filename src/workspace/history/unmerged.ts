@@ -1,36 +1,19 @@
 // What has landed and is not in the user's branch. `review`, `merge`, the report and the lanes all ask here.
 
-import { REMOVED, seenBase } from "../../control/landing/base-history.js";
+import type { Board } from "../../control/board.js";
+import { lastCarry } from "../../control/landing/carried.js";
+import { commitsOfRemoved, REMOVED } from "../../control/landing/removed-work.js";
 import type { Session } from "../../control/session.js";
+import { describeDropped } from "../../kernel/history/carry.js";
 import { type Commit, todosOf } from "../../kernel/history/commit.js";
 import type { Entry } from "../../kernel/history/fates.js";
+import { resolveCommit } from "../../system/git.js";
 import { integrationOf } from "../goal-branch.js";
+import type { IntegrationBranch } from "../integration.js";
 import { Repository } from "../repository.js";
+import { compareWithBase } from "./base.js";
+import { followEditsByHand, keepLostLandings, workIn } from "./by-hand.js";
 import { History } from "./log.js";
-import { survey } from "./survey.js";
-
-/** Compares a tip of the integration branch with a commit of the base. */
-export async function compareWithBase(session: Session, history: History, base: string, tip: string): Promise<Entry[]> {
-  return base === tip ? [] : survey(history, { base, tip, former: await formerBases(session, history) });
-}
-
-/** Where the base has stood since the integration branch last agreed with it. */
-export async function formerBases(session: Session, history: History): Promise<string[]> {
-  const { name, seen } = await session.read(async (board) => {
-    const name = board.goal.policy.base;
-    return { name, seen: name === undefined ? undefined : await seenBase(board, name) };
-  });
-  if (!name || !seen) return [];
-  // On a shared board the base is the remote's, of which this clone's reflog says nothing.
-  const reflog = integrationOf(session, history.repository).remote ? [] : await history.reflog(name);
-  const later = reflog.filter(({ at }) => at > seen.at).length;
-  // With no count to go by, the entry that was current then is needed too, and git keeps only whole seconds.
-  const unseen =
-    seen.reflog === undefined
-      ? reflog.filter(({ at }) => at > seen.at - 1000).length + 1
-      : Math.max(later, reflog.length - seen.reflog);
-  return [...new Set([...seen.commits, ...reflog.slice(0, unseen).map(({ commit }) => commit)])];
-}
 
 export interface UnmergedTodo {
   todo_id: string;
@@ -49,21 +32,40 @@ export interface Unmerged {
   /** Commits that people made on the integration branch. */
   others: Commit[];
   /** Done work that the user has taken off a branch. `merge --again` brings it back. */
-  removed: { todo_id: string; from: string }[];
+  removed: { todo_id: string; from: string; commits: string[] }[];
   /** What a person should know about the branches, a sentence each. */
   notes: string[];
 }
 
-/** Undefined outside a repository. It also brings the board up to date with reverts that were made by hand. */
+export interface Standing {
+  history: History;
+  branch: IntegrationBranch;
+  /** The name and the commit of the user's base in this clone. */
+  into: string;
+  base?: string;
+  tip?: string;
+  entries: Entry[];
+  /** That the integration branch has lost work. */
+  lost?: string;
+}
+
+/** How the two branches stand, for a person's command. It first tells the board what they have done with git. */
+export async function standingOf(session: Session, repository: Repository): Promise<Standing> {
+  const [branch, history] = [integrationOf(session, repository), new History(session, repository)];
+  const { policy } = await session.read(async (board) => board.goal);
+  const [tip, named] = [await branch.tip(), policy.base && (await repository.branchTip(policy.base))];
+  const base = named || (await resolveCommit(repository.top, "HEAD"));
+  const lost = base && (await keepLostLandings(session, history));
+  const comparing = tip && base ? compareWithBase(session, history, { base, tip, isLocal: true }) : Promise.resolve([]);
+  const [entries] = await Promise.all([comparing, followEditsByHand(session, history, [base, tip], comparing)]);
+  return { history, branch, into: (named && policy.base) || "HEAD", base, tip, entries, lost };
+}
+
+/** Undefined outside a repository. */
 export async function unmergedWork(session: Session): Promise<Unmerged | undefined> {
   const repository = Repository.around(session.project.root);
   if (!repository) return undefined;
-  const branch = integrationOf(session, repository);
-  const { policy, kept } = await session.read(async (board) => ({ ...board.goal, kept: await REMOVED.all(board) }));
-  const into = policy.base ?? "HEAD";
-  const tip = await branch.tip();
-  const base = tip && (await repository.baseCommit(policy.base));
-  const entries = tip && base ? await compareWithBase(session, new History(session, repository), base, tip) : [];
+  const { branch, into, base, entries, lost } = await standingOf(session, repository);
   const pending = entries.flatMap(({ commit, fate }) => (fate === "pending" ? commit : []));
   const todos = new Map<string, UnmergedTodo>();
   for (const commit of pending)
@@ -72,6 +74,27 @@ export async function unmergedWork(session: Session): Promise<Unmerged | undefin
       todos.set(todo_id, { todo_id, commits, isRevert: !commit.marks.some((mark) => mark.todo_id) });
     }
   const others = pending.filter(({ marks, parents }) => marks.length === 0 && parents.length < 2);
-  const removed = [...kept].map(([todo_id, { from }]) => ({ todo_id, from }));
-  return { from: branch.name, into, todos: [...todos.values()], others, removed, notes: [] };
+  const { removed, carry } = await session.read(async (board) => ({
+    removed: await removedWork(board, entries, into),
+    carry: base && (await lastCarry(board, base)),
+  }));
+  const notes = [lost, describeDropped(entries, into) ?? carry].flatMap((note) => note || []);
+  return { from: branch.name, into, todos: [...todos.values()], others, removed, notes };
+}
+
+/** That which the board knows of, and that which no lane has followed yet. Oldest first. */
+export async function removedWork(board: Board, entries: Entry[], base: string): Promise<Unmerged["removed"]> {
+  const unfollowed = workIn(entries.filter(({ fate }) => fate === "removed"));
+  const known = await REMOVED.all(board);
+  const removed: Unmerged["removed"] = [];
+  const todos = await board.todos({
+    ids: [...new Set([...known.keys(), ...unfollowed.map(({ todo_id }) => todo_id)])],
+  });
+  for (const todo of todos
+    .filter(({ reverted }) => !reverted)
+    .sort((a, b) => (a.result?.at ?? 0) - (b.result?.at ?? 0))) {
+    const { from = base, commits = await commitsOfRemoved(board, todo, unfollowed) } = known.get(todo.id) ?? {};
+    removed.push({ todo_id: todo.id, from, commits });
+  }
+  return removed;
 }

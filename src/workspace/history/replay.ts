@@ -1,0 +1,96 @@
+// Cherry-picks and reverts with no checkout, so that a try changes nothing.
+
+import { refusal } from "../../kernel/errors.js";
+import type { Commit } from "../../kernel/history/commit.js";
+import { headline } from "../../kernel/text.js";
+import { trialMerge } from "../../system/git.js";
+import type { History } from "./log.js";
+
+export type Picked = { tree: string } | { conflicts: string[] };
+
+/** The tree after the change from commit `from` to its child `to` is applied to it. */
+async function applyTo({ repository }: History, tree: string, from: string, to: string): Promise<Picked> {
+  // git before 2.40 cannot be told the merge base, so it is given a commit that has no other.
+  const ours = await repository.commit(tree, [from], "A tree to apply a change to\n");
+  const merged = await trialMerge(repository.top, ours, to);
+  if (!merged.tree) throw needsNewerGit(merged.complaint);
+  return merged.isClean ? { tree: merged.tree } : { conflicts: merged.conflicts };
+}
+
+function needsNewerGit(complaint: string): Error {
+  return refusal(
+    "git_failed",
+    `git cannot merge without a checkout: ${headline(complaint)}`,
+    "This needs git 2.38 or later.",
+  );
+}
+
+/** A commit on top of this one that takes it back. */
+export function inverseOf({ repository }: History, { id }: Commit): Promise<string> {
+  return repository.commit(`${id}^1^{tree}`, [id], "The inverse of a change\n");
+}
+
+/** The tree of `onto` without these commits, which are given oldest first. */
+export async function without(history: History, onto: string, commits: Commit[]): Promise<Picked> {
+  let picked: Picked = { tree: `${onto}^{tree}` };
+  for (const commit of commits.toReversed())
+    if ("tree" in picked) picked = await applyTo(history, picked.tree, commit.id, await inverseOf(history, commit));
+  return picked;
+}
+
+export interface Replayed {
+  head: string;
+  /** Each commit that changed something, with its copy. */
+  copies: { commit: Commit; copy: string }[];
+  /** `paths` is empty for one that was left out only because it needs another of these. */
+  conflicting: { commit: Commit; paths: string[] }[];
+}
+
+/**
+ * Copies commits onto another, oldest first, and leaves out merges and what conflicts. The same input gives the same
+ * commits, so the user's `merge` and a lane that follows the base agree.
+ */
+export async function replay(
+  history: History,
+  onto: string,
+  commits: Commit[],
+  needs: (commit: Commit, earlier: Commit) => boolean = () => false,
+): Promise<Replayed> {
+  const [start] = await history.named([onto]);
+  let head = { id: onto, tree: start?.tree ?? "", committedAt: start?.committedAt ?? 0 };
+  const result: Omit<Replayed, "head"> = { copies: [], conflicting: [] };
+  const trees = new Map(commits.map(({ id, tree }) => [id, tree]));
+  for (const commit of commits.filter(({ parents }) => parents.length < 2)) {
+    const [parent] = commit.parents;
+    let picked: Picked;
+    if (result.conflicting.some((earlier) => needs(commit, earlier.commit))) picked = { conflicts: [] };
+    else if (!parent) picked = { conflicts: commit.files.map(({ path }) => path) };
+    else if (parent === head.id || trees.get(parent) === head.tree) picked = commit;
+    else picked = await applyTo(history, head.tree, parent, commit.id);
+
+    if ("conflicts" in picked) result.conflicting.push({ commit, paths: picked.conflicts });
+    else if (picked.tree !== head.tree) {
+      // A child that is older than its parent misleads git's walks.
+      const committedAt = Math.max(head.committedAt, commit.committedAt);
+      const id = parent === head.id ? commit.id : await copyOf(history, commit, picked.tree, head.id, committedAt);
+      head = { id, tree: picked.tree, committedAt };
+      result.copies.push({ commit, copy: id });
+    }
+  }
+  return { ...result, head: head.id };
+}
+
+function copyOf(
+  history: History,
+  { author, message }: Commit,
+  tree: string,
+  parent: string,
+  at: number,
+): Promise<string> {
+  return history.repository.commit(tree, [parent], message, {
+    GIT_AUTHOR_NAME: author.name || "unknown",
+    GIT_AUTHOR_EMAIL: author.email,
+    GIT_AUTHOR_DATE: author.date,
+    GIT_COMMITTER_DATE: `@${at} +0000`,
+  });
+}
