@@ -1,24 +1,197 @@
+import { workerOf } from "../config/team.js";
+import type { Board } from "../control/board.js";
+import { takeClaim } from "../control/claims/claims.js";
+import { queueRevert, readySyncs } from "../control/landing/base-sync.js";
+import { landedCommits, markReverted, successorsOf } from "../control/landing/reverts.js";
+import { addWithWork } from "../control/landing/seeded-todo.js";
 import type { Session } from "../control/session.js";
+import { cancel } from "../control/todos/edit.js";
+import { requirePerson } from "../kernel/authority.js";
+import { refusal } from "../kernel/errors.js";
+import { labels } from "../kernel/history/carry.js";
+import { type Commit, isOneLanding, todosOf } from "../kernel/history/commit.js";
+import { requireRevertible } from "../kernel/history/revert.js";
+import type { Status, Todo } from "../kernel/state/model.js";
+import { isFinished, label, shortId } from "../kernel/state/todo.js";
+import { bounded, clip, headline, listOf } from "../kernel/text.js";
+import type { ClaimedTodo } from "../kernel/turn/claims.js";
+import { settleLandings } from "../runtime/landing/settle.js";
+import { type Watching, withOwnRunner } from "../runtime/lane/own-runner.js";
+import { runTurn } from "../runtime/turn/turn.js";
+import type { LaneContext } from "../runtime/types.js";
+import { git } from "../system/git.js";
+import type { History } from "../workspace/history/log.js";
+import { inverseOf, without } from "../workspace/history/replay.js";
+import { removedWork, standingOf } from "../workspace/history/unmerged.js";
+import { Repository, savedRef } from "../workspace/repository.js";
 
-export interface RevertInput {
+export interface RevertInput extends Watching {
   retry?: boolean;
   note?: string;
   /** Adds a todo for a lane to do it, in place of reverting it here. */
   byLane?: boolean;
-  signal?: AbortSignal;
 }
 
 export interface Reverted {
   todo_id: string;
+  /** `null` in a dry run, for a lane's revert, and where the work was undone already. */
   commit: string | null;
+  reverted: boolean;
+  status: Status;
   /** The todos that come after it, or that have changed its files since. */
   dependents: string[];
-  dependent_todos: { todo_id: string; text: string; reason: string }[];
+  dependent_todos: { todo_id: string; text: string; status: Status; reason: string }[];
   /** With `byLane`, the todo that will do it. */
   revert_todo_id: string | null;
 }
 
+type Reverts = NonNullable<Todo["reverts"]>;
+
 /** Refuses with `revert_conflict` or `revert_failed` where a lane could do it. In a dry run it only names the dependents. */
-export function revertTodo(_session: Session, _id: string, _input?: RevertInput): Promise<Reverted> {
-  throw new Error("Not built yet");
+export async function revertTodo(session: Session, id: string, input: RevertInput = {}): Promise<Reverted> {
+  requirePerson(session.actor, "revert a todo");
+  const note = input.note?.trim() ? bounded("note", input.note) : undefined;
+  const { id: todo_id } = await session.read((board) => board.todo(id));
+  const repository = Repository.required(session.project.root);
+  if (!session.dryRun) await settleLandings(session);
+  const { history, branch, entries, into } = await standingOf(session, repository);
+  const { todo, ids, base } = await session.read(async (board) => {
+    const todo = await board.todo(todo_id);
+    const ids = await landedCommits(board, todo);
+    requireRevertible(todo, ids, branch.name);
+    const removed = (await removedWork(board, entries, into)).find((each) => each.todo_id === todo_id);
+    if (removed)
+      throw refusal(
+        "not_landed",
+        `You have taken ${label(todo_id)} off ${removed.from} already.`,
+        "It does not come back unless you ask.",
+      );
+    return { todo, ids, base: board.goal.policy.base };
+  });
+  const commits = await history.inOrder(ids);
+  const reverts: Reverts = { todo_id, commits: ids, retry: input.retry, note };
+  const later = await laterCommits(history, commits, (await branch.tip()) ?? (await branch.baseCommit(base)));
+  const dependents = await session.read((board) => dependentsOf(board, todo_id, commits, later));
+  const result = async (rest: Partial<Reverted> = {}): Promise<Reverted> => {
+    const now = await session.read((board) => board.todos({ ids: [todo_id, ...dependents.keys()], order: "age" }));
+    const { reverted, status } = now.find(({ id }) => id === todo_id) ?? todo;
+    const dependent_todos = now.flatMap(({ id, text, status }) =>
+      id === todo_id ? [] : { todo_id: id, text: headline(text), status, reason: dependents.get(id) ?? "" },
+    );
+    const own = {
+      todo_id,
+      commit: reverted?.commit ?? null,
+      reverted: reverted !== undefined,
+      status,
+      revert_todo_id: null,
+    };
+    return { ...own, dependents: dependent_todos.map((each) => each.todo_id), dependent_todos, ...rest };
+  };
+  if (session.dryRun) return result();
+  if (input.byLane) return result({ revert_todo_id: await askLane(session, history, todo, reverts, commits) });
+
+  const failure = (code: string, why: string, output_tail?: string): Error => {
+    const flags = `--by-lane${input.retry ? " --retry" : ""}`;
+    const first =
+      dependents.size > 0 ? `Revert what depends on it first (${labels([...dependents.keys()])}), or have` : "Have";
+    const hint = `Nothing was changed. ${first} a lane do it: loopx todo revert ${shortId(todo_id)} ${flags}`;
+    const message = `The revert of ${label(todo_id)} ${why}${output_tail ? `\n${output_tail}` : ""}`;
+    return refusal(code, message, hint, { dependents: [...dependents.keys()], output_tail });
+  };
+  await withOwnRunner(session, input, async (context, signal) => {
+    await followBase(context, signal);
+    const tip = await branch.ensure(base);
+    const undone = await without(history, tip, commits);
+    if ("conflicts" in undone)
+      throw failure("revert_conflict", `conflicts with later work in ${listOf(undone.conflicts)}.`);
+    if (undone.tree === (await git(repository.top, ["rev-parse", `${tip}^{tree}`])))
+      return session.write((board) => markReverted(board, todo_id, { ...reverts, by_hand: true }));
+
+    const text = `Revert ${label(todo_id)}: ${headline(todo.text)}`;
+    const sync = await context.session.write(async (board) =>
+      claim(board, context, await queueRevert(board, text, reverts)),
+    );
+    const { ending, reason, output, validation } = await runTurn(context, sync, { signal });
+    if (ending === "done") return;
+    const isLanding = await context.session.write(async (board) => {
+      const left = await board.todo(sync.id);
+      if (!isFinished(left) && !left.claim?.landing) await cancel(board, left);
+      return left.claim?.landing !== undefined;
+    });
+    if (isLanding)
+      throw refusal("landing_blocked", reason ?? "", "The revert has passed. Then run loopx refresh-state");
+    if (validation) throw failure("revert_failed", `fails ${validation.commands.at(-1)}`, output);
+    if (ending === "setback" && output)
+      throw failure("revert_conflict", `conflicts with later work in ${listOf(output.split("\n"))}.`);
+    throw refusal(
+      "revert_stopped",
+      signal.aborted ? "The revert was interrupted." : `${reason}`,
+      "Nothing was changed.",
+    );
+  });
+  return result();
+}
+
+function claim(board: Board, { lane, team }: LaneContext, todo: Todo): Promise<ClaimedTodo> {
+  return takeClaim(board, todo, workerOf(lane), { supervised: true, ordered: true, ttlSeconds: team.lease_seconds });
+}
+
+/** With no team, the branch may be behind the base, and a revert that is checked there would prove little. */
+async function followBase(context: LaneContext, signal: AbortSignal): Promise<void> {
+  await context.workspace.followBase();
+  const sync = await context.session.write(async (board) => {
+    const ready = (await readySyncs(board)).find(({ merge }) => merge);
+    return ready && claim(board, context, ready);
+  });
+  if (sync) await runTurn(context, sync, { signal });
+}
+
+/** What has landed since the first of these commits. */
+async function laterCommits(history: History, [first]: Commit[], tip: string): Promise<Commit[]> {
+  const since = await history.commits([tip, `^${first?.id}`]);
+  // After a carry, the todos before it are there too, as copies.
+  return since.filter(({ author }) => Date.parse(author.date) >= Date.parse(first?.author.date ?? ""));
+}
+
+/** By todo, why it depends on this one. */
+async function dependentsOf(board: Board, id: string, own: Commit[], later: Commit[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  const queue = [id];
+  for (const earlier of queue)
+    for (const { id: next, kind } of await successorsOf(board, earlier)) {
+      if (found.has(next) || kind === "review") continue;
+      found.set(next, `comes after ${label(earlier)}`);
+      queue.push(next);
+    }
+  const paths = new Set(own.flatMap(({ files }) => files.map(({ path }) => path)));
+  for (const commit of later.filter(isOneLanding)) {
+    const shared = commit.files.map(({ path }) => path).filter((path) => paths.has(path));
+    for (const todo of shared.length > 0 ? await board.todos({ ids: todosOf(commit) }) : [])
+      if (todo.id !== id && !todo.reverted && !found.has(todo.id))
+        found.set(todo.id, `changed ${listOf(shared, 3)} after it`);
+  }
+  return found;
+}
+
+async function askLane(
+  session: Session,
+  history: History,
+  todo: Todo,
+  reverts: Reverts,
+  commits: Commit[],
+): Promise<string> {
+  const [last] = commits.slice(-1) as [Commit];
+  const ref = savedRef(session.goalId, todo.id, `revert-${last.id.slice(0, 7)}`);
+  await history.repository.setRef(ref, await inverseOf(history, last));
+  const names = commits.map(({ id }) => id.slice(0, 7));
+  const detail = [
+    `The user wants the work of ${label(todo.id)} taken back, and keeps all that has landed since. A plain revert conflicts or fails the checks.`,
+    `Its change: loopx todo diff ${shortId(todo.id)}. The files already hold the inverse of ${names.at(-1)}${names.length > 1 ? `; undo ${names.slice(0, -1).join(", ")} too` : ""}. Adapt the later work where it relied on this, so that the checks pass. Its own tests go with it, so report with --changes-checks if there are any.`,
+    reverts.note && `The user's reason: ${reverts.note}`,
+  ];
+  const input = {
+    text: `Revert ${label(todo.id)}: ${clip(todo.text, 2000)}`,
+    detail: detail.filter(Boolean).join("\n\n"),
+  };
+  return session.write((board) => addWithWork(board, { ...input, reverts }, ref));
 }
