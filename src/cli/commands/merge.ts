@@ -2,31 +2,59 @@ import type { Command } from "commander";
 import { shortProof } from "../../control/views/findings.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
-import { headline, plural } from "../../kernel/text.js";
+import { headline, listOf, plural } from "../../kernel/text.js";
 import { type Merged, mergeWork } from "../../review/merge/merge.js";
-import { action } from "../action.js";
-import { lines, section, table } from "../output.js";
+import { action, repeated } from "../action.js";
+import { lines, notes, progressScreen, section, table } from "../output.js";
 
 const SHOWN = 30;
 const FLAGS_SHOWN = 5;
 
+interface Options {
+  squash?: boolean;
+  only?: string[];
+  again?: boolean;
+  message?: string;
+}
+
 export default function mergeCommand(command: Command): void {
-  action(
-    command.addHelpText("after", "\nPreview it with --dry-run."),
-    async ({ session }) => mergeWork(await session()),
+  action<Options, Merged>(
+    command
+      .option("--squash", "as one commit")
+      .option("--only <id>", "this todo alone, validated on your branch first; repeat it for several", repeated)
+      .option("--again", "also the done work that you have taken off a branch with a reset or a rebase")
+      .option("-m, --message <text>", "for the merge or squash commit")
+      .addHelpText("after", "\nPreview it with --dry-run."),
+    async ({ session, options: { squash, only, again, message }, format, interrupted }) => {
+      const watching = { signal: interrupted(), screen: progressScreen(format) };
+      return mergeWork(await session(), {
+        squash,
+        only: only?.flatMap((ids) => ids.split(",")),
+        again,
+        message,
+        ...watching,
+      });
+    },
     mergedText,
   );
 }
 
 function mergedText(result: Merged): string {
-  const { from, into, merged, commits, stat } = result;
-  if (commits.length === 0) return `${into} has all of ${from} already.`;
+  const { from, into, merged, squashed, validated, commits, stat, unreviewed, warnings, left_out } = result;
+  if (commits.length === 0)
+    return lines(
+      left_out.length > 0 ? `${from} has nothing new for ${into}.` : `${into} has all of ${from} already.`,
+      notes(warnings),
+    );
+  const how = `${squashed ? ", as one commit" : ""}${validated ? ", validated as a whole" : ""}`;
   return lines(
     commits.length > SHOWN && `… and ${commits.length - SHOWN} earlier`,
     table(commits.slice(-SHOWN).map(({ commit, subject }) => [commit.slice(0, 7), subject])),
     `\n${stat}`,
     todosText(result),
-    `\n${merged ? "Merged" : "Would merge"} ${plural(commits.length, "commit")} from ${from} into ${into}.`,
+    unreviewed.length > 0 && `\nFlagged and not reviewed: ${listOf(unreviewed.map(label), SHOWN)}`,
+    warnings.length > 0 && `\n${notes(warnings)}`,
+    `\n${merged ? "Merged" : "Would merge"} ${plural(commits.length, "commit")} from ${from} into ${into}${how}.`,
   );
 }
 

@@ -1,40 +1,37 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Session } from "../../control/session.js";
-import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
 import { requirePerson } from "../../kernel/authority.js";
-import { refusal } from "../../kernel/errors.js";
-import { TRAILERS } from "../../kernel/history/commit.js";
-import { FLAG_KINDS } from "../../kernel/state/inspection.js";
-import { headline, tail } from "../../kernel/text.js";
-import { checkoutRoot, gitFolders } from "../../system/checkout.js";
-import { isWithin } from "../../system/files.js";
-import { currentBranch, git, isAncestor, splitPaths, trialMerge, tryGit } from "../../system/git.js";
-import { integrationOf } from "../../workspace/goal-branch.js";
-import { kernelName } from "../../workspace/history/log.js";
+import { badInput, refusal } from "../../kernel/errors.js";
+import { type Commit, squashTrailers, subjectOf, todosOf, withoutTrailers } from "../../kernel/history/commit.js";
+import type { Todo } from "../../kernel/state/model.js";
+import { bounded, plural, tail } from "../../kernel/text.js";
+import type { Watching } from "../../runtime/lane/own-runner.js";
+import { checkoutRoot } from "../../system/checkout.js";
+import { currentBranch, git, isAncestor, resolveCommit, splitPaths, trialMerge } from "../../system/git.js";
+import { removedWork, type Standing, standingOf } from "../../workspace/history/unmerged.js";
 import { Repository, todoBranch } from "../../workspace/repository.js";
 import { Worktree } from "../../workspace/worktree.js";
+import { changeCheckout, type GitStep, requireClean } from "./checkout.js";
+import { type MergePlan, planMerge } from "./plan.js";
+import { describeTodos, type MergedTodos, warningsFor } from "./summary.js";
 
-const MOST_TODOS = 200;
-
-export type MergedTodo = FindingsView & { todo_id: string; text: string };
-
-export interface Merged {
+export interface Merged extends MergedTodos {
   from: string;
   into: string;
   merged: boolean;
   fast_forward: boolean;
+  squashed: boolean;
+  /** The user's new commit. `null` if nothing was merged. */
+  commit: string | null;
+  /** Whether the validator ran here, as it does for work that the queue has not seen in this form. */
+  validated: boolean;
   commits: { commit: string; subject: string }[];
   stat: string;
-  /** The todos that it brings, the riskiest first. The list is cut short; the counts are not. */
-  todos: MergedTodo[];
-  todo_count: number;
-  flagged_count: number;
-  /** The flagged todos that nobody has marked as reviewed. */
-  unreviewed?: string[];
+  /** Done work that the user has taken off a branch, and that stays out. */
+  left_out: string[];
+  warnings: string[];
 }
 
-export interface MergeInput {
+export interface MergeInput extends Watching {
   squash?: boolean;
   /** These todos alone. */
   only?: string[];
@@ -42,97 +39,129 @@ export interface MergeInput {
   again?: boolean;
   /** For the merge or squash commit. */
   message?: string;
-  signal?: AbortSignal;
 }
 
-/** Brings the integration branch into the caller's branch. It either succeeds, or leaves the checkout as it was. */
-export async function mergeWork(session: Session, _input: MergeInput = {}): Promise<Merged> {
+/** Brings landed work into the caller's branch. It either succeeds, or leaves the checkout as it was. */
+export async function mergeWork(session: Session, input: MergeInput = {}): Promise<Merged> {
   requirePerson(session.actor, "merge into the user's branch");
+  const { squash = false } = input;
+  const message = input.message === undefined ? undefined : bounded("note", input.message).trim();
+  if (input.only?.length === 0) throw badInput("todo_required", "No todo is chosen.", "Name one, or merge them all.");
+  const only = await session.read(async (board) => {
+    const named: Todo[] = [];
+    for (const id of input.only ?? []) named.push(await board.todo(id));
+    return named;
+  });
   const repository = Repository.required(session.project.root);
-  const branch = integrationOf(session, repository);
   const here = checkoutRoot(session.project.checkout);
   // A lane's branches are not the user's, and its config is not to be run.
   const cwd = here && !new Worktree(repository, here).exists ? here : repository.top;
-  const [tip, into] = await Promise.all([branch.tip(), currentBranch(cwd)]);
-  if (!tip) {
-    const { land } = await session.team();
-    const hint =
-      land === "branch"
-        ? "Lanes make it: run loopx up"
-        : `Each todo has its own: git branch --list '${todoBranch(session.goalId, "*")}'`;
-    throw refusal("nothing_to_merge", `There is no branch ${branch.name}.`, hint);
-  }
-  if (!into || into === branch.name)
+  const standing = await standingOf(session, repository);
+  const { name: from } = standing.branch;
+  const removed = await session.read((board) => removedWork(board, standing.entries, standing.into));
+  const again = removed.filter(({ todo_id }) => input.again || only.some(({ id }) => id === todo_id));
+  if (!standing.tip && again.length === 0) throw await noBranch(session, standing);
+  const [into, head] = [await currentBranch(cwd), await resolveCommit(cwd, "HEAD")];
+  if (!into || !head || into === from)
     throw refusal("bad_branch", `This checkout is on ${into ?? "no branch"}.`, "Switch to the branch to merge into.");
 
-  const trailer = (key: string): string => `%(trailers:key=${key},valueonly,unfold,separator=%x2C)`;
-  const format = `--format=${["%H", "%s", trailer(TRAILERS.kernel), trailer(TRAILERS.todo)].join("%x00")}`;
-  const log = await git(cwd, ["log", "--no-show-signature", "--reverse", format, `HEAD..${tip}`, "--"]);
-  const rows = (log ? log.split("\n") : []).map((line) => line.split("\0"));
-  const commits = rows.map(([commit = "", subject = ""]) => ({ commit, subject }));
-  // Another goal's commits can come along with the base branch, and its todos have the same ids.
-  const ids = rows.flatMap(([, , kernel, id]) => (kernel === kernelName(session) && id ? id : []));
-  const fast_forward = await isAncestor(cwd, "HEAD", tip);
-  const stat = await git(cwd, ["diff", "--no-color", "--stat=100,60,40", `HEAD...${tip}`, "--"]);
-  const preview = {
-    from: branch.name,
+  const plan = await planMerge(session, standing, { into, head, only, again });
+  const { source, commits } = plan;
+  const isForward = await isAncestor(cwd, head, source);
+  const found = await session.read((board) =>
+    board.todos({ ids: [...new Set(commits.flatMap(todosOf))], order: "age" }),
+  );
+  const todos = found.filter(({ kind, reverted }) => kind !== "sync" && !reverted);
+  const left_out = removed.flatMap((work) => (again.includes(work) ? [] : work.todo_id));
+  const preview: Merged = {
+    from,
     into,
     merged: false,
-    fast_forward,
-    commits,
-    stat,
-    ...(await todosIn(session, ids)),
+    fast_forward: isForward && !squash,
+    squashed: squash,
+    commit: null,
+    validated: false,
+    commits: commits.map((commit) => ({ commit: commit.id, subject: subjectOf(commit) })),
+    stat: await git(cwd, ["diff", "--no-color", "--stat=100,60,40", `${head}...${source}`, "--"]),
+    ...(await describeTodos(session, todos)),
+    left_out,
+    warnings: warningsFor(standing, todos, left_out),
   };
   if (commits.length === 0) return preview;
 
-  const isMerging = (): boolean => existsSync(join(gitFolders(cwd).own, "MERGE_HEAD"));
-  const conflict = (words: string): Error => {
-    const hint = `Nothing was changed. Run loopx up to have a lane resolve it, or git merge ${branch.name} yourself.`;
-    return refusal("merge_conflict", `${branch.name} does not merge cleanly into ${into}:\n${tail(words, 1500)}`, hint);
-  };
-  if (!fast_forward) {
-    // A merge that fails is undone, which is only safe where nothing else is in progress.
-    if (isMerging() || (await git(cwd, ["status", "--porcelain", "--untracked-files=no"])))
-      throw refusal("dirty_checkout", "This checkout has uncommitted changes.", "Commit or stash them first.");
-    const trial = await trialMerge(cwd, "HEAD", tip);
-    if (trial.conflicts.length > 0) throw conflict(trial.complaint);
-  }
-  await requireNoIgnoredLoss(cwd, tip);
+  const result = isForward
+    ? source
+    : await mergedTree(cwd, head, source, `${from} does not merge cleanly into ${into}`, from);
+  const list = async (...flags: string[]): Promise<string[]> =>
+    splitPaths(await git(cwd, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", ...flags, head, result]));
+  const [paths, added] = [await list(), await list("--diff-filter=A")];
+  if (squash && paths.length === 0) return { ...preview, commits: [] };
+  // A fast-forward of the whole branch leaves other edits alone, as git's does.
+  const requireReady = (): Promise<void> => requireClean(cwd, paths, added, !preview.fast_forward || plan.isPart);
+  await requireReady();
   if (session.dryRun) return preview;
 
-  const how = fast_forward ? ["--ff-only"] : ["--no-ff", "--no-edit", "-m", `Merge ${branch.name} into ${into}`];
-  const result = await tryGit(cwd, ["merge", "--no-autostash", ...how, tip], { env: await repository.committer() });
-  if (result.ok) return { ...preview, merged: true };
-  if (fast_forward) throw refusal("dirty_checkout", tail(result.stderr, 1500), "Nothing was changed.");
-  if (isMerging()) await git(cwd, ["merge", "--abort"]);
-  throw conflict(result.stderr || result.stdout);
+  const validated = plan.isPart && (await validatePart(session, input, { cwd, head, source, result }, todos));
+  if ((await currentBranch(cwd)) !== into || (await resolveCommit(cwd, "HEAD")) !== head)
+    throw refusal("branch_moved", `${into} moved while the merge was prepared.`, "Nothing was changed. Try again.");
+  if (plan.isPart) await requireReady();
+  const text = squash ? squashMessage(standing, commits, message) : (message ?? `Merge ${from} into ${into}`);
+  await changeCheckout(cwd, paths, stepsFor(plan, preview, text), await repository.committer());
+  // Idle lanes look at the base when they wake.
+  await session.store.announce("board");
+  return { ...preview, merged: true, validated, commit: await git(cwd, ["rev-parse", "HEAD"]) };
 }
 
-async function todosIn(
+async function noBranch(session: Session, { branch, lost }: Standing): Promise<Error> {
+  const { land } = await session.team();
+  const own = `Each todo has its own: git branch --list '${todoBranch(session.goalId, "*")}'`;
+  return refusal(
+    "nothing_to_merge",
+    `There is no branch ${branch.name}.`,
+    lost ?? (land === "branch" ? "Lanes make it: run loopx up" : own),
+  );
+}
+
+async function mergedTree(cwd: string, head: string, source: string, failure: string, from: string): Promise<string> {
+  const { tree, isClean, complaint } = await trialMerge(cwd, head, source);
+  if (tree && isClean) return tree;
+  // git before 2.38 cannot try it, and a conflict then shows in the merge itself, which is undone.
+  if (!tree) return source;
+  const hint = `Nothing was changed. Run loopx up to have a lane resolve it, or git merge ${from} yourself.`;
+  throw refusal("merge_conflict", `${failure}:\n${tail(complaint, 1500)}`, hint);
+}
+
+function stepsFor({ source }: MergePlan, { squashed, fast_forward }: Merged, message: string): GitStep[] {
+  const merge = (...flags: string[]): GitStep => ({ args: ["merge", "--no-autostash", ...flags, source] });
+  if (squashed)
+    return [
+      merge("--squash", "--ff"),
+      { args: ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], input: message },
+    ];
+  return [fast_forward ? merge("--ff-only") : merge("--no-ff", "--no-edit", "-m", message)];
+}
+
+/** Its trailers name each landing, by which loopx knows that the base has them. */
+function squashMessage({ history, branch }: Standing, commits: Commit[], given: string | undefined): string {
+  const own = commits.filter(({ parents, marks }) => parents.length < 2 || marks.length > 0);
+  const subjects = own.map(subjectOf);
+  const [only] = subjects.length === 1 ? subjects : [];
+  const text =
+    only ??
+    `Squash ${plural(own.length, "commit")} from ${branch.name}\n\n${subjects.map((subject) => `- ${subject}`).join("\n")}`;
+  const marks = own.flatMap((commit) => commit.marks);
+  return `${given ?? withoutTrailers(text)}\n\n${marks.length > 0 ? `${squashTrailers(history.kernel, marks)}\n` : ""}`;
+}
+
+/** Returns whether there was a validator to run. */
+async function validatePart(
   session: Session,
-  ids: string[],
-): Promise<Pick<Merged, "todos" | "todo_count" | "flagged_count">> {
-  const found = await session.read((board) => board.todos({ ids: [...new Set(ids)], order: "age" }));
-  const rank = ({ flags: [worst] }: MergedTodo): number => (worst ? FLAG_KINDS.indexOf(worst.kind) : FLAG_KINDS.length);
-  const todos = found
-    .filter(({ kind }) => kind !== "sync")
-    .map((todo) => ({ todo_id: todo.id, text: headline(todo.text), ...deliveredFindings(todo) }))
-    .sort((a, b) => rank(a) - rank(b));
-  const flagged_count = todos.filter(({ flags }) => flags.length > 0).length;
-  return { todos: todos.slice(0, MOST_TODOS), todo_count: todos.length, flagged_count };
-}
-
-/** git overwrites an ignored file silently, and that may be the only copy of it. */
-async function requireNoIgnoredLoss(cwd: string, tip: string): Promise<void> {
-  const list = async (...args: string[]): Promise<string[]> => splitPaths(await git(cwd, args));
-  const added = await list("diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", `HEAD...${tip}`, "--");
-  const ignored = await list("ls-files", "-zoi", "--exclude-standard", "--directory");
-  const isThere = (path: string): boolean => existsSync(join(cwd, path));
-  const lost = ignored.flatMap((entry) => {
-    if (added.some((path) => isWithin(entry, path) || (!entry.endsWith("/") && isWithin(path, entry)))) return entry;
-    return added.filter((path) => path.startsWith(entry) && entry.endsWith("/") && isThere(path));
-  });
-  if (lost.length === 0) return;
-  const message = `The merge would overwrite ignored files of yours:\n${tail(lost.join("\n"), 1500)}`;
-  throw refusal("dirty_checkout", message, "Nothing was changed. Move them away first.");
+  watching: Watching,
+  { cwd, head, source, result }: Record<"cwd" | "head" | "source" | "result", string>,
+  todos: Todo[],
+): Promise<boolean> {
+  const { validateWhole } = await import("./validate.js");
+  const commit =
+    result === source ? source : await Repository.required(cwd).commit(result, [head, source], "A merge to check\n");
+  return validateWhole(session, watching, commit, todos);
 }

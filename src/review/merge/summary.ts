@@ -1,0 +1,54 @@
+// What a person is told of a merge, before or after it.
+
+import { reviewMarks } from "../../control/landing/review-marks.js";
+import type { Session } from "../../control/session.js";
+import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
+import { describeDropped, labels } from "../../kernel/history/carry.js";
+import { todosOf } from "../../kernel/history/commit.js";
+import { FLAG_KINDS } from "../../kernel/state/inspection.js";
+import type { Todo } from "../../kernel/state/model.js";
+import { predecessorsOf } from "../../kernel/state/todo.js";
+import { headline } from "../../kernel/text.js";
+import type { Standing } from "../../workspace/history/unmerged.js";
+
+const MOST_TODOS = 200;
+
+export type MergedTodo = FindingsView & { todo_id: string; text: string; reviewed: boolean };
+
+export interface MergedTodos {
+  /** The todos that it brings, the riskiest first. The list is cut short; the counts are not. */
+  todos: MergedTodo[];
+  todo_count: number;
+  flagged_count: number;
+  /** The flagged todos that nobody has marked as reviewed. */
+  unreviewed: string[];
+}
+
+export async function describeTodos(session: Session, todos: Todo[]): Promise<MergedTodos> {
+  const isReviewed = await session.read(reviewMarks);
+  const rank = ({ flags: [worst] }: MergedTodo): number => (worst ? FLAG_KINDS.indexOf(worst.kind) : FLAG_KINDS.length);
+  const listed = todos
+    .map((todo) => ({
+      todo_id: todo.id,
+      text: headline(todo.text),
+      ...deliveredFindings(todo),
+      reviewed: isReviewed(todo),
+    }))
+    .sort((a, b) => rank(a) - rank(b));
+  const flagged = listed.filter(({ flags }) => flags.length > 0);
+  const unreviewed = flagged.flatMap(({ todo_id, reviewed }) => (reviewed ? [] : todo_id));
+  return { todos: listed.slice(0, MOST_TODOS), todo_count: listed.length, flagged_count: flagged.length, unreviewed };
+}
+
+export function warningsFor({ entries, lost, into }: Standing, todos: Todo[], leftOut: string[]): string[] {
+  const merging = new Set(todos.map(({ id }) => id));
+  const unmerged = entries.flatMap(({ commit, fate }) => (fate === "pending" ? todosOf(commit) : []));
+  const needed = todos.flatMap(predecessorsOf).filter((id) => unmerged.includes(id) && !merging.has(id));
+  return [
+    describeDropped(entries, into),
+    lost ??
+      (leftOut.length > 0 &&
+        `You took ${labels(leftOut)} off a branch, so that stays out. To bring it back: loopx merge --again`),
+    needed.length > 0 && `This work comes after ${labels(needed)}, which stays unmerged.`,
+  ].flatMap((warning) => warning || []);
+}
