@@ -10,8 +10,8 @@ import { projectCaches } from "../sandbox/caches.js";
 import { removeFolder } from "../system/files.js";
 import { checkTreeNumber } from "../workspace/check-tree.js";
 import { integrationOf } from "../workspace/goal-branch.js";
+import { compareWithBase } from "../workspace/history/base.js";
 import { History } from "../workspace/history/log.js";
-import { compareWithBase } from "../workspace/history/unmerged.js";
 import { registeredTrees } from "../workspace/isolation/registration.js";
 import { protectedFiles } from "../workspace/left-out.js";
 import { realPath } from "../workspace/real-path.js";
@@ -118,7 +118,7 @@ async function holdsOnlyCopy(session: Session, worktree: Worktree): Promise<bool
   const branch = integrationOf(session, repository);
   for (const other of [await branch.baseCommit(base), await branch.tip()]) {
     if (!other || commits.length === 0) continue;
-    const entries = await compareWithBase(session, history, other, head);
+    const entries = await compareWithBase(session, history, { base: other, tip: head });
     const pending = new Set(entries.flatMap(({ commit, fate }) => (fate === "pending" ? commit.id : [])));
     commits = commits.filter(({ id }) => pending.has(id));
   }
