@@ -30,7 +30,8 @@ export class Dashboard {
   private readonly listeners = new Set<() => void>();
   private readonly timers: Partial<Record<"notice" | "clock" | "refresh", NodeJS.Timeout>> = {};
   private readonly unfinished = new Set<Promise<unknown>>();
-  private readonly unwatch: () => void;
+  private readonly closers = new Set<() => unknown>();
+  private unwatch: () => void;
   private reading: Promise<void> = Promise.resolve();
   private readAt = 0;
   private closed = false;
@@ -40,13 +41,7 @@ export class Dashboard {
     readonly terminal: TerminalControl,
     public state: State,
   ) {
-    this.unwatch = session.store.watch(["board", "lanes"], () => {
-      const wait = Math.max(0, this.readAt + REFRESH_GAP_MS - performance.now());
-      this.timers.refresh ??= setTimeout(() => {
-        this.timers.refresh = undefined;
-        void this.refresh();
-      }, wait);
-    });
+    this.unwatch = this.watchStore();
     this.scheduleTick();
   }
 
@@ -65,6 +60,32 @@ export class Dashboard {
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
+  }
+
+  /** Runs `work` when the dashboard closes. Returns the function that takes it back. */
+  onClose(work: () => unknown): () => void {
+    this.closers.add(work);
+    return () => this.closers.delete(work);
+  }
+
+  /** Whether an action is under way besides the one that asks. */
+  get isWorking(): boolean {
+    return this.unfinished.size > 1;
+  }
+
+  /** Shows another goal, of any project. If it cannot be read, nothing changes and `onSwitch` is not called. */
+  async show(session: Session, onSwitch: () => void): Promise<void> {
+    const { team, trouble } = await readTeam(session);
+    const first = await overview(session, team, { reach: reachFor(this.state.size) });
+    this.unwatch();
+    this.session = session;
+    this.unwatch = this.watchStore();
+    onSwitch();
+    const start = { column: "ready", filter: "" } as const;
+    const cleared = { workerKey: undefined, preview: undefined, edit: undefined, teamMistake: undefined };
+    this.set({ overview: first, trouble, ...start, ...reselect(first, start), ...cleared, inbox: undefined });
+    this.scheduleTick();
+    await this.refresh();
   }
 
   set(changes: Partial<State>): void {
@@ -111,6 +132,17 @@ export class Dashboard {
     this.unwatch();
     for (const timer of Object.values(this.timers)) clearTimeout(timer);
     await this.reading;
+    for (const work of [...this.closers].reverse()) await work();
+  }
+
+  private watchStore(): () => void {
+    return this.session.store.watch(["board", "lanes"], () => {
+      const wait = Math.max(0, this.readAt + REFRESH_GAP_MS - performance.now());
+      this.timers.refresh ??= setTimeout(() => {
+        this.timers.refresh = undefined;
+        void this.refresh();
+      }, wait);
+    });
   }
 
   private async read(): Promise<void> {

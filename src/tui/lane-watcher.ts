@@ -41,7 +41,15 @@ export function watchSelectedLane(dashboard: Dashboard): () => void {
       : !state.inbox && !state.typing && layoutOf(state).preview > 0;
     const next = isShown &&
       lane &&
-      !lane.host && [state.overview.goal_id, lane.key, lane.state, lane.reason, lane.claim?.since, state.page?.kind];
+      !lane.host && [
+        dashboard.session.project.root,
+        state.overview.goal_id,
+        lane.key,
+        lane.state,
+        lane.reason,
+        lane.claim?.since,
+        state.page?.kind,
+      ];
     if (isDeepStrictEqual(next, subject)) return;
     subject = next;
     stop();

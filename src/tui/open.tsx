@@ -21,27 +21,56 @@ export async function openDashboard(
   stop: AbortSignal,
 ): Promise<void> {
   const connected = isConnected(options) ? await openSession() : undefined;
-  // Frames are short-lived garbage, for which V8 would let the heap grow to several times what is in use.
-  // The optimizing compiler would cost more than it saves, and compete with the runners that start beside it.
-  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30 --no-opt");
-  const screen = new Screen();
+  const screen = openScreen();
   try {
     if (connected) return await run(screen, connected, stop);
     const answers = await firstRun(screen, options, stop);
-    if (answers) await run(screen, await openSession(), stop, answers);
+    if (answers) await run(screen, await openSession(), stop, { answers });
   } finally {
     screen.close();
   }
 }
 
+/** Runs the dashboard on its page of projects, from any folder. Returns false if no board can be read. */
+export async function openOnProjects(
+  options: SessionOptions,
+  openSession: () => Promise<Session>,
+  stop: AbortSignal,
+): Promise<boolean> {
+  const here = await openSession().catch(() => undefined);
+  const session = here ?? (await (await import("./projects/start.js")).firstGoal(options));
+  if (!session) return false;
+  const screen = openScreen();
+  try {
+    await run(screen, session, stop, { onProjects: true });
+    return true;
+  } finally {
+    screen.close();
+    if (!here) await session.close();
+  }
+}
+
+function openScreen(): Screen {
+  // Frames are short-lived garbage, for which V8 would let the heap grow to several times what is in use.
+  // The optimizing compiler would cost more than it saves, and compete with the runners that start beside it.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30 --no-opt");
+  return new Screen();
+}
+
 /** Shows the dashboard until the person quits or `stop` aborts. After a first run, it starts the team. */
-async function run(screen: Screen, session: Session, stop: AbortSignal, answers?: Answers): Promise<void> {
+async function run(
+  screen: Screen,
+  session: Session,
+  stop: AbortSignal,
+  { answers, onProjects }: { answers?: Answers; onProjects?: boolean } = {},
+): Promise<void> {
   const { controller } = linkedAbort(stop);
   const quit = (): void => controller.abort();
   const terminal = { quit, suspend: screen.suspend, repaint: screen.repaint, lend: screen.lend.bind(screen) };
   const typedAhead: Input[] = [];
   screen.onInput = (input) => typedAhead.push(input);
   const dashboard = await Dashboard.open(session, terminal, screen.size);
+  if (onProjects) await dashboard.perform(async () => (await import("./projects/page.js")).openProjects(dashboard));
 
   let pending: NodeJS.Immediate | undefined;
   const draw = (): void => {
@@ -63,7 +92,7 @@ async function run(screen: Screen, session: Session, stop: AbortSignal, answers?
   // Loaded after the first frame, which it must not delay.
   const teamWatch = import("./team-watcher.js").then(({ watchTeam }) => watchTeam(dashboard));
   // The dashboard is of use without its greeting, so a failure there is not shown.
-  const greeted = import("./review/greeting.js").then(({ greet }) => greet(dashboard)).catch(() => {});
+  const greeted = !onProjects && import("./review/greeting.js").then(({ greet }) => greet(dashboard)).catch(() => {});
   if (answers)
     void dashboard.perform(async () => {
       if (answers.todo) await addTodo(session, answers.todo);

@@ -53,6 +53,7 @@ export function watchTeam(dashboard: Dashboard): () => Promise<void> {
     return { edit: lastEdit, teamMistake: watchError };
   };
   const check = async (): Promise<void> => {
+    const { session } = dashboard;
     const { edit, teamMistake } = await read().catch((error: unknown): Findings => {
       if (!hasCode(error, "store_unreachable", "kernel_busy")) return { teamMistake: messageWithHint(error) };
       // That is no mistake in a file, and no edit will announce its end.
@@ -61,6 +62,8 @@ export function watchTeam(dashboard: Dashboard): () => Promise<void> {
     });
     // With no team running, the overview shows the file's lanes, or its mistake.
     await dashboard.refresh();
+    // It has switched goals meanwhile, which has scheduled another check.
+    if (session !== dashboard.session) return;
     if (edit === dashboard.state.edit && teamMistake === dashboard.state.teamMistake) return;
     dashboard.set({ edit, teamMistake });
     if (dashboard.state.page?.kind === "edit") await dashboard.reloadPage();
@@ -68,7 +71,7 @@ export function watchTeam(dashboard: Dashboard): () => Promise<void> {
   const noticeLanes = (): void => {
     const { goal_id, workers } = dashboard.state.overview;
     const lanes = workers.filter(({ kind }) => kind === "lane").map((lane) => [lane.name, hasPane(lane)]);
-    const seen = JSON.stringify([goal_id, lanes]);
+    const seen = JSON.stringify([dashboard.session.project.root, goal_id, lanes]);
     if (seen !== lanesSeen) schedule();
     lanesSeen = seen;
   };

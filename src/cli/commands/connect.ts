@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { TRAITS } from "../../config/agent-traits.js";
 import { type ConnectInput, connect } from "../../control/project/connect.js";
+import { forgetProject } from "../../control/project/other-projects.js";
+import { badInput } from "../../kernel/errors.js";
 import { listOf } from "../../kernel/text.js";
 import type { ConnectedTeam } from "../../launcher/team/connect-team.js";
 import { checkoutRoot } from "../../system/checkout.js";
@@ -17,16 +19,22 @@ export default function connectCommand(command: Command): void {
     .option("--store <url>", `where the board is kept: ${STORE_HELP}`, storeArgument)
     .option("--host <name>", "this clone's name on a shared board; the machine's unless given")
     .option("--sandbox", "confine every model lane, or fail; in a terminal, new lanes are confined where that works")
-    .option("--no-sandbox", "give new lanes an allow list instead, as in a script");
+    .option("--no-sandbox", "give new lanes an allow list instead, as in a script")
+    .option("--forget <dir>", "instead, take a project that was moved or deleted off the list of status --all");
   action(
     command,
-    async ({ globals, input }): Promise<ConnectedTeam> => {
-      const { sandbox, ...given } = input<ConnectInput & { sandbox?: boolean }>();
+    async ({ globals, input }): Promise<ConnectedTeam | { forgotten: string }> => {
+      const { sandbox, forget, ...given } = input<ConnectInput & { sandbox?: boolean; forget?: string }>();
+      if (forget !== undefined) {
+        if ([sandbox, ...Object.values(given)].every((value) => value === undefined))
+          return forgetProject(globals, forget);
+        throw badInput("bad_usage", "--forget connects nothing, so it takes no other flag.", "Run it by itself.");
+      }
       if (!(sandbox ?? hasTerminal())) return connect(globals, given);
       const { connectPreferringSandbox, connectWithSandbox } = await import("../../launcher/team/connect-team.js");
       return (sandbox ? connectWithSandbox : connectPreferringSandbox)(globals, given);
     },
-    connectedText,
+    (result) => ("forgotten" in result ? `${result.forgotten} is off the list.` : connectedText(result)),
   );
 }
 

@@ -7,17 +7,38 @@ import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { type Status, status } from "../../control/views/status.js";
 import { label } from "../../kernel/state/todo.js";
 import { listOf, oneLine } from "../../kernel/text.js";
-import { action } from "../action.js";
+import type { ProjectRow } from "../../launcher/projects/rows.js";
+import { action, type Invocation } from "../action.js";
+import { exitOncePrinted, requireNoScope } from "../all-projects.js";
 import { lines, section, table } from "../output.js";
+import { projectsText } from "../projects-text.js";
 
 export default function statusCommand(command: Command): void {
-  action(command, async ({ session }) => statusAmongGoals(await session()), statusText);
+  command.option("--all", "every goal of every connected project, from any folder");
+  action(command, (call: Invocation<{ all?: boolean }>) => anyStatus(call), anyStatusText);
+}
+
+/** The goal's status, or with `--all` that of every project. */
+export async function anyStatus(
+  { options, globals, session }: Invocation<{ all?: boolean }>,
+  settings?: { anyGoal: boolean },
+): Promise<GoalStatus | { projects: ProjectRow[] }> {
+  if (!options.all) return statusAmongGoals(await session(settings));
+  requireNoScope(globals);
+  const { listProjects } = await import("../../launcher/projects/list.js");
+  const result = await listProjects(globals);
+  exitOncePrinted();
+  return result;
+}
+
+export function anyStatusText(result: GoalStatus | { projects: ProjectRow[] }): string {
+  return "projects" in result ? projectsText(result) : statusText(result);
 }
 
 type GoalStatus = Status & { other_goals: string[]; in_use: boolean };
 
 /** Todos are numbered within a goal, so the commands for a goal that is not in use have to name it. */
-export async function statusAmongGoals(session: Session): Promise<GoalStatus> {
+async function statusAmongGoals(session: Session): Promise<GoalStatus> {
   const found = await status(session);
   const other_goals = (await session.store.goalIds()).filter((id) => id !== session.goalId);
   const flag = other_goals.length > 0 ? await goalFlag(session) : "";
@@ -25,7 +46,7 @@ export async function statusAmongGoals(session: Session): Promise<GoalStatus> {
   return { ...found, gates, other_goals, in_use: flag === "" };
 }
 
-export function statusText(status: GoalStatus): string {
+function statusText(status: GoalStatus): string {
   const flag = status.in_use ? "" : ` --goal-id ${status.goal_id}`;
   const { open, claimed, blocked, deferred, done } = status.counts;
 

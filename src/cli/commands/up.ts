@@ -10,6 +10,9 @@ import type { LoggedEvent } from "../../kernel/state/events.js";
 import { label } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
 import { attach } from "../../launcher/panes/lane-control.js";
+import { resume } from "../../launcher/projects/resume.js";
+import type { Problem } from "../../launcher/projects/rows.js";
+import { type RestartedRow, upAll } from "../../launcher/projects/up-all.js";
 import { teamFrom } from "../../launcher/team/source.js";
 import {
   EXIT_CODES,
@@ -20,13 +23,18 @@ import {
 } from "../../launcher/team/until-done.js";
 import { type Started, up } from "../../launcher/team/up.js";
 import { action, type Invocation, number } from "../action.js";
+import { exitOncePrinted, requireNoScope } from "../all-projects.js";
 import { hasTerminal, lines, notes, say, section, table } from "../output.js";
+import { restartedText } from "../projects-text.js";
 
 interface UpOptions extends Pick<UntilDoneInput, "file" | "preset" | "timeoutSeconds" | "waitForQuota"> {
   detach?: boolean;
   untilDone?: boolean;
+  all?: boolean;
+  resume?: boolean;
 }
 
+type Restarted = { projects: RestartedRow[]; dry_run?: boolean } & Partial<Problem>;
 type Ended = Finished & { serial_checks: boolean };
 
 const PROGRESS = ["todo_claimed", "turn_ended", "todo_blocked", "gate_answered"];
@@ -52,9 +60,14 @@ export default function upCommand(command: Command): void {
       .option("-d, --detach", "leave it running in the background")
       .option("--until-done", "show progress, then stop. Exits 0 if done, 3 if it must wait, 1 if it failed")
       .option("--timeout-seconds <n>", "with --until-done: give up after this long", number)
-      .option("--wait-for-quota", "with --until-done: wait for the window instead of stopping"),
-    async (call: Invocation<UpOptions>): Promise<Started | Ended | undefined> => {
+      .option("--wait-for-quota", "with --until-done: wait for the window instead of stopping")
+      .option("--all", "after a reboot: start, detached, every team that was running and that nobody stopped")
+      // How --all starts each team, in that team's own environment.
+      .addOption(new Option("--resume").hideHelp()),
+    async (call: Invocation<UpOptions>): Promise<Started | Ended | Restarted | undefined> => {
       const { options, format } = call;
+      if (options.all) return restartAll(call);
+      if (options.resume) return resume(await call.session());
       if (!options.untilDone && (options.timeoutSeconds !== undefined || options.waitForQuota))
         throw badInput(
           "bad_usage",
@@ -83,8 +96,28 @@ export default function upCommand(command: Command): void {
       await attach(session);
       return undefined;
     },
-    (result) => ("reason" in result ? finishedText(result, flag) : startedText(result, flag)),
+    (result) => {
+      if ("projects" in result) return restartedText(result);
+      return "reason" in result ? finishedText(result, flag) : startedText(result, flag);
+    },
   );
+}
+
+async function restartAll({ options, globals, setExitCode }: Invocation<UpOptions>): Promise<Restarted> {
+  requireNoScope(globals, {
+    "--file": options.file,
+    "--preset": options.preset,
+    "--until-done": options.untilDone,
+    "--timeout-seconds": options.timeoutSeconds,
+    "--wait-for-quota": options.waitForQuota,
+  });
+  const result = { ...(await upAll(globals)), ...(globals.dryRun && { dry_run: true }) };
+  exitOncePrinted();
+  const failed = result.projects.filter(({ outcome }) => outcome === "failed").length;
+  if (failed === 0) return result;
+  setExitCode(1);
+  const hint = "See each one's problem, and run loopx up --all again once it is fixed.";
+  return { ...result, error_code: "start_failed", error: `${plural(failed, "team")} did not start.`, hint };
 }
 
 /** A team file that names its goal decides it, unless the caller has. */

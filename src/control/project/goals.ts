@@ -53,8 +53,13 @@ export async function createGoal(
     if (!session.dryRun) await board.save();
     return true;
   });
-  if (!session.dryRun) indexProject(session.project.root, await store.goalIds(), process.env);
+  await keepIndexed(session);
   return created;
+}
+
+/** Lists the project among the user's, as it is now. */
+export async function keepIndexed({ project, store, dryRun }: Session): Promise<void> {
+  if (!dryRun) indexProject(project.root, await store.goalIds(), process.env, project);
 }
 
 /** Another project in the same repository with this goal id. The two would share a branch and worktrees. */

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { refusal } from "../../kernel/errors.js";
-import { type Env, readIfPresent, userStateFolder, writePrivateFile } from "../../system/files.js";
+import { type Env, readIfPlain, readIfPresent, userStateFolder, writePrivateFile } from "../../system/files.js";
 import { shortHash } from "../../system/ids.js";
 import { parseJson } from "../../system/json.js";
 
@@ -53,20 +53,54 @@ export function writeRegistry(path: string, registry: Registry): void {
 
 // The user's index of projects has one file for each, so that two `connect`s never write the same file.
 
-const entrySchema = z.object({ root: z.string(), goals: z.array(z.string()) });
+const entrySchema = z.object({
+  root: z.string(),
+  goals: z.array(z.string()),
+  /** Set when the registry is not `.loopx/registry.json`. */
+  registry: z.optional(z.string()),
+  /** Tells that a project has moved. The first release did not write it. */
+  kernel_id: z.optional(z.string()),
+});
+export type IndexEntry = z.infer<typeof entrySchema>;
 
-const entryFile = (root: string, env: Env): string => join(userStateFolder(env), "projects", `${shortHash(root)}.json`);
+const indexFolder = (env: Env): string => join(userStateFolder(env), "projects");
+const entryFile = (root: string, env: Env): string => join(indexFolder(env), `${shortHash(root)}.json`);
+const usualRegistry = (root: string): string => join(root, ".loopx", "registry.json");
 
-function readEntry(path: string): z.infer<typeof entrySchema> | undefined {
-  return entrySchema.safeParse(parseJson(readIfPresent(path))).data;
+function readEntry(path: string): IndexEntry | undefined {
+  return entrySchema.safeParse(parseJson(readIfPlain(path))).data;
 }
 
-export function indexProject(root: string, goals: string[], env: Env): void {
+/** A project that has moved here loses its old entry. */
+export function indexProject(
+  root: string,
+  goals: string[],
+  env: Env,
+  { registry, settings }: { registry?: string; settings?: Registry } = {},
+): void {
+  const kernel_id = settings?.kernel_id;
+  const entry = { root, goals, registry: registry === usualRegistry(root) ? undefined : registry, kernel_id };
   try {
-    writePrivateFile(entryFile(root, env), JSON.stringify({ root, goals }));
+    writePrivateFile(entryFile(root, env), JSON.stringify(entry));
+    for (const other of kernel_id ? indexedProjects(env) : [])
+      if (other.kernel_id === kernel_id && isGone(other)) unindexProject(other.root, env);
   } catch {
     // Without a writable home the project still works; it is only not found from elsewhere.
   }
+}
+
+export function unindexProject(root: string, env: Env): void {
+  rmSync(entryFile(root, env), { force: true });
+}
+
+export function indexedProjects(env: Env): IndexEntry[] {
+  const folder = indexFolder(env);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  return names.flatMap((name) => readEntry(join(folder, name)) ?? []);
+}
+
+export function isGone({ root, registry = usualRegistry(root) }: IndexEntry): boolean {
+  return !existsSync(root) || !existsSync(registry);
 }
 
 export function indexedGoals(root: string, env: Env): string[] {
@@ -78,9 +112,7 @@ export function backupsFolder(root: string, env: Env): string {
 }
 
 export function projectsWithGoal(goalId: string, env: Env): string[] {
-  const folder = join(userStateFolder(env), "projects");
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
-    const entry = readEntry(join(folder, name));
-    return entry?.goals.includes(goalId) && existsSync(join(entry.root, ".loopx", "registry.json")) ? [entry.root] : [];
-  });
+  return indexedProjects(env).flatMap(({ root, goals }) =>
+    goals.includes(goalId) && existsSync(usualRegistry(root)) ? root : [],
+  );
 }

@@ -2,7 +2,16 @@
 import { isRunning, type ProcessId } from "../../system/process-table.js";
 import { defineLiveRow } from "../records.js";
 import type { Session } from "../session.js";
-import { giveOrder, type LaneOrder, type LaneRow, laneRows, processIdSchema, putLane, removeLane } from "./lanes.js";
+import {
+  giveOrder,
+  type LaneOrder,
+  type LaneRow,
+  laneRows,
+  orderOf,
+  processIdSchema,
+  putLane,
+  removeLane,
+} from "./lanes.js";
 
 const LAUNCHERS = defineLiveRow("launcher", processIdSchema);
 
@@ -19,6 +28,16 @@ export function setLauncher(session: Session, launcher: ProcessId | null): Promi
 export function orderLanes(session: Session, laneIds: string[], order: LaneOrder): Promise<void> {
   return session.write(async (board) => {
     for (const id of laneIds) await giveOrder(board, id, order);
+  });
+}
+
+/** Orders lanes to stop until `up --all`. One that a person has stopped stays so. */
+export function stopForNow(session: Session, laneIds: string[]): Promise<void> {
+  return session.write(async (board) => {
+    for (const id of laneIds) {
+      const { stop, for_now } = await orderOf(board, id);
+      await giveOrder(board, id, { stop: "now", for_now: !stop || for_now });
+    }
   });
 }
 

@@ -63,6 +63,8 @@ const orderSchema = z.object({
   paused: flag,
   /** `drain` stops it once its turn has ended. */
   stop: z.optional(z.enum(["now", "drain"])),
+  /** No person asked for that stop, so `up --all` starts the lane again. */
+  for_now: flag,
   /** Try again, after it has given up starting its agent. */
   retry: flag,
   /** Read its settings again before its next turn. */
@@ -99,7 +101,8 @@ export async function orderOf(board: Board, laneId: string): Promise<LaneOrder> 
 }
 
 export async function giveOrder(board: Board, laneId: string, order: LaneOrder): Promise<void> {
-  ORDERS.set(board, laneId, { ...(await orderOf(board, laneId)), ...order }, "board");
+  const earlier = await orderOf(board, laneId);
+  ORDERS.set(board, laneId, { ...earlier, ...("stop" in order && { for_now: undefined }), ...order }, "board");
 }
 
 export function isLocal(lane: Pick<LaneRow, "remote">): boolean {

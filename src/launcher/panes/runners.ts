@@ -4,7 +4,7 @@ import type { Lane } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
 import { upgradeIfOlder } from "../../control/project/open-store.js";
 import type { Session } from "../../control/session.js";
-import { markStarting, markStopped, orderLanes, setLauncher } from "../../control/team/lane-lifecycle.js";
+import { markStarting, markStopped, orderLanes, setLauncher, stopForNow } from "../../control/team/lane-lifecycle.js";
 import { type LaneRow, laneRows, listLanes } from "../../control/team/lanes.js";
 import { worktreeOf } from "../../runtime/lane/files.js";
 import { laneRow } from "../../runtime/lane/reporter.js";
@@ -81,10 +81,13 @@ export async function startRunners(session: Session, home: TmuxSession, launch: 
   while ((await session.read(listLanes)).some(isStarting)) await delay(POLL_MS + 4 * lanes.length);
 }
 
-/** Stops lanes on this machine: asks them, kills any that is still running at the deadline, and recovers their work. */
-export async function stopRunners(session: Session, laneIds: string[]): Promise<void> {
+/**
+ * Stops lanes on this machine: asks them, kills any that is still running at the deadline, and recovers their work.
+ * With `forNow`, no person has asked for it, so they still count as having been running.
+ */
+export async function stopRunners(session: Session, laneIds: string[], { forNow = false } = {}): Promise<void> {
   if (laneIds.length === 0) return;
-  await orderLanes(session, laneIds, { stop: "now" });
+  await (forNow ? stopForNow(session, laneIds) : orderLanes(session, laneIds, { stop: "now" }));
   for (const began = performance.now(); ; await delay(POLL_MS)) {
     const rows = [...(await session.read(laneRows)).values()].filter((row) => laneIds.includes(row.lane_id));
     const runners = rows.flatMap((row) =>

@@ -24,10 +24,13 @@ export interface Stopped {
   warnings: string[];
 }
 
-/** Ends all that a team has started on this machine, releases its claims, and keeps its work. */
+/**
+ * Ends all that a team has started on this machine, releases its claims, and keeps its work.
+ * With `forNow`, no person has asked for it, so `up --all` starts the team again.
+ */
 export async function down(
   session: Session,
-  input: { drain?: boolean; allHosts?: boolean; signal?: AbortSignal } = {},
+  input: { drain?: boolean; allHosts?: boolean; forNow?: boolean; signal?: AbortSignal } = {},
 ): Promise<Stopped> {
   requirePerson(session.actor, "stop the team");
   const before = await session.read(listLanes);
@@ -46,7 +49,7 @@ export async function down(
 
   const [home, released_todo_ids] = await exclusively(
     session,
-    async () => [await findSession(session), await stopLocalLanes(session)] as const,
+    async () => [await findSession(session), await stopLocalLanes(session, input.forNow)] as const,
   );
   const other_hosts = [...new Set(remote.map(({ host }) => host))];
   const session_name = home?.name ?? former ?? null;
@@ -60,14 +63,14 @@ export async function down(
 }
 
 /** Returns the todos whose turns it cut short. */
-async function stopLocalLanes(session: Session): Promise<string[]> {
+async function stopLocalLanes(session: Session, forNow = false): Promise<string[]> {
   const ids = idsOf(await session.read(localLanes));
   const claimed = await session.read((board) => board.claimed());
   if (!session.dryRun) {
-    await stopRunners(session, ids);
+    await stopRunners(session, ids, { forNow });
     await recoverAll(session, "stopped");
     await settleLandings(session, ({ claim }) => ids.includes(claim.agent));
-    removeLaunch(session);
+    if (!forNow) removeLaunch(session);
   }
   const inTurns = claimed.filter(({ claim, kind }) => claim.supervised && ids.includes(claim.agent) && kind !== "sync");
   return inTurns.map(({ id }) => id);

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AFTER_A_CRASH } from "../../agents/interactive/pane.js";
 import type { Lane, Team } from "../../config/team.js";
@@ -74,7 +74,13 @@ export function readLaunch(folder: string, laneId?: string): Launch | undefined 
 }
 
 export function writeLaunch(folder: string, launch: Launch, laneId?: string): void {
-  writePrivateFile(launchFile(folder, laneId), JSON.stringify(launch));
+  // `up --all` reads the team's copy after a power cut.
+  writePrivateFile(launchFile(folder, laneId), JSON.stringify(launch), { durable: laneId === undefined });
+}
+
+/** Whether a team has been started, with no `down` since. */
+export function hasLaunch(team: TeamOf): boolean {
+  return existsSync(launchFile(launchFolder(team)));
 }
 
 export function removeLaunch(team: TeamOf): void {

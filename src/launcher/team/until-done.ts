@@ -1,6 +1,6 @@
 import { usesWorktrees } from "../../config/team.js";
 import type { Session } from "../../control/session.js";
-import { idsOf, listLanes } from "../../control/team/lanes.js";
+import { idsOf, listLanes, localLanes } from "../../control/team/lanes.js";
 import { type Status, status } from "../../control/views/status.js";
 import { hasCode } from "../../kernel/errors.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
@@ -13,6 +13,7 @@ import { integrationOf } from "../../workspace/goal-branch.js";
 import { REMOTE_FAILED } from "../../workspace/remote.js";
 import { Repository } from "../../workspace/repository.js";
 import { livePanes } from "../panes/runners.js";
+import { stoppedOnPurpose } from "../projects/interrupted.js";
 import { down } from "./down.js";
 import { type StopReason, whyFinished } from "./finished.js";
 import type { TeamSource } from "./launch.js";
@@ -115,7 +116,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
     clearTimeout(timer);
     unwatch();
     unlink();
-    if (started.created) await down(session);
+    if (started.created) await down(session, { forNow: await wasCutOff(session, input.signal, reason) });
   }
   const branch = repository && integrationOf(session, repository);
   const integration_commit = (await branch?.tip()) ?? null;
@@ -132,6 +133,17 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
     integration_branch: integration_commit && (branch?.name ?? null),
     final_check: final_check ?? null,
   };
+}
+
+/** A shutdown signals this process and the runners in any order. Ctrl-C is a person's own stop. */
+async function wasCutOff(session: Session, signal: AbortSignal, reason: Reason | undefined): Promise<boolean> {
+  if (reason !== undefined && reason !== "lanes_failed") return false;
+  if (signal.aborted) return signal.reason === "SIGTERM" || signal.reason === "SIGHUP";
+  const signalled = session.read(async (board) => {
+    const stopped = (await localLanes(board)).filter(({ state }) => state === "stopped");
+    return (await stoppedOnPurpose(board, stopped)).length < stopped.length;
+  });
+  return reason === "lanes_failed" && signalled.catch(() => false);
 }
 
 /** Lanes whose runner has died, and whose pane is starting another. */

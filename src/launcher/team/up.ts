@@ -3,6 +3,7 @@ import type { AgentName } from "../../config/agent-traits.js";
 import { type Team, usesWorktrees } from "../../config/team.js";
 import { keepBackup } from "../../control/admin/backups.js";
 import { withdrawGates } from "../../control/gates/gates.js";
+import { keepIndexed } from "../../control/project/goals.js";
 import { type QuotaView, quotaView } from "../../control/quota/budget.js";
 import type { Session } from "../../control/session.js";
 import { forgetLanes } from "../../control/team/lane-lifecycle.js";
@@ -26,7 +27,15 @@ import {
   sessionName,
 } from "../panes/team-session.js";
 import type { RunnerContract } from "./contract.js";
-import { launchFolder, readLaunch, type TeamSource, withTeam, writeDashboardScript } from "./launch.js";
+import {
+  type Launch,
+  launchFolder,
+  readLaunch,
+  type TeamSource,
+  withTeam,
+  writeDashboardScript,
+  writeLaunch,
+} from "./launch.js";
 import { contractFor, preflight } from "./preflight.js";
 import { reviewNotes } from "./reviewer.js";
 import { teamFrom } from "./source.js";
@@ -50,15 +59,22 @@ export interface Started {
   commands: { attach: string; stop: string; retry: string };
 }
 
+/** What an interrupted team was started with, and the lanes that a person had stopped. */
+export interface Resumed {
+  launch: Launch;
+  stopped: string[];
+}
+
 /** Starts what is missing of a team. A dry run only plans it. `known` is the team, if it has been read already. */
-export async function up(session: Session, input: TeamSource = {}, known?: Team): Promise<Started> {
+export async function up(session: Session, input: TeamSource = {}, known?: Team, resumed?: Resumed): Promise<Started> {
   requirePerson(session.actor, "start a team");
   const { file, preset, spec } = input;
   const source = { file: file && resolve(file), preset, spec: spec && resolve(spec) };
   const team = known ?? (await teamFrom(session, source));
   const env = inheritable(process.env);
-  const warnings = await preflight(session, team, env);
-  warnings.push(...(await reviewNotes(session, team, source.preset !== undefined)));
+  const wanted = team.lanes.filter(({ id }) => !resumed?.stopped.includes(id));
+  const warnings = await preflight(session, { ...team, lanes: wanted }, env);
+  warnings.push(...(await reviewNotes(session, team, source.preset !== undefined && !resumed)));
 
   const report = async (name: string, created: boolean, home?: TmuxSession, started?: string[]): Promise<Started> => {
     const panes = home ? await tmux.panes(home.id) : [];
@@ -82,16 +98,19 @@ export async function up(session: Session, input: TeamSource = {}, known?: Team)
   };
   if (session.dryRun) {
     const { found, name } = locate(await tmux.sessions().catch(() => []));
-    return report(name, !found, found);
+    return report(name, !found, found, resumed && wanted.map(({ id }) => id));
   }
 
   warnings.push(...(await keepBackup(session)));
+  await keepIndexed(session);
   const start = async (): Promise<Started> => {
     const { found, name } = locate(await tmux.sessions());
     // A session that is running keeps the lanes that it has.
-    const earlier = found && readLaunch(launchFolder(session));
+    const earlier = found ? readLaunch(launchFolder(session)) : resumed?.launch;
     const launch = withTeam({ team, ...earlier, sessionName: name, source, env }, team);
-    const missing = await prepareStart(session, found, team);
+    // `team` has the added lanes among those of the file.
+    if (resumed) launch.added = resumed.launch.added;
+    const missing = (await prepareStart(session, found, team)).filter((id) => !resumed?.stopped.includes(id));
     const dashboard = writeDashboardScript(session, launch);
     try {
       const home = found ?? (await createSession(session, name, dashboard));
@@ -103,7 +122,9 @@ export async function up(session: Session, input: TeamSource = {}, known?: Team)
       // A team that failed part-way through starting is removed.
       if (!found) {
         await removeSession(session);
-        await stopRunners(session, missing).catch(() => {});
+        await stopRunners(session, missing, { forNow: true }).catch(() => {});
+        // The next `up --all` tries it again.
+        if (resumed) writeLaunch(launchFolder(session), resumed.launch);
       }
       throw error;
     }
@@ -124,7 +145,7 @@ async function prepareStart(session: Session, home: TmuxSession | undefined, tea
   const hasPane = (id: string): boolean => paneOf(panes, id)?.dead === false;
   const isStale = (row: LaneRow): boolean => (hasPane(row.lane_id) ? row.broken || row.state === "stopped" : isUp(row));
   const stale = idsOf(rows.filter(isStale));
-  await stopRunners(session, stale);
+  await stopRunners(session, stale, { forNow: true });
   await recoverAll(session, "setback");
   const isRunning = (id: string): boolean => hasPane(id) && !stale.includes(id);
   const missing = team.lanes.map(({ id }) => id).filter((id) => !isRunning(id));

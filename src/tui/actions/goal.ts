@@ -41,11 +41,8 @@ export async function switchGoal(dashboard: Dashboard): Promise<Outcome> {
     note: [`${open} open`, `${done} done`, gates > 0 && `▲ ${gates}`, objective.slice(0, 200)]
       .filter(Boolean)
       .join(" · "),
-    run: () => {
-      dashboard.session = dashboard.session.with({ goalId: goal_id });
-      dashboard.set({ column: "ready", todoId: undefined, workerKey: undefined, filter: "", preview: undefined });
-      return dashboard.refresh();
-    },
+    run: async () =>
+      (await import("../projects/switch.js")).switchTo(dashboard, dashboard.session.project.root, goal_id),
   }));
   const next = (goals.findIndex(({ goal_id }) => goal_id === dashboard.session.goalId) + 1) % goals.length;
   return { kind: "menu", title: "Switch to a goal", items, index: next };
