@@ -98,8 +98,11 @@ export async function sendComments(
       const hint = `Add one: loopx todo comment ${shortId(todo.id)} "…" --at FILE:LINE`;
       throw refusal("no_comments", `${label(todo.id)} has no comments to send.`, hint);
     }
+    // Running work is scanned only later, so a quoted file may have been found to hold a secret since.
+    const hidden = await secretFilesOf(board, todo);
+    const shown = comments.map((each) => (hidden.includes(each.file ?? "") ? { ...each, quote: undefined } : each));
     // Each is redacted by itself: a key that is never closed would take all later comments with it.
-    const route = await deliverComments(board, todo, letterOf(todo, scrub(comments, board.paths)));
+    const route = await deliverComments(board, todo, letterOf(todo, scrub(shown, board.paths)));
     await COMMENTS.remove(board, todo.id);
     return { ...route, count: comments.length };
   });

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Foreground } from "../../src/review/open/foreground.js";
+import { hasSandbox } from "../support/confined.js";
 import { latch, project, runOnce, shellLanes, worktree } from "../support/lanes.js";
 import type { Sandbox } from "../support/sandbox.js";
 
@@ -89,6 +90,18 @@ test("two at once have their own ports, clean leaves one in use, and a crash los
   expect((await box.run(["open", "--", "true"])).stderr).toContain("Edits in an earlier checkout are kept");
   expect([checkouts(box), box.processes()]).toEqual([[], []]);
 });
+
+test.runIf(hasSandbox)(
+  "setup keeps to the lanes' sandbox, and the person is told that their command does not",
+  async () => {
+    const box = await project();
+    const [bySetup, byPerson] = ["setup", "person"].map((name) => join(box.project, name));
+    box.write("loopx.toml", `setup = "touch installed ${bySetup}; true"\n${shellLanes(1, "sandbox = true")}`);
+    const { code, stderr } = await box.run(["open", ...sh(`test -e installed && touch ${byPerson}`)]);
+    expect([code, existsSync(bySetup), existsSync(byPerson)]).toEqual([0, false, true]);
+    expect(stderr).toContain("Your command is not sandboxed");
+  },
+);
 
 test("the caller's signal handlers do not see the command's Ctrl-C, and are as before afterwards", () => {
   const counts = () => ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"].map((name) => process.listenerCount(name));

@@ -89,6 +89,8 @@ function requireOneThing(id: string | undefined, text: string | undefined, flags
 
 interface Listed {
   comments: (Comment & { todo_id: string; number: number })[];
+  /** The last one is new. */
+  added?: boolean;
 }
 
 async function comment(session: Session, id: string | undefined, given: Comment | undefined, flags: CommentFlags) {
@@ -101,7 +103,7 @@ async function comment(session: Session, id: string | undefined, given: Comment 
   else if (flags.drop !== undefined) comments = await feedback.dropComments(session, id, flags.drop - 1);
   else if (flags.clear) comments = await feedback.dropComments(session, id);
   else comments = (await feedback.gatheredComments(session)).get(todoId);
-  return listed(new Map([[todoId, comments ?? []]]));
+  return { ...listed(new Map([[todoId, comments ?? []]])), added: given && true };
 }
 
 function listed(byTodo: Map<string, Comment[]>): Listed {
@@ -111,11 +113,11 @@ function listed(byTodo: Map<string, Comment[]>): Listed {
   return { comments };
 }
 
-function listText({ comments }: Listed): string {
+function listText({ comments, added }: Listed): string {
   const ids = [...new Set(comments.map(({ todo_id }) => todo_id))];
   const blocks = ids.map((id) => {
     const own = comments.filter(({ todo_id }) => todo_id === id);
-    const items = own.map((each) =>
+    const items = (added ? own.slice(-1) : own).map((each) =>
       lines(`${each.number}. On ${feedback.describePlace(each)}`, lines(each.quote, each.text).replace(/^/gm, "   ")),
     );
     const send = `loopx todo comment ${shortId(id)} --send`;

@@ -6,7 +6,7 @@ import { label } from "../../kernel/state/todo.js";
 import { fenced, headline, plural } from "../../kernel/text.js";
 import { describePlace, type Place } from "./place.js";
 
-const LEGEND = 'Each quote is from its diff as it was then, and ">" marks the lines that are meant.';
+const LEGEND = `Paths are from the repository's root. A quote is from the diff as it was then, and ">" marks the lines that are meant.`;
 
 export function letterOf({ id, text }: Todo, comments: (Place & { text: string })[]): Letter {
   const count = plural(comments.length, "comment");
@@ -26,5 +26,5 @@ export function letterOf({ id, text }: Todo, comments: (Place & { text: string }
 /** The detail of a follow-up whose text is the comment. */
 export function placeNote({ id }: Todo, place: Place): string {
   const about = `This is about ${describePlace(place)} in the work on ${label(id)}.`;
-  return place.quote ? `${about} ">" marks the lines of its diff that are meant.\n${fenced(place.quote)}` : about;
+  return place.quote ? `${about} ${LEGEND}\n${fenced(place.quote)}` : about;
 }

@@ -36,7 +36,7 @@ export function parsePlace(at: string): Place {
 
 export function describePlace({ file, line, end_line, side }: Place): string {
   if (file === undefined) return "the whole change";
-  return `${file}${line ? `:${line}` : ""}${end_line ? `-${end_line}` : ""}${side === "old" ? " (old lines)" : ""}`;
+  return `${file}${line ? `:${line}` : ""}${end_line ? `-${end_line}` : ""}${side === "old" ? " (before the change)" : ""}`;
 }
 
 /** Refuses a place that the todo's diff does not show. `paths` are what its file may mean, likeliest first. */

@@ -154,7 +154,7 @@ function followedPart({ id, text, detail, evidence, reverted }: Todo, { diffs }:
     : "That work is in the files already, and later work may have moved its lines. Amend it; do not do it again.";
   return part(
     `The work that it follows up: ${label(id)}`,
-    `Your todo is what a person said on reading the work of ${label(id)}. ${state}`,
+    `Your todo is what a person said on reading the work of ${label(id)}. ${state} If they only ask a question, give the answer with --no-change.`,
     `${label(id)} asked: ${text}`,
     detail &&
       `${clip(detail, DETAIL_BYTES)}${clip(detail, DETAIL_BYTES) === detail ? "" : `\nAll of it: loopx todo show ${shortId(id)}`}`,
