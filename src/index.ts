@@ -16,3 +16,7 @@ export type { CheckPlace, Flag, FlagKind, GuardMode, Proof } from "./kernel/stat
 export { runtimeShellCommand } from "./launcher/panes/environment.js";
 export { buildTuiMultiAgentRunnerContract, type ContractInput, type RunnerContract } from "./launcher/team/contract.js";
 export { type LoopxProject, type NewTodo, type OpenOptions, openProject } from "./library/project.js";
+export type { Comment } from "./review/comments.js";
+export type { ReviewedTodo, TodoReview, WorkReview } from "./review/list.js";
+export type { Merged, MergeInput } from "./review/merge/merge.js";
+export type { Reverted, RevertInput } from "./review/revert.js";

@@ -80,17 +80,19 @@ export function todoReviewText(todo: TodoReview, width: number): string {
   const id = shortId(todo.todo_id);
   const hasProof = todo.proof !== null || (!todo.reverted && todo.checked_in !== null);
   const proof = { ...todo, proof: todo.proof ?? undefined, checked_in: todo.checked_in ?? undefined };
-  const where = todo.unmerged ? "landed, and not in your branch yet" : describeOutcome(todo);
+  const where = todo.unmerged && todo.outcome ? "landed, and not in your branch yet" : describeOutcome(todo);
+  const steps = lines(
+    (todo.commit ?? !todo.outcome) && `Its diff: loopx todo diff ${id}`,
+    todo.outcome && !todo.reviewed && `Mark it:  loopx review ${id} --mark`,
+  );
   return lines(
-    page.work(todo),
-    "",
+    `${page.work(todo)}\n`,
     page.wrap(where, `${INDENT}Where:   `),
     hasProof && page.wrap(describeProof(proof), `${INDENT}Proof:   `),
     todo.commits.length > 0 &&
       page.wrap(todo.commits.map((commit) => commit.slice(0, 12)).join(" "), `${INDENT}Commits: `),
     ...todo.failures.map((reason) => page.wrap(reason, `${INDENT}Failed:  `)),
-    todo.commit && `\nIts diff: loopx todo diff ${id}`,
-    !todo.reviewed && `${todo.commit ? "" : "\n"}Mark it:  loopx review ${id} --mark`,
+    steps && `\n${steps}`,
   );
 }
 
@@ -207,6 +209,9 @@ class Page {
     const said = shown.map((each) =>
       all || (each.last_message ?? "").length <= SHORT_MESSAGE ? wholeText(each) : reportedText(each),
     );
+    // Otherwise the last report would read as part of the earlier try.
+    const heading = (index: number): string =>
+      shown[index - 1]?.superseded && !shown[index]?.superseded ? "In the end:\n" : "";
     const seen = new Set(caveatsIn(said));
     const isCut = shown.length < accounts.length || shown.some((each, index) => said[index] !== wholeText(each));
     return lines(
@@ -215,7 +220,9 @@ class Page {
       ...flags.slice(0, all ? undefined : SHOWN.flags).map((flag) => this.wrap(describeFlag(flag), `${INDENT}! `)),
       !all && flags.length > SHOWN.flags && `${INDENT}! and ${flags.length - SHOWN.flags} more`,
       files.length > 0 && this.wrap(listOf(files, all ? files.length : SHOWN.files), `${INDENT}Files: `),
-      ...(accounts.length > 0 ? said.map((text) => this.account(text)) : [work.summary && this.wrap(work.summary)]),
+      ...(accounts.length > 0
+        ? said.map((text, index) => this.account(heading(index) + text))
+        : [work.summary && this.wrap(work.summary)]),
       ...work.caveats.filter((caveat) => !seen.has(caveat)).map((caveat) => this.caveat(caveat)),
       isCut && `${INDENT}> … it said more: ${more}`,
       ...verdicts.map((verdict) => {

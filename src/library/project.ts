@@ -26,6 +26,10 @@ import type { Plan, PlanImported } from "../importers/plan.js";
 import type { Answer } from "../kernel/gates.js";
 import type { LoggedEvent, Patch } from "../kernel/state/events.js";
 import type { Limits } from "../kernel/state/model.js";
+import type { Comment } from "../review/comments.js";
+import type { TodoReview, WorkReview } from "../review/list.js";
+import type { Merged, MergeInput } from "../review/merge/merge.js";
+import type { Reverted, RevertInput } from "../review/revert.js";
 
 /** The CLI's global flags. Each defaults from its `LOOPX_*` variable. With no `agentId`, the caller is the person. */
 export type OpenOptions = Omit<SessionOptions, "cwd" | "env">;
@@ -84,6 +88,16 @@ export interface LoopxProject {
   spendSlot(): Promise<Receipt>;
   acknowledge(hintId: string): Promise<{ already_applied: boolean }>;
 
+  /** What has landed and is not in the user's branch, riskiest first, with what failed and what waits. */
+  review(): Promise<WorkReview>;
+  /** One todo's account in full, wherever its work is. */
+  showWork(id: string): Promise<TodoReview>;
+  markReviewed(ids: string[], reviewed?: boolean): Promise<{ todo_ids: string[] }>;
+  /** A new todo that knows this one's diff and account. A comment's `file` is as the diff names it. */
+  followUp(id: string, comment: string | Comment): Promise<Added & { follows: string }>;
+  revertTodo(id: string, input?: RevertInput): Promise<Reverted>;
+  merge(input?: MergeInput): Promise<Merged>;
+
   addGate(gate: GateInput): Promise<GateAdded>;
   listGates(): Promise<TodoView[]>;
   answerGate(id: string, answer: Answer): Promise<GateAnswered>;
@@ -129,6 +143,17 @@ function projectOf(session: Session): LoopxProject {
     reportProgress: (report) => writeBack(session, { ...report, kind: "progress" }),
     spendSlot: () => spendSlot(session),
     acknowledge: (hintId) => acknowledgeHint(session, hintId),
+    review: async () => (await import("../review/list.js")).reviewWork(session),
+    showWork: async (id) => (await import("../review/list.js")).reviewOne(session, id),
+    markReviewed: async (ids, reviewed) => (await import("../review/list.js")).markReviewed(session, ids, reviewed),
+    followUp: async (id, comment) =>
+      (await import("../review/comments.js")).followUp(
+        session,
+        id,
+        typeof comment === "string" ? { text: comment } : comment,
+      ),
+    revertTodo: async (id, input) => (await import("../review/revert.js")).revertTodo(session, id, input),
+    merge: async (input) => (await import("../review/merge/merge.js")).mergeWork(session, input),
     addGate: (gate) => addGate(session, gate),
     listGates: async () => (await listGates(session)).gates,
     answerGate: (id, answer) => answerGate(session, id, answer),

@@ -2,10 +2,11 @@
 
 import { setReviewMark } from "../control/landing/review-marks.js";
 import type { Session } from "../control/session.js";
-import { type Account, accountsOf } from "../control/views/account.js";
+import { type Account, accountsOf, submissionOf, withSubmission } from "../control/views/account.js";
 import { type NamedTodo, type Unfinished, unfinishedWork } from "../control/views/unfinished.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
+import { type Change, changeOf, commitsOfWork } from "../kernel/history/change.js";
 import { type Commit, subjectOf } from "../kernel/history/commit.js";
 import { evolveTodo } from "../kernel/state/evolve-todo.js";
 import { SYSTEM, type Todo } from "../kernel/state/model.js";
@@ -19,15 +20,6 @@ import { workElsewhere } from "./elsewhere.js";
 
 export { sinceLastLook } from "../control/views/last-look.js";
 export type { NamedTodo };
-
-interface Change {
-  /** Oldest first. */
-  commits: string[];
-  /** From the repository's root. */
-  files: string[];
-  lines_added: number;
-  lines_removed: number;
-}
 
 /** A landed todo that is not in the user's branch yet. */
 export interface ReviewedTodo extends Account, Change {
@@ -127,16 +119,6 @@ function asRevert({ todo_id }: Account): Partial<Account> {
   return { ...nothing, summary, by: null, proof: null, verdict: null, attempts: 0, cost_usd: null, unpriced_turns: 0 };
 }
 
-function changeOf(commits: Commit[]): Change {
-  const files = commits.flatMap((commit) => commit.files);
-  return {
-    commits: commits.map(({ id }) => id),
-    files: [...new Set(files.map(({ path }) => path))].sort(),
-    lines_added: files.reduce((sum, { added }) => sum + added, 0),
-    lines_removed: files.reduce((sum, { removed }) => sum + removed, 0),
-  };
-}
-
 export type TodoReview = Omit<ReviewedTodo, "commit"> & {
   commit: string | null;
   /** It is among the todos of `reviewWork`. */
@@ -145,16 +127,24 @@ export type TodoReview = Omit<ReviewedTodo, "commit"> & {
 
 /** One todo in full, wherever its work is. */
 export async function reviewOne(session: Session, id: string): Promise<TodoReview> {
-  const todo = await session.read(async (board) => withWork(await board.todo(id)));
+  const todo = await session.read((board) => board.todo(id));
+  if (!submissionOf(todo)) withWork(todo);
   const pending = (await unmergedWork(session))?.todos.filter(({ todo_id }) => todo_id === todo.id);
   const [listed] = await reviewedTodos(session, pending ?? []);
-  if (listed) return { ...listed, unmerged: true };
+  if (listed) return { ...listed, ...withSubmission(listed, todo), unmerged: true };
   const [account] = (await session.read((board) => accountsOf(board, [todo]))) as [Account];
   const [repository, commit = null] = [Repository.around(session.project.root), todo.result?.commit];
-  const flags = ["--no-walk"];
-  const commits =
-    repository && commit ? await new History(session, repository).commits([commit], { flags, lines: true }) : [];
-  return { ...account, ...changeOf(commits), commit, reverted: todo.reverted !== undefined, unmerged: false };
+  const ids = account.accounts.flatMap((each) => each.commit ?? []);
+  const named =
+    repository && (await new History(session, repository).commits(ids, { flags: ["--no-walk"], lines: true }));
+  const commits = commitsOfWork(account, new Map(named?.map((each) => [each.id, each])));
+  return {
+    ...withSubmission(account, todo),
+    ...changeOf(commits),
+    commit,
+    reverted: todo.reverted !== undefined,
+    unmerged: false,
+  };
 }
 
 /** The mark lapses when more work of that todo lands. */

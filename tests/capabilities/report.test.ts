@@ -36,7 +36,7 @@ test("the report tells what landed, failed and waits, and markup stays text in e
   const page = box.read("report.html");
   expect(page).toContain("Good &#60;img src=x onerror=&#34;alert(&#39;x&#39;)&#34;&#62;");
   expect(page).toContain("&#60;script&#62;boom");
-  expect(page).not.toMatch(/<(script|img|link|a|form|iframe)\b|url\(|@import/);
+  expect(page).not.toMatch(/<(script|img|link|form|iframe)\b|href="[^#]|url\(|@import/);
   expect(page.match(/<\/title>/g)).toHaveLength(1);
   expect(await box.json(["report", "--since", "24"])).toMatchObject({ code: 2, error_code: "bad_duration" });
 });

@@ -13,13 +13,18 @@ const agent = project.as("worker");
 const order: string[] = [];
 for (let packet: Packet = await agent.shouldRun(); packet.should_run; packet = await agent.shouldRun()) {
   const claim = await agent.claim();
-  await agent.complete({ token: claim.claim_token, evidence: "Done." });
+  await agent.complete({ token: claim.claim_token, evidence: "Done.", caveats: ["No docs."] });
   order.push(claim.text);
 }
 const refusal = await agent.setQuota({ slots: 9 }).catch((error) => error instanceof LoopxError && error.code);
+const { todo_ids } = await project.markReviewed(["1"]);
+const reviewed = (await project.review()).uncommitted.flatMap((work) => (work.reviewed ? work.todo_id : []));
+const { summary } = await project.showWork(todo_ids[0] ?? "");
+const attempts = [agent.merge(), agent.followUp("1", "Again")];
+const byAgent = await Promise.all(attempts.map((each) => each.catch((error: LoopxError) => error.code)));
 const stop = new AbortController();
 for await (const event of project.follow(stop.signal)) if (event.type === "todo_completed") stop.abort();
-console.log(JSON.stringify({ order, refusal, spent: (await project.status()).quota.spent_slots }));
+console.log(JSON.stringify({ order, refusal, reviewed, summary, byAgent, spent: (await project.status()).quota.spent_slots }));
 await project.close();
 
 export function misuse() {
@@ -37,7 +42,14 @@ test("a TypeScript program compiles against the package, and works the board und
   expect(compiled).toMatchObject({ code: 0, stdout: "" });
   const { stdout, stderr } = await box.exec(["node", "main.mjs"]);
   expect(stderr).toBe("");
-  expect(JSON.parse(stdout)).toEqual({ order: ["Build", "Ship"], refusal: "forbidden", spent: 2 });
+  expect(JSON.parse(stdout)).toEqual({
+    order: ["Build", "Ship"],
+    refusal: "forbidden",
+    reviewed: ["todo_1"],
+    summary: "Done.\nCaveat: No docs.",
+    byAgent: ["forbidden", "forbidden"],
+    spent: 2,
+  });
 });
 
 test("the contract is the one that the launcher acts on", async () => {

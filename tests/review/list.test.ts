@@ -47,11 +47,18 @@ test("unmerged work comes riskiest first, and leaves the list once it is merged"
 test("an account has every verdict, and the cost of failed turns and of reviews", async () => {
   const { user, agent, land, deliver, fail } = await night();
   const id = await add(user, "Greet");
-  const submit = () => deliver(id, { to: "review", ref: "refs/saved" }, { usage: usd(1) });
+  const submit = (evidence: string) =>
+    deliver(id, { to: "review", ref: "refs/saved" }, { usage: usd(1), report: { evidence } });
   await fail(id, usd(0.25));
-  await submit();
+  await submit("Greets. I assumed English.");
+  expect(await reviewOne(user, id)).toMatchObject({
+    outcome: null,
+    caveats: ["I assumed English."],
+    proof: "passed",
+    attempts: 1,
+  });
   await reviewTodo(user, id, { approve: false, note: "Say hello." });
-  await submit();
+  await submit("Did it.");
   const { claim_token: token, todo_id } = await claimTodo(agent("critic"), { id: "3" });
   const critic = user.with({ actor: { id: "critic", turn: { todo_id, token } } });
   await reviewTodo(critic, id, { approve: true, note: "The name is odd." });
@@ -65,6 +72,7 @@ test("an account has every verdict, and the cost of failed turns and of reviews"
   expect(review.todos).toMatchObject([
     {
       attempts: 1,
+      summary: "From an earlier try:\nGreets. I assumed English.\n\nDid it.",
       cost_usd: 2.75,
       unpriced_turns: 0,
       verdict: { by: "critic", approved: true, note: "The name is odd.\nRead it twice." },
@@ -218,13 +226,22 @@ test("the line on what happened since the last look counts work, and adds no his
   expect(await lastEvent()).toBe(before);
 });
 
-test("a lane's caveat reaches review, todo show and the commit", async () => {
-  const bot = 'echo 1 > a; loopx todo complete --evidence "Wrote a." --caveat "No Windows." --caveat "No docs."';
-  const box = await project({ team: scriptLane(), scripts: { bot }, validate: "true" });
+test("a lane's caveat reaches review, todo show and the commit, and a retry does not lose it", async () => {
+  const bot = `if [ -e a ]; then echo 2 > a; loopx todo complete --evidence Fixed. --caveat "No Windows." --caveat "No docs."
+    else echo 1 > a; loopx todo complete --evidence "Wrote a." --caveat "Slow."; fi`;
+  const box = await project({ team: scriptLane(), scripts: { bot }, validate: "! grep -s 1 a" });
   await box.loopx("todo", "add", "Write a");
   await runOnce(box, "bot");
+  await runOnce(box, "bot");
   const commit = box.git("rev-parse", "loopx/g");
-  const listed = { todo_id: "todo_1", commit, files: ["a"], caveats: ["No Windows.", "No docs."], cost_usd: null };
+  const listed = {
+    todo_id: "todo_1",
+    commit,
+    files: ["a"],
+    attempts: 1,
+    caveats: ["Slow.", "No Windows.", "No docs."],
+    cost_usd: null,
+  };
   expect((await box.loopx("review")).todos).toMatchObject([listed]);
   for (const said of [(await box.run(["todo", "show", "1"])).stdout, box.git("log", "-1", "--format=%B", commit)])
     expect(said).toContain("Caveat: No Windows.");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Session } from "../../control/session.js";
 import { writePrivateFile } from "../../system/files.js";
 import { shortHash } from "../../system/ids.js";
+import { changesIn } from "./changes.js";
 import { gather } from "./gather.js";
 import { asPage } from "./page.js";
 import { asMarkdown, type ReportMessage } from "./text.js";
@@ -17,8 +18,10 @@ export async function writeReport(
   const location = `${stem}.md`;
   if (existsSync(location)) return { delivered: false, location };
   const [since, until] = [Date.parse(report.since), Date.parse(report.until)];
-  if (since < until)
-    writePrivateFile(`${stem}.html`, asPage(await session.read((board) => gather(board, since, until))));
+  if (since < until) {
+    const whole = await session.read((board) => gather(board, since, until));
+    writePrivateFile(`${stem}.html`, asPage(whole, await changesIn(session, whole)));
+  }
   writePrivateFile(location, `${asMarkdown(report)}\n`);
   return { delivered: true, location };
 }

@@ -1,20 +1,28 @@
 import type { Board } from "../../control/board.js";
-import { type InboxItem, inboxOf } from "../../control/gates/inbox.js";
-import { commandToSettle } from "../../control/gates/user-actions.js";
+import { inboxOf } from "../../control/gates/inbox.js";
 import { type QuotaView, quotaView } from "../../control/quota/budget.js";
 import { type Spent, spentIn } from "../../control/quota/spending.js";
 import type { Session } from "../../control/session.js";
 import { listLanes } from "../../control/team/lanes.js";
-import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
 import { whyWaiting } from "../../control/views/todo.js";
+import { commandFor, withoutQuestion } from "../../control/views/unfinished.js";
 import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/state/model.js";
+import { finishedCounts } from "../../kernel/state/outcome.js";
 import { isFinished } from "../../kernel/state/todo.js";
 import { headline, printable, tail } from "../../kernel/text.js";
 import { parseSeconds } from "../../system/duration.js";
 import { groupBy } from "../../system/group-by.js";
+import {
+  type Named,
+  named,
+  type ScriptLists,
+  scriptLists,
+  TEXT_BYTES,
+  type WorkLists,
+  workLists,
+} from "./work-lists.js";
 
-const SHOWN = { landed: 100, failed: 50, column: 6, output: 800 };
-const TEXT_BYTES = 240;
+const SHOWN = { failed: 50, column: 6, output: 800 };
 const COLUMNS: [title: string, columns: Column[]][] = [
   ["Ready", ["ready"]],
   ["Claimed", ["claimed"]],
@@ -23,32 +31,26 @@ const COLUMNS: [title: string, columns: Column[]][] = [
 ];
 const FAULTS: Ending[] = ["failed", "setback", "not_started"];
 
-type Named = { todo_id: string; text: string };
-
-export type Work = Named & FindingsView & { by: string; where: string | null; checked: boolean; evidence: string };
-
 /** A turn on the timeline. Times are milliseconds since the epoch. */
 export interface Span extends Named, Pick<Turn, "agent" | "started_at" | "ended_at" | "usage"> {
   outcome: "accepted" | "failed" | "stopped" | "running";
 }
 
 /** One period of a goal. The lists are truncated; `counts` are the full totals. */
-export interface Report {
+export interface Report extends ScriptLists {
   goal_id: string;
   objective: string;
   since: string;
   until: string;
-  counts: { landed: number; unlanded: number; flagged: number; failed: number; waiting: number };
-  landed: Work[];
-  unlanded: Work[];
-  /** Those of both that a person should look at. */
-  flagged: Work[];
+  counts: ScriptLists["counts"] & { failed: number; waiting: number };
+  work: WorkLists;
   failed: (Named & { times: number; reason: string; output: string | null; status: Todo["status"] })[];
   waiting: { id: string; text: string; cause: string | null; command: string }[];
   lanes: (Spent & { lane_id: string; slots: number; busy_seconds: number })[];
   total: Spent & { slots: number };
   quota: QuotaView;
-  board: { title: string; count: number; todos: (Named & { remark: string | null })[] }[];
+  /** `count` includes what is `folded`, and `todos` does not. */
+  board: { title: string; count: number; folded: number; todos: (Named & { remark: string | null })[] }[];
   timeline: Span[];
 }
 
@@ -70,11 +72,8 @@ export async function gather(board: Board, since: number, until: number): Promis
   const accepted = new Set(
     notable.flatMap(({ ending, todo_id }) => (ending === "done" || ending === "progress" ? todo_id : [])),
   );
-  const finished = ended
-    .filter(({ id, kind }) => accepted.has(id) && (kind === "task" || kind === "monitor"))
-    .sort((a, b) => (b.result?.at ?? 0) - (a.result?.at ?? 0));
-  const [landed, unlanded] = [finished.filter(hasLanded), finished.filter((todo) => !hasLanded(todo))];
-  const flagged = finished.filter((todo) => deliveredFindings(todo).flags.length > 0);
+  const finished = ended.filter(({ id }) => accepted.has(id)).sort((a, b) => (b.result?.at ?? 0) - (a.result?.at ?? 0));
+  const lists = scriptLists(finished);
   const failures = await failuresIn(board, turns, since, until);
   const inbox = await inboxOf(board, await listLanes(board));
   const byLane = groupBy(notable, ({ agent }) => agent);
@@ -89,19 +88,12 @@ export async function gather(board: Board, since: number, until: number): Promis
     objective: headline(board.goal.policy.objective, 400),
     since: new Date(since).toISOString(),
     until: new Date(until).toISOString(),
-    counts: {
-      landed: landed.length,
-      unlanded: unlanded.length,
-      flagged: flagged.length,
-      failed: failures.size,
-      waiting: inbox.count,
-    },
-    landed: landed.slice(0, SHOWN.landed).map(workOf),
-    unlanded: unlanded.slice(0, SHOWN.landed).map(workOf),
-    flagged: flagged.slice(0, SHOWN.landed).map(workOf),
+    ...lists,
+    counts: { ...lists.counts, failed: failures.size, waiting: inbox.count },
+    work: await workLists(board, finished, since, until),
     failed: await describeFailures(board, failures, until),
     waiting: inbox.items.map(({ kind, id, text, cause, detail }) => {
-      const why = kind === "gate" || kind === "reminder" ? "" : (cause ?? detail ?? "").replace(/ Retry it .*\?$/, "");
+      const why = kind === "gate" || kind === "reminder" ? "" : withoutQuestion(cause ?? detail ?? "");
       const command = commandFor(kind, id);
       return { id, text: headline(text, TEXT_BYTES), cause: headline(why, TEXT_BYTES) || null, command };
     }),
@@ -168,7 +160,8 @@ async function describeFailures(board: Board, failures: Map<string, number>, unt
 async function columnsOf(board: Board): Promise<Report["board"]> {
   const shown: Report["board"] = [];
   for (const [title, columns] of COLUMNS) {
-    const todos = await board.todos({ columns, order: title === "Done" ? "recent" : "urgency", limit: SHOWN.column });
+    const order = title === "Done" ? "recent" : "urgency";
+    const todos = await board.todos({ columns, order, withoutFolded: true, limit: SHOWN.column });
     const remarkOn = (todo: Todo): string =>
       todo.status === "deferred" && todo.cadence_seconds
         ? "recurs"
@@ -176,29 +169,13 @@ async function columnsOf(board: Board): Promise<Report["board"]> {
     shown.push({
       title,
       count: columns.reduce((sum, column) => sum + board.goal.counts[column], 0),
+      folded: title === "Done" ? board.goal.counts.done - finishedCounts(board.goal).done : 0,
       todos: todos.flatMap((todo) =>
         todo.kind === "sync" ? [] : { ...named(todo), remark: headline(remarkOn(todo), 80) },
       ),
     });
   }
   return shown;
-}
-
-/** A pull request counts. An experiment or a draft on its own branch does not, nor a step that moved no code. */
-function hasLanded({ result, origin }: Todo): boolean {
-  if (result?.branch) return result.pull_request !== undefined;
-  return !origin?.step || result?.commit !== undefined;
-}
-
-function workOf(todo: Todo): Work {
-  return {
-    ...named(todo),
-    by: todo.result?.by ?? "",
-    where: todo.result?.pull_request ?? todo.result?.branch ?? todo.result?.commit?.slice(0, 7) ?? null,
-    checked: todo.result?.validation !== undefined || todo.origin?.step === true,
-    ...deliveredFindings(todo),
-    evidence: headline(todo.evidence ?? "", TEXT_BYTES),
-  };
 }
 
 function spendOf(turns: Turn[]): Report["total"] {
@@ -213,15 +190,4 @@ function spendOf(turns: Turn[]): Report["total"] {
 function outcomeOf(ending: Ending): Span["outcome"] {
   if (FAULTS.includes(ending)) return "failed";
   return ending === "done" || ending === "progress" || ending === "in_review" ? "accepted" : "stopped";
-}
-
-function commandFor(kind: InboxItem["kind"], id: string): string {
-  if (kind === "quota") return "loopx quota status";
-  if (kind === "denied") return "loopx lane allow";
-  if (kind === "prompt") return `loopx lane logs ${id}`;
-  return kind === "broken" ? `loopx lane restart ${id}` : commandToSettle(kind, id);
-}
-
-function named({ id, text }: Todo): Named {
-  return { todo_id: id, text: headline(text, TEXT_BYTES) };
 }

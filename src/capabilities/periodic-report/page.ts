@@ -1,19 +1,40 @@
 import { describeCost, describeQuota, formatTokens } from "../../control/quota/amounts.js";
 import { describeFlag } from "../../kernel/state/findings.js";
+import { hasLanded } from "../../kernel/state/outcome.js";
+import { byRisk } from "../../kernel/state/risk.js";
 import { shortId } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
+import type { Changes } from "./changes.js";
 import { axisOf, laneTable, spendChart, timeline, turnsChart } from "./charts.js";
-import type { Report, Work } from "./gather.js";
+import type { Report } from "./gather.js";
 import { html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
-import { howOften, idOf, periodOf, proofWord } from "./text.js";
+import { howOften, idOf, periodOf, shownCounts } from "./text.js";
+import type { Work } from "./work-lists.js";
+import { workRow } from "./work-row.js";
 
 /** Further rows are collapsed. */
 const OPEN_ROWS = 8;
 
+/** A todo's number, which leads to its account if the page has that. */
+type Link = (id: string) => Markup;
+
 /** One page that loads nothing and runs nothing. */
-export function asPage(report: Report): string {
-  const { goal_id, objective, counts, waiting, landed, unlanded, flagged, failed } = report;
+export function asPage(report: Report, changes: Changes = new Map()): string {
+  const { goal_id, objective, waiting, failed } = report;
+  const { flagged, folded } = report.work;
+  const counts = shownCounts(report);
+  const works = [...report.work.landed, ...report.work.unlanded]
+    .map((work) => ({ ...work, ...changes.get(work.todo_id) }))
+    .sort(byRisk);
+  const landed = works.filter(({ outcome }) => hasLanded(outcome));
+  const unlanded = works.filter((work) => !landed.includes(work));
+  const unmerged = works.filter((work) => work.unmerged).length;
+  const row = (work: Work): Markup => workRow(work, changes.get(work.todo_id));
+  const link: Link = (id) =>
+    works.some(({ todo_id }) => todo_id === id)
+      ? html`<a class="id" href="#${id}">${idOf(id)}</a>`
+      : html`<span class="id">${idOf(id)}</span>`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -23,33 +44,44 @@ export function asPage(report: Report): string {
 <body>
 <header><p class="dim">${goal_id} · ${periodOf(report)}</p><h1>${objective || goal_id}</h1></header>
 ${figures(report)}
-${waiting.length > 0 && html`<section class="card attention"><h2>Waiting for you</h2>${rows(waiting.map(waitingRow), counts.waiting)}</section>`}
-${flagged.length > 0 && html`<section class="card attention"><h2>Flagged</h2>${rows(flagged.map(flaggedRow), counts.flagged)}</section>`}
+${waiting.length > 0 && html`<section class="card attention" id="waiting"><h2>Waiting for you</h2>${rows(waiting.map(waitingRow), counts.waiting)}</section>`}
+${
+  flagged.length > 0 &&
+  html`<section class="card attention"><h2>Flagged</h2>${rows(
+    flagged.map((work) => flaggedRow(work, link)),
+    counts.flagged,
+  )}</section>`
+}
+<section class="card" id="landed"><h2>Landed<small>${landed.length > 1 ? "riskiest first" : ""}${unmerged > 0 && html`${landed.length > 1 && " · "}${unmerged} not merged yet: <code>loopx review</code>`}</small></h2>${rows(landed.map(row), counts.landed, "Nothing landed in this period.")}</section>
+${unlanded.length > 0 && html`<section class="card" id="unlanded"><h2>Finished without landing</h2>${rows(unlanded.map(row), counts.unlanded)}</section>`}
+<section class="card" id="failed"><h2>Failed, and why</h2>${rows(
+    failed.map((each) => failedRow(each, link)),
+    counts.failed,
+    "Nothing failed in this period.",
+  )}</section>
 ${report.timeline.length > 0 && activity(report)}
-<div class="pair">
-<section class="card"><h2>Landed</h2>${rows(landed.map(landedRow), counts.landed, "Nothing landed in this period.")}</section>
-<section class="card"><h2>Failed, and why</h2>${rows(failed.map(failedRow), counts.failed, "Nothing failed in this period.")}</section>
-</div>
-${unlanded.length > 0 && html`<section class="card"><h2>Finished without landing</h2>${rows(unlanded.map(landedRow), counts.unlanded)}</section>`}
-<section class="card"><h2>The board now</h2><div class="board">${report.board.map(column)}</div></section>
+<section class="card"><h2>The board now</h2><div class="board">${report.board.map((each) => column(each, link))}</div>
+${folded.length > 0 && html`<details><summary>Reviews, plans, monitors and steps, which are not counted as work (${counts.folded})</summary><ul>${folded.map(({ todo_id, text }) => html`<li>${link(todo_id)} ${text}</li>`)}</ul></details>`}</section>
 <footer>Quota now: ${describeQuota(report.quota)}</footer>
 </body></html>
 `.source;
 }
 
-function figures({ counts, total, failed }: Report): Markup {
-  const figure = (name: string, value: string | number, remark: string, tone = ""): Markup =>
-    html`<div class="card"><small>${name}</small><strong class="${value ? tone : ""}">${value}</strong><small>${remark}</small></div>`;
+function figures(report: Report): Markup {
+  const [{ total, failed }, counts] = [report, shownCounts(report)];
+  const figure = (name: string, value: string | number, remark: string, tone = "", part = ""): Markup =>
+    html`<div class="card"><small>${part ? html`<a href="#${part}">${name}</a>` : name}</small><strong class="${value ? tone : ""}">${value}</strong><small>${remark}</small></div>`;
   const fixed = failed.filter(({ status }) => status === "done").length;
+  const requests = counts.pull_requests > 0 ? `; also ${plural(counts.pull_requests, "pull request")}` : "";
   const tokens = `${formatTokens(total.tokens)} tokens`;
   const spent =
     total.cost_usd === null ? [tokens, "cost unknown"] : [describeCost({ ...total, unpriced_turns: 0 }), tokens];
   const unpriced =
     total.cost_usd !== null && total.unpriced_turns > 0 ? `; ${plural(total.unpriced_turns, "turn")} unpriced` : "";
   return html`<div class="figures">
-${figure("Landed", counts.landed, `${plural(total.turns, "turn")}, ${plural(total.slots, "slot")}`, "good")}
-${figure("Failed", counts.failed, counts.failed > 0 ? `${fixed} done since` : "no failed turn", "bad")}
-${figure("Waiting for you", counts.waiting, counts.waiting > 0 ? "listed below" : "nothing to decide", "warn")}
+${figure("Landed", counts.landed, `${plural(total.turns, "turn")}, ${plural(total.slots, "slot")}${requests}`, "good", "landed")}
+${figure("Failed", counts.failed, counts.failed > 0 ? `${fixed} done since` : "no failed turn", "bad", "failed")}
+${figure("Waiting for you", counts.waiting, counts.waiting > 0 ? "listed below" : "nothing to decide", "warn", counts.waiting > 0 ? "waiting" : "")}
 ${figure("Spent", spent[0] ?? "", `${spent[1]}${unpriced}`)}
 </div>`;
 }
@@ -79,35 +111,26 @@ function waitingRow({ id, text, cause, command }: Report["waiting"][number]): Ma
   return html`<li><span class="id">${idOf(id)}</span><div><p>${text}</p><p class="dim">${cause}</p></div><code>${command}</code></li>`;
 }
 
-function flaggedRow({ todo_id, text, flags }: Work): Markup {
+function flaggedRow({ todo_id, text, flags }: Report["work"]["flagged"][number], link: Link): Markup {
   const reasons = flags.map((flag) => html`<p class="warn">${describeFlag(flag)}</p>`);
-  return html`<li><span class="id">${idOf(todo_id)}</span><div><p>${text}</p>${reasons}</div><code>loopx todo diff ${shortId(todo_id)}</code></li>`;
+  return html`<li>${link(todo_id)}<div><p>${text}</p>${reasons}</div><code>loopx todo diff ${shortId(todo_id)}</code></li>`;
 }
 
-function landedRow(work: Work): Markup {
-  const { todo_id, text, by, where, flags, evidence } = work;
-  const tones: Record<string, string> = { proven: "good", unchecked: "warn", flagged: "warn" };
-  const words = [proofWord(work), flags.length > 0 && "flagged"].flatMap((word) =>
-    word ? html` · <span class="${tones[word]}">${word}</span>` : [],
-  );
-  const remarks = html`${by}${where && html` · <code>${where}</code>`}${words}`;
-  return html`<li><span class="id">${idOf(todo_id)}</span><div title="${evidence}"><p>${text}</p><p class="dim">${remarks}</p></div></li>`;
-}
-
-function failedRow({ todo_id, text, times, reason, output, status }: Report["failed"][number]): Markup {
+function failedRow({ todo_id, text, times, reason, output, status }: Report["failed"][number], link: Link): Markup {
   const tones: Record<string, string> = { done: "good", blocked: "bad" };
   const tone = tones[status] ?? "";
   const shown =
     output &&
     html`<details${status === "blocked" && html` open`}><summary>Output</summary><pre>${output}</pre></details>`;
-  return html`<li><span class="id">${idOf(todo_id)}</span><div><p>${text}</p>
+  return html`<li>${link(todo_id)}<div><p>${text}</p>
 <p class="dim">${howOften(times)}, <span class="${tone}">now ${status}</span> · ${reason}</p>${shown}</div></li>`;
 }
 
-function column({ title, count, todos }: Report["board"][number]): Markup {
+function column({ title, todos, ...all }: Report["board"][number], link: Link): Markup {
+  const count = all.count - all.folded;
   const cards = todos.map(
     ({ todo_id, text, remark }) =>
-      html`<li title="${text}"><p><span class="id">${idOf(todo_id)}</span> ${text}</p><p class="dim">${remark}</p></li>`,
+      html`<li title="${text}"><p>${link(todo_id)} ${text}</p><p class="dim">${remark}</p></li>`,
   );
   const more = count > todos.length && html`<p class="dim">and ${count - todos.length} more</p>`;
   return html`<div><h3>${title} <small>${count}</small></h3><ul>${cards}</ul>${more}</div>`;

@@ -32,6 +32,17 @@ ul { list-style: none; padding: 0; }
 .rows li:last-child { padding-bottom: 0; }
 .rows + details > summary { margin: 12px 0 0; }
 .id { color: var(--dim); font-variant-numeric: tabular-nums; white-space: nowrap; }
+a { color: inherit; text-decoration-color: color-mix(in srgb, currentColor 35%, transparent); text-underline-offset: 2px; }
+li:target { background: var(--well); }
+.work { display: grid; gap: 4px; padding-bottom: 4px; } .work .title { font-weight: 600; }
+blockquote, .verdict { white-space: pre-wrap; max-width: 100ch; }
+blockquote { border-left: 2px solid var(--line); padding-left: 10px; }
+mark { color: inherit; background: color-mix(in srgb, var(--warn) 22%, transparent); border-radius: 3px; }
+.diff { padding: 0 0 6px; overflow: hidden; tab-size: 4; } .diff span { display: block; padding: 0 10px; }
+.diff .file { font-weight: 600; background: var(--line); padding-block: 4px; } .diff .hunk { color: var(--dim); }
+.added { background: color-mix(in srgb, var(--good) 16%, transparent); }
+.removed { background: color-mix(in srgb, var(--bad) 16%, transparent); }
+.board + details { margin-top: 8px; }
 .board { gap: 12px; }
 .board li { background: var(--well); border-radius: 7px; padding: 7px 10px; margin-bottom: 6px; font-size: 13px; }
 .board li p { overflow: hidden; display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; }

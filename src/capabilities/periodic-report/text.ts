@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
 import { describeCost, formatTokens } from "../../control/quota/amounts.js";
+import { describeOutcome } from "../../control/views/account-words.js";
 import { shortProof } from "../../control/views/findings.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, markdownText, plural } from "../../kernel/text.js";
 import { formatDuration } from "../../system/duration.js";
-import type { Report, Work } from "./gather.js";
+import type { Report } from "./gather.js";
+import type { Work } from "./work-lists.js";
 
 /** A report as plain text in sections, which each provider lays out in its own way. */
 export const reportMessage = z.object({
@@ -20,21 +22,28 @@ export const reportMessage = z.object({
 });
 export type ReportMessage = z.output<typeof reportMessage>;
 
-/** The report as sections of plain lines: what providers get, and what the text and Markdown forms are made of. */
-export function asMessage(report: Report): ReportMessage {
-  const { goal_id, since, until, counts, landed, unlanded, flagged, failed, waiting, lanes, total } = report;
+/**
+ * The report as sections of plain lines: what providers get, and what the text and Markdown forms are made of.
+ * An agent's words can quote code, so only a message that stays `local` has its caveats, and others count them.
+ */
+export function asMessage(report: Report, { local = false } = {}): ReportMessage {
+  const { goal_id, since, until, failed, waiting, lanes, total } = report;
+  const { landed, unlanded, flagged } = report.work;
+  const counts = shownCounts(report);
   const section = (title: string, count: number, lines: string[]): ReportMessage["sections"] =>
     lines.length === 0
       ? []
       : [{ title, lines: count > lines.length ? [...lines, `and ${count - lines.length} more`] : lines }];
   const spend = (spent: Report["total"]): string =>
     `${plural(spent.turns, "turn")}, ${plural(spent.slots, "slot")}, ${formatTokens(spent.tokens)} tokens, ${describeCost(spent)}`;
+  const doubtful = local ? [...landed, ...unlanded].filter(({ caveats }) => caveats.length > 0) : [];
+  const requests = counts.pull_requests > 0 ? `${plural(counts.pull_requests, "pull request")}, ` : "";
   return {
     key: `${goal_id}-${until}`,
     since,
     until,
     title: `${goal_id}: ${periodOf(report)}`,
-    summary: `${counts.landed} landed, ${counts.flagged > 0 ? `${counts.flagged} flagged, ` : ""}${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
+    summary: `${counts.landed} landed, ${requests}${counts.flagged > 0 ? `${counts.flagged} flagged, ` : ""}${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
     sections: [
       ...section(
         "Waiting for a person",
@@ -48,6 +57,11 @@ export function asMessage(report: Report): ReportMessage {
           ({ todo_id, text, flags }) =>
             `${idOf(todo_id)}${text} (${headline(flags.map(describeFlag).join("; "), 600)})`,
         ),
+      ),
+      ...section(
+        "Caveats",
+        0,
+        doubtful.flatMap(({ todo_id, caveats }) => caveats.map((caveat) => `${idOf(todo_id)}${caveat}`)),
       ),
       ...section("Landed", counts.landed, landed.map(workLine)),
       ...section("Finished without landing", counts.unlanded, unlanded.map(workLine)),
@@ -68,6 +82,10 @@ export function asMessage(report: Report): ReportMessage {
   };
 }
 
+export function shownCounts({ counts, work }: Report): Report["counts"] & Report["work"]["counts"] {
+  return { ...counts, ...work.counts };
+}
+
 export function asText({ title, summary, sections }: ReportMessage): string {
   const parts = sections.map((section) => [section.title, ...section.lines.map((line) => `  ${line}`)].join("\n"));
   return [`${title}\n${summary}`, ...parts].join("\n\n");
@@ -80,8 +98,15 @@ export function asMarkdown({ title, summary, sections }: ReportMessage): string 
 }
 
 function workLine(work: Work): string {
-  const { todo_id, text, by, where, flags } = work;
-  const remarks = [by, where, proofWord(work), flags.length > 0 && "flagged"];
+  const { todo_id, text, by, where, flags, caveats, outcome } = work;
+  const remarks = [
+    by,
+    where,
+    (outcome === "reverted" || outcome === "no_change") && describeOutcome(work),
+    proofWord(work),
+    flags.length > 0 && "flagged",
+    caveats.length > 0 && plural(caveats.length, "caveat"),
+  ];
   return `${idOf(todo_id)}${text} (${remarks.filter(Boolean).join(", ")})`;
 }
 

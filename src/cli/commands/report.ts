@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { callCapability } from "../../capabilities/call.js";
+import { changesIn } from "../../capabilities/periodic-report/changes.js";
 import { periodicReport } from "../../capabilities/periodic-report/contract.js";
 import { reportOfLast } from "../../capabilities/periodic-report/gather.js";
 import { asPage } from "../../capabilities/periodic-report/page.js";
@@ -15,6 +16,7 @@ import { addedText } from "../workflow-parts.js";
 interface ReportOptions {
   since?: string;
   html?: string | true;
+  diffs: boolean;
   send?: boolean;
   every?: string;
   providerId?: string;
@@ -31,30 +33,38 @@ export default function reportCommand(command: Command): void {
           "providerId",
         ]),
       )
+      .option("--no-diffs", "leave the diffs out of the page")
       .option("--send", "send it through a provider now")
       .addOption(
         new Option("--every <time>", "have lanes send it now, and then once a period").conflicts(["send", "since"]),
       )
       .option("--provider-id <id>", "such as webhook or lark (default: files beside the store)"),
-    async ({ session: open, options: { since, html, send, every, providerId }, format }: Invocation<ReportOptions>) => {
+    async ({
+      session: open,
+      options: { since, html, diffs, send, every, providerId },
+      format,
+    }: Invocation<ReportOptions>) => {
       const session = await open();
       if (every !== undefined) return scheduleReports(session, every, providerId);
       if (send || providerId !== undefined)
         return { ...(await callCapability(session, periodicReport, { since }, { providerId })), sent: true };
       const report = await reportOfLast(session, since);
+      const page = html ? asPage(report, await changesIn(session, report, { diffs })) : "";
       if (typeof html === "string" && html !== "-") {
-        if (!session.dryRun) writePage(html, asPage(report));
+        if (!session.dryRun) writePage(html, page);
         return { path: resolve(html) };
       }
-      if (html && format === "json") return { html: asPage(report) };
+      if (html && format === "json") return { html: page };
       if (!html && format !== "markdown") return { ...report, timeline: undefined };
-      say(html ? asPage(report).trimEnd() : asMarkdown(asMessage(report)));
+      say(html ? page.trimEnd() : asMarkdown(asMessage(report, { local: true })));
       return undefined;
     },
     (result) => {
       if ("sent" in result) return `Sent${result.location ? ` to ${result.location}` : "."}`;
       if ("advice" in result) return addedText(result);
-      return "goal_id" in result ? asText(asMessage({ ...result, timeline: [] })) : `Wrote ${result.path}`;
+      return "goal_id" in result
+        ? asText(asMessage({ ...result, timeline: [] }, { local: true }))
+        : `Wrote ${result.path}`;
     },
   );
 }

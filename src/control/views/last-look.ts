@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isAgent } from "../../kernel/authority.js";
 import { sumOf } from "../../kernel/quota.js";
-import { hasLanded, isWork, outcomeOf } from "../../kernel/state/outcome.js";
+import { hasLanded, isWork, movedCode, outcomeOf } from "../../kernel/state/outcome.js";
 import { plural } from "../../kernel/text.js";
 import { formatDuration } from "../../system/duration.js";
 import type { Board } from "../board.js";
@@ -35,7 +35,7 @@ async function newsSince(
   const ids = events.flatMap((event) => ("todo_id" in event ? event.todo_id : []));
   const accepted = new Set(events.flatMap((event) => (event.type === "work_accepted" ? event.todo_id : [])));
   const moved = new Set(
-    events.flatMap((event) => (event.type === "work_accepted" && event.landed ? event.todo_id : [])),
+    events.flatMap((event) => (event.type === "work_accepted" && movedCode(event) ? event.todo_id : [])),
   );
   const todos = await board.todos({ ids });
   const work = todos.filter((todo) => accepted.has(todo.id) && isWork(todo, moved.has(todo.id)));

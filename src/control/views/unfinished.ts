@@ -58,7 +58,7 @@ export async function unfinishedWork(board: Board): Promise<Unfinished> {
   return {
     failed: failed.slice(0, MOST).map((todo) => ({
       ...named(todo, withoutQuestion(todo.blocked_reason ?? "It is blocked.")),
-      command: allowableWork(todo) ? `loopx todo diff ${shortId(todo.id)}` : commandToSettle("blocked", todo.id),
+      command: allowableWork(todo) ? `loopx review ${shortId(todo.id)}` : commandToSettle("blocked", todo.id),
       output: todo.last_failure?.output ?? null,
     })),
     waiting: [...asked.map(forPerson), ...others.map((todo) => forTeam(board, todo))],
@@ -105,7 +105,7 @@ function forTeam(board: Board, todo: Todo): WaitingTodo {
   const reason = whyWaiting(board, todo);
   if (reason === undefined) return { ...named(todo, "ready"), kind: "ready", command: "loopx up" };
   return todo.review?.state === "pending"
-    ? { ...named(todo, `finished, and ${reason}`), kind: "later", command: `loopx todo diff ${id}` }
+    ? { ...named(todo, `finished, and ${reason}`), kind: "later", command: `loopx review ${id}` }
     : {
         ...named(todo, reason),
         kind: todo.status === "open" && !todo.waiting_on[0] ? "ready" : "later",

@@ -9,9 +9,14 @@ export function isBookkeeping({ kind, origin, result }: Todo): boolean {
   return origin?.step === true && result?.commit === undefined && result?.pull_request === undefined;
 }
 
-/** Whether a period's account tells of a todo. A monitor is work for as long as it has `landed` a commit in that period. */
-export function isWork(todo: Todo, landed: boolean): boolean {
-  return todo.kind === "task" ? !isBookkeeping(todo) : todo.kind === "monitor" && landed;
+/** Whether a monitor's run brought a change. One that brought none may still name the commit that it started from. */
+export function movedCode({ result }: { result: Result }): boolean {
+  return result.commit !== undefined && result.no_change === undefined;
+}
+
+/** Whether the account of a period tells of a todo. A monitor is in it only if it has `moved` code in that period. */
+export function isWork(todo: Todo, moved: boolean): boolean {
+  return todo.kind === "task" ? !isBookkeeping(todo) : todo.kind === "monitor" && moved;
 }
 
 /** Left out of the Done column and its count. */
@@ -41,7 +46,7 @@ export function outcomeOf({ result, reverted }: Todo): Outcome | undefined {
 }
 
 /** Work in place counts, since it has nowhere else to go. */
-export function hasLanded(outcome: Outcome | undefined): boolean {
+export function hasLanded(outcome: Outcome | null | undefined): boolean {
   return outcome === "landed" || outcome === "in_place";
 }
 
