@@ -23,8 +23,8 @@ type Work = Account & Partial<Omit<ReviewedTodo, keyof Account | "commit">>;
 
 /** With `all`, nothing is shortened to a line or left out. */
 export function reviewText(review: WorkReview, width: number, all = false): string {
-  const { todos, uncommitted, others, removed, failed, notes, counts } = review;
-  const page = new Page(width, all);
+  const { todos, uncommitted, others, removed, failed, notes, counts, goal_flag: flag } = review;
+  const page = new Page(width, all, flag);
   const unread = uncommitted.filter(({ reviewed }) => all || !reviewed);
   const waiting = (...kinds: WaitingTodo["kind"][]): WaitingTodo[] =>
     review.waiting.filter(({ kind }) => kinds.includes(kind));
@@ -44,7 +44,7 @@ export function reviewText(review: WorkReview, width: number, all = false): stri
     page.section(
       "Removed by you",
       removed.map(({ todo_id, text, reason }) => page.line(todo_id, text, reason)),
-      { after: `${INDENT}→ loopx merge --again brings it back` },
+      { after: `${INDENT}→ loopx merge --again${flag} brings it back` },
     ),
     page.section(
       "Failed",
@@ -65,7 +65,7 @@ export function reviewText(review: WorkReview, width: number, all = false): stri
       ),
       {
         count: counts.running + counts.ready + counts.later,
-        after: `${INDENT}→ ${counts.running === 0 && counts.ready > 0 ? "loopx up" : "loopx status"}`,
+        after: `${INDENT}→ ${counts.running === 0 && counts.ready > 0 ? "loopx up" : "loopx status"}${flag}`,
       },
     ),
     lines(...notes.map((note) => page.wrap(note, "Note: "))),
@@ -76,8 +76,8 @@ export function reviewText(review: WorkReview, width: number, all = false): stri
 }
 
 export function todoReviewText(todo: TodoReview, width: number): string {
-  const page = new Page(width, true);
-  const id = shortId(todo.todo_id);
+  const page = new Page(width, true, todo.goal_flag);
+  const id = shortId(todo.todo_id) + todo.goal_flag;
   const hasProof = todo.proof !== null || (!todo.reverted && todo.checked_in !== null);
   const proof = { ...todo, proof: todo.proof ?? undefined, checked_in: todo.checked_in ?? undefined };
   const where = todo.unmerged && todo.outcome ? "landed, and not in your branch yet" : describeOutcome(todo);
@@ -128,14 +128,15 @@ function overview({ from, into, todos, counts }: WorkReview, uncommitted: number
   );
 }
 
-function nextSteps({ todos, others }: WorkReview, works: Work[]): string {
+function nextSteps({ todos, others, goal_flag }: WorkReview, works: Work[]): string {
   const next = works.find(({ reviewed }) => !reviewed);
-  const id = next && shortId(next.todo_id);
+  const id = next && shortId(next.todo_id) + goal_flag;
   return lines(
-    id && `Read one:  loopx review ${id}${next.commits ? `, loopx todo diff ${id}` : ""}`,
+    id && `Read one:  loopx review ${id}`,
+    id && next.commits && `Its diff:  loopx todo diff ${id}`,
     id && `Mark it:   loopx review ${id} --mark`,
     id && next.commits && !next.reverted && `Reject it: loopx todo revert ${id}`,
-    todos.length + others.length > 0 && "Take all:  loopx merge",
+    todos.length + others.length > 0 && `Take all:  loopx merge${goal_flag}`,
   );
 }
 
@@ -147,6 +148,7 @@ class Page {
   constructor(
     private readonly width: number,
     private readonly all: boolean,
+    private readonly goalFlag: string,
   ) {}
 
   wrap(text: string, first = INDENT, rest?: string): string {
@@ -188,7 +190,7 @@ class Page {
       lines(
         ...rest.slice(0, SHOWN.brief).map((work) => this.line(work.todo_id, titleOf(work), briefly(work))),
         hidden.length > 0 &&
-          `… and ${hidden.length} more${flagged > 0 ? `, ${flagged} of them flagged` : ""}: loopx review --all`,
+          `… and ${hidden.length} more${flagged > 0 ? `, ${flagged} of them flagged` : ""}: loopx review --all${this.goalFlag}`,
       ),
     ];
   }
@@ -196,7 +198,7 @@ class Page {
   work(work: Work): string {
     const { todo_id, flags, files = [], accounts, verdicts } = work;
     const { all } = this;
-    const more = `loopx review ${shortId(todo_id)}`;
+    const more = `loopx review ${shortId(todo_id)}${this.goalFlag}`;
     const facts = [
       work.reviewed && "reviewed",
       work.commits?.length ? undefined : work.outcome === "no_change" && "no change",

@@ -28,8 +28,7 @@ import type { LoggedEvent, Patch } from "../kernel/state/events.js";
 import type { Limits } from "../kernel/state/model.js";
 import type { Comment } from "../review/comments.js";
 import type { TodoReview, WorkReview } from "../review/list.js";
-import type { Merged, MergeInput } from "../review/merge/merge.js";
-import type { Reverted, RevertInput } from "../review/revert.js";
+import type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "./landed-work.js";
 
 /** The CLI's global flags. Each defaults from its `LOOPX_*` variable. With no `agentId`, the caller is the person. */
 export type OpenOptions = Omit<SessionOptions, "cwd" | "env">;
@@ -95,8 +94,8 @@ export interface LoopxProject {
   markReviewed(ids: string[], reviewed?: boolean): Promise<{ todo_ids: string[] }>;
   /** A new todo that knows this one's diff and account. A comment's `file` is as the diff names it. */
   followUp(id: string, comment: string | Comment): Promise<Added & { follows: string }>;
-  revertTodo(id: string, input?: RevertInput): Promise<Reverted>;
-  merge(input?: MergeInput): Promise<Merged>;
+  revertTodo(id: string, input?: RevertOptions): Promise<RevertResult>;
+  merge(input?: MergeOptions): Promise<MergeResult>;
 
   addGate(gate: GateInput): Promise<GateAdded>;
   listGates(): Promise<TodoView[]>;

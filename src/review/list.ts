@@ -1,6 +1,7 @@
 // What has landed and is not in the user's branch, with what failed and what waits.
 
 import { setReviewMark } from "../control/landing/review-marks.js";
+import { goalFlag } from "../control/project/goal-in-use.js";
 import type { Session } from "../control/session.js";
 import { type Account, accountsOf, submissionOf, withSubmission } from "../control/views/account.js";
 import { type NamedTodo, type Unfinished, unfinishedWork } from "../control/views/unfinished.js";
@@ -33,6 +34,8 @@ export interface WorkReview extends Unfinished {
   /** The integration branch and the base. Both are empty outside a repository. */
   from: string;
   into: string;
+  /** What a command needs in order to mean this goal: ` --goal-id G`, or nothing if that is the goal in use. */
+  goal_flag: string;
   /** Riskiest first. */
   todos: ReviewedTodo[];
   /** Agents' work of the last three days for which loopx made no commit: it was done in place, or changed nothing. */
@@ -56,24 +59,29 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
     removed: await board.todos({ ids: unmerged.removed.map(({ todo_id }) => todo_id), order: "age" }),
   }));
   const listed = new Set(todos.map(({ todo_id }) => todo_id));
+  const goal_flag = await goalFlag(session);
+  const forGoal = <T extends { command: string }>(item: T): T => ({ ...item, command: item.command + goal_flag });
   const lostFrom = new Map(unmerged.removed.map(({ todo_id, from }) => [todo_id, from]));
   return {
     from: unmerged.from,
     into: unmerged.into,
+    goal_flag,
     todos,
     uncommitted: uncommitted.filter(({ todo_id }) => !listed.has(todo_id)),
     others: unmerged.others.map((commit) => ({ commit: commit.id, subject: subjectOf(commit) })),
-    ...unfinished,
+    counts: unfinished.counts,
+    failed: unfinished.failed.map(forGoal),
+    alerts: unfinished.alerts.map(forGoal),
     waiting: [
       ...unfinished.waiting.filter(({ kind }) => kind === "person"),
       ...branches,
       ...unfinished.waiting.filter(({ kind }) => kind !== "person"),
-    ],
+    ].map(forGoal),
     removed: removed.map(({ id, text }) => ({
       todo_id: id,
       text: headline(text, 400),
       reason: `taken off ${lostFrom.get(id)}`,
-      command: "loopx merge --again",
+      command: `loopx merge --again${goal_flag}`,
     })),
     notes: unmerged.notes,
   };
@@ -123,6 +131,7 @@ export type TodoReview = Omit<ReviewedTodo, "commit"> & {
   commit: string | null;
   /** It is among the todos of `reviewWork`. */
   unmerged: boolean;
+  goal_flag: string;
 };
 
 /** One todo in full, wherever its work is. */
@@ -131,7 +140,8 @@ export async function reviewOne(session: Session, id: string): Promise<TodoRevie
   if (!submissionOf(todo)) withWork(todo);
   const pending = (await unmergedWork(session))?.todos.filter(({ todo_id }) => todo_id === todo.id);
   const [listed] = await reviewedTodos(session, pending ?? []);
-  if (listed) return { ...listed, ...withSubmission(listed, todo), unmerged: true };
+  const goal_flag = await goalFlag(session);
+  if (listed) return { ...listed, ...withSubmission(listed, todo), unmerged: true, goal_flag };
   const [account] = (await session.read((board) => accountsOf(board, [todo]))) as [Account];
   const [repository, commit = null] = [Repository.around(session.project.root), todo.result?.commit];
   const ids = account.accounts.flatMap((each) => each.commit ?? []);
@@ -144,6 +154,7 @@ export async function reviewOne(session: Session, id: string): Promise<TodoRevie
     commit,
     reverted: todo.reverted !== undefined,
     unmerged: false,
+    goal_flag,
   };
 }
 

@@ -20,7 +20,7 @@ const refusal = await agent.setQuota({ slots: 9 }).catch((error) => error instan
 const { todo_ids } = await project.markReviewed(["1"]);
 const reviewed = (await project.review()).uncommitted.flatMap((work) => (work.reviewed ? work.todo_id : []));
 const { summary } = await project.showWork(todo_ids[0] ?? "");
-const attempts = [agent.merge(), agent.followUp("1", "Again")];
+const attempts = [agent.merge(), agent.revertTodo("1"), agent.followUp("1", "Again")];
 const byAgent = await Promise.all(attempts.map((each) => each.catch((error: LoopxError) => error.code)));
 const stop = new AbortController();
 for await (const event of project.follow(stop.signal)) if (event.type === "todo_completed") stop.abort();
@@ -47,7 +47,7 @@ test("a TypeScript program compiles against the package, and works the board und
     refusal: "forbidden",
     reviewed: ["todo_1"],
     summary: "Done.\nCaveat: No docs.",
-    byAgent: ["forbidden", "forbidden"],
+    byAgent: ["forbidden", "forbidden", "forbidden"],
     spent: 2,
   });
 });

@@ -4,6 +4,7 @@ import { widthOf } from "../../src/cli/wrap.js";
 import { claimTodo } from "../../src/control/claims/claims.js";
 import { completeWork } from "../../src/control/completion/complete.js";
 import { addGate } from "../../src/control/gates/gates.js";
+import { createGoal } from "../../src/control/project/goals.js";
 import { reviewTodo } from "../../src/control/todos/review.js";
 import { trailerBlock } from "../../src/kernel/history/commit.js";
 import { markReviewed, reviewOne, reviewWork, sinceLastLook } from "../../src/review/list.js";
@@ -175,6 +176,17 @@ test("it says what failed and what waits, each with its next command", async () 
   ]);
   expect(waiting[1].caveats).toEqual(["Slow."]);
   expect(counts).toEqual({ failed: 1, person: 1, running: 1, ready: 1, later: 1 });
+});
+
+test("the commands for a goal that is not in use name it", async () => {
+  const { user, agent } = await openKernel();
+  const other = user.with({ goalId: "other" });
+  await createGoal(other, { objective: "Another" });
+  await work(agent("a").with({ goalId: "other" }), { id: await add(other, "Edit") });
+  await addGate(other, { question: "Which port?" });
+  expect(reviewText(await reviewWork(other), 80)).toMatch(
+    /gate approve 2 --goal-id other.*review 1 --goal-id other --mark/s,
+  );
 });
 
 test("with no repository it gives the accounts of the last days' work", async () => {

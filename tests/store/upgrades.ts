@@ -7,6 +7,7 @@ import { upgradeIfOlder } from "../../src/control/project/open-store.js";
 import { quotaStatus } from "../../src/control/quota/budget.js";
 import { openSession, type SessionOptions } from "../../src/control/session.js";
 import { addTodos } from "../../src/control/todos/add.js";
+import { cancelTodo } from "../../src/control/todos/edit.js";
 import { listTodos } from "../../src/control/todos/list.js";
 import { NO_CHANGES } from "../../src/store/queries.js";
 import { FORMAT_VERSION, TABLES } from "../../src/store/schema.js";
@@ -101,6 +102,32 @@ export function upgrades(name: string, load: (format: number) => Promise<Loaded>
       const { options, sql } = await load(1);
       await sql("DELETE FROM hours");
       await verifyState(await open(options));
+    });
+
+    test("format 1 has no count of folded todos: it verifies without one, and its upgrade makes it", async () => {
+      const { options, sql } = await load(1);
+      const { host } = await open({ ...options, dryRun: true });
+      await sql(heartbeat("lane", { ...IDLE_LANE, runner: identify(process.ppid), host }));
+      const user = await open(options);
+      const [{ todo_id }] = await addTodos(user, [{ text: "Watch", cadence_seconds: 60 }]);
+      await cancelTodo(user, todo_id);
+      await sql(`UPDATE goals SET doc = REPLACE(doc, ',"folded":{"done":0,"cancelled":1}', '')`);
+      const look = () =>
+        user.read(async (board) => {
+          const [latest] = await board.todos({
+            columns: ["cancelled"],
+            order: "recent",
+            withoutFolded: true,
+            limit: 1,
+          });
+          return [latest.text, board.goal.folded?.cancelled];
+        });
+      expect(await look()).toEqual(["Cancelled", undefined]);
+      await verifyState(user);
+
+      await sql("DELETE FROM live");
+      await verifyState(await open(options));
+      expect(await look()).toEqual(["Cancelled", 1]);
     });
 
     test("a dry run and a sealed store stay at format 1", async () => {
