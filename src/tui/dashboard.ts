@@ -68,9 +68,14 @@ export class Dashboard {
     return () => this.closers.delete(work);
   }
 
-  /** Whether an action is under way besides the one that asks. */
-  get isWorking(): boolean {
-    return this.unfinished.size > 1;
+  /** Waits for every action but the one that asks. False if one is still under way after `waitMs`. */
+  async othersFinish(waitMs: number): Promise<boolean> {
+    const timeout = delay(waitMs, false, { ref: false });
+    while (this.unfinished.size > 1) {
+      const oneEnded = Promise.race(this.unfinished).catch(() => {});
+      if ((await Promise.race([oneEnded.then(() => delay(0, true)), timeout])) === false) return false;
+    }
+    return true;
   }
 
   /** Shows another goal, of any project. If it cannot be read, nothing changes and `onSwitch` is not called. */

@@ -91,8 +91,14 @@ async function run(
   const unwatch = watchSelectedLane(dashboard);
   // Loaded after the first frame, which it must not delay.
   const teamWatch = import("./team-watcher.js").then(({ watchTeam }) => watchTeam(dashboard));
-  // The dashboard is of use without its greeting, so a failure there is not shown.
-  const greeted = !onProjects && import("./review/greeting.js").then(({ greet }) => greet(dashboard)).catch(() => {});
+  let greeted: Promise<void> | undefined;
+  // The greeting is about one goal, so it waits for the boards. They are of use without it, so its failure is not shown.
+  const greetOnBoards = (): void => {
+    if (!dashboard.state.page)
+      greeted ??= import("./review/greeting.js").then(({ greet }) => greet(dashboard)).catch(() => {});
+  };
+  dashboard.subscribe(greetOnBoards);
+  greetOnBoards();
   if (answers)
     void dashboard.perform(async () => {
       if (answers.todo) await addTodo(session, answers.todo);

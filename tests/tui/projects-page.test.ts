@@ -3,6 +3,7 @@ import { addGate, answerGate } from "../../src/control/gates/gates.js";
 import { keepIndexed } from "../../src/control/project/goals.js";
 import { indexProject } from "../../src/control/project/registry.js";
 import { addTodo } from "../../src/control/todos/add.js";
+import { Wakeup } from "../../src/system/wakeup.js";
 import { board, visit } from "./visit.js";
 
 const ESC = "\x1b";
@@ -63,4 +64,17 @@ test("a project that is gone cannot be entered, and D forgets it", async () => {
   await sees("Its folder is gone.", "whose board can be read");
   await press("D");
   expect(screen()).not.toContain("Its folder is gone.");
+});
+
+test("a switch waits for brief work, and is refused while slow work goes on", async () => {
+  const { there, press, sees, select, dashboard } = await twoProjects();
+  await select("Question there?");
+  const work = new Wakeup();
+  void dashboard.perform(() => work.wait());
+  await press("\r");
+  await sees("still under way");
+  const entered = press("\r");
+  setImmediate(work.ring);
+  await entered;
+  expect(dashboard.session.project.root).toBe(there.root);
 });

@@ -14,13 +14,17 @@ interface Visits {
   opened: Map<string, Session>;
 }
 
+/** Enough for a write to the board, and not for starting a team. */
+const BRIEF_WORK_MS = 2000;
+
 const visits = new WeakMap<Dashboard, Visits>();
 
 export async function switchTo(dashboard: Dashboard, root: string, goalId: string): Promise<void> {
   const { session: current } = dashboard;
   if (current.project.root === root && current.goalId === goalId) return;
   // That work would go on in the other team's tmux server.
-  if (dashboard.isWorking) throw refusal("busy", "Something is still under way here.", "Try again when it is done.");
+  if (!(await dashboard.othersFinish(BRIEF_WORK_MS)))
+    throw refusal("busy", "Something is still under way here.", "Try again when it is done.");
   const { home, env, opened } = visitsOf(dashboard);
   const isHome = root === home.project.root;
   const project = isHome ? home : (opened.get(root) ?? (await openProject(root, optionsOf(dashboard))));
