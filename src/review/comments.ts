@@ -4,8 +4,14 @@ import { join, relative, resolve } from "node:path";
 import type { Board } from "../control/board.js";
 import type { Session } from "../control/session.js";
 import { type Added, redactionWarning } from "../control/todos/add.js";
-import { COMMENTS, deliverComments, type Route } from "../control/todos/comments.js";
-import { putFollowUp, requireCommentable, requireDelivered } from "../control/todos/follow-up.js";
+import {
+  COMMENTS,
+  deliverComments,
+  type Route,
+  requireCommentable,
+  requireDelivered,
+} from "../control/todos/comments.js";
+import { putFollowUp } from "../control/todos/follow-up.js";
 import { subjectOf } from "../control/todos/subject.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
@@ -127,7 +133,7 @@ export async function followUp(
   requirePerson(session.actor, "add a follow-up");
   const landedTodo = async (board: Board): Promise<Todo> => {
     const todo = await subjectOf(board, await board.todo(id));
-    requireDelivered(todo);
+    await requireDelivered(board, todo);
     return todo;
   };
   await session.read(landedTodo);
@@ -162,7 +168,7 @@ async function checkedComment(
   const text = bounded("note", comment.text).trim();
   const { todo, hidden } = await session.read(async (board) => {
     const todo = await subjectOf(board, await board.todo(id));
-    requireCommentable(todo);
+    await requireCommentable(board, todo);
     return { todo, hidden: await secretFilesOf(board, todo) };
   });
   if (comment.file === undefined) return { text };

@@ -2,11 +2,12 @@ import { expect, test } from "vitest";
 import { claimTodo, takeClaim } from "../../src/control/claims/claims.js";
 import { completeWork } from "../../src/control/completion/complete.js";
 import { listGates } from "../../src/control/gates/gates.js";
+import { REMOVED } from "../../src/control/landing/removed-work.js";
 import { COMMENTS } from "../../src/control/todos/comments.js";
 import { reviewTodo } from "../../src/control/todos/review.js";
 import type { Inspection } from "../../src/kernel/state/inspection.js";
-import { addComment, gatheredComments, sendComments } from "../../src/review/comments.js";
-import { add, codeOf, todo } from "../control/steps.js";
+import { addComment, followUp, gatheredComments, sendComments } from "../../src/review/comments.js";
+import { add, codeOf, todo, work } from "../control/steps.js";
 import { openKernel } from "../support/kernel.js";
 
 async function withTodo() {
@@ -68,4 +69,13 @@ test("a comment that would not fit is refused, and a key that is never closed ta
   expect((await gatheredComments(user)).get(id)).toHaveLength(5);
   await sendComments(user, id, { text: "The last" });
   expect((await todo(user, id)).notes[0].text).toMatch(/\[redacted\]\n\nComment 2[\s\S]*The last$/);
+});
+
+test("work that the user has taken off their branch gets no follow-up, which could bring it back", async () => {
+  const { user, agent, id } = await withTodo();
+  await work(agent("a"));
+  await addComment(user, id, { text: "More" });
+  await user.write((board) => REMOVED.put(board, id, { commits: [], from: "main", ref: "refs/kept" }));
+  expect(await codeOf(followUp(user, id, { text: "More" }))).toBe("not_landed");
+  expect(await codeOf(sendComments(user, id))).toBe("not_landed");
 });

@@ -3,15 +3,16 @@
 import * as z from "zod/mini";
 import { refusal } from "../../kernel/errors.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { isFinished, label, needsNoAgent, shortId } from "../../kernel/state/todo.js";
+import { isFinished, isForPerson, label, needsNoAgent, shortId } from "../../kernel/state/todo.js";
 import { isClaimed } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { endLostTurn } from "../claims/turn-end.js";
 import { completeWork } from "../completion/complete.js";
+import { REMOVED } from "../landing/removed-work.js";
 import { defineRecord } from "../records.js";
 import { queueMessage } from "../team/messages.js";
 import { asksForVerdict, reopen, withdrawQuestions } from "./edit.js";
-import { isDelivered, putFollowUp, requireCommentable } from "./follow-up.js";
+import { isDelivered, putFollowUp } from "./follow-up.js";
 
 const commentSchema = z.object({
   text: z.string(),
@@ -41,9 +42,33 @@ export interface Route {
   waiting_on?: string[];
 }
 
+export async function requireDelivered(board: Board, todo: Todo): Promise<void> {
+  await requireCommentable(board, todo);
+  if (isDelivered(todo)) return;
+  const hint = `To steer it now: loopx todo comment ${shortId(todo.id)} "…" --send`;
+  throw refusal("not_landed", `${label(todo.id)} has not landed, so there is nothing to follow up.`, hint);
+}
+
+export async function requireCommentable(board: Board, todo: Todo): Promise<void> {
+  const name = label(todo.id);
+  if (isForPerson(todo))
+    throw refusal("no_work", `${name} is a ${todo.kind}, and has no work.`, "Name a todo that an agent does.");
+  if (todo.status === "cancelled") {
+    const message = `${name} was ${todo.reverted ? "reverted" : "cancelled"}, so its work is not there to change.`;
+    throw refusal("not_landed", message, `To have it done again: loopx todo retry ${shortId(todo.id)}`);
+  }
+  const removed = await REMOVED.get(board, todo.id);
+  if (removed)
+    throw refusal(
+      "not_landed",
+      `The work of ${name} was taken off ${removed.from}.`,
+      "To bring it back: loopx merge --again",
+    );
+}
+
 /** Hands comments to whichever agent can still act on them. */
 export async function deliverComments(board: Board, todo: Todo, { title, body }: Letter): Promise<Route> {
-  requireCommentable(todo);
+  await requireCommentable(board, todo);
   const { id, claim } = todo;
   if (claim?.supervised && hasReader(todo) && !needsNoAgent(todo) && !claim.queue && !claim.landing) {
     await queueMessage(board, claim.agent, body, title);

@@ -1,8 +1,7 @@
-import { refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
 import { PERSON, type Todo, type TodoSpec } from "../../kernel/state/model.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
-import { identityOf, isFinished, isForPerson, label, shortId, todoId } from "../../kernel/state/todo.js";
+import { identityOf, isFinished, todoId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
 import { specFrom } from "./input.js";
 import { putOnBoard } from "./put.js";
@@ -11,23 +10,6 @@ import { putOnBoard } from "./put.js";
 export function isDelivered({ kind, status, result, claim, review, saved, reverted }: Todo): boolean {
   const isBetweenRuns = kind === "monitor" && result !== undefined && !claim && !review && !saved;
   return !reverted && (status === "done" || isBetweenRuns);
-}
-
-export function requireDelivered(todo: Todo): void {
-  requireCommentable(todo);
-  if (isDelivered(todo)) return;
-  const hint = `To steer it now: loopx todo comment ${shortId(todo.id)} "…" --send`;
-  throw refusal("not_landed", `${label(todo.id)} has not landed, so there is nothing to follow up.`, hint);
-}
-
-export function requireCommentable(todo: Todo): void {
-  const name = label(todo.id);
-  if (isForPerson(todo))
-    throw refusal("no_work", `${name} is a ${todo.kind}, and has no work.`, "Name a todo that an agent does.");
-  if (todo.status === "cancelled") {
-    const message = `${name} was ${todo.reverted ? "reverted" : "cancelled"}, so its work is not there to change.`;
-    throw refusal("not_landed", message, `To have it done again: loopx todo retry ${shortId(todo.id)}`);
-  }
 }
 
 /** Adds a todo that amends another's work, once that is finished. The same words about the same lines are added once. */

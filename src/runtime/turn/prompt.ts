@@ -1,6 +1,7 @@
 import { TRAITS } from "../../config/agent-traits.js";
 import type { Lane, Team } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
+import { REMOVED } from "../../control/landing/removed-work.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { describeFlag, describeProof, findingsOf } from "../../kernel/state/findings.js";
 import type { Policy, Todo } from "../../kernel/state/model.js";
@@ -44,7 +45,7 @@ export async function buildPrompt(
     part("Objective", policy.objective),
     part("Your role", lane.prompt),
     part(`Your todo: ${label(todo.id)}`, todo.text, todo.detail),
-    followed && followedPart(followed, files),
+    followed && (await followedPart(board, followed, files)),
     part("What came before it", ...earlier.map(describeEarlier)),
     // No model reads the prompt of a todo that a shell runs.
     (todo.run === undefined ? await workflows.briefsFor(board, todo) : []).map(({ title, text }) => part(title, text)),
@@ -148,10 +149,12 @@ function reviewParts(reviewed: Todo, { diffs }: PromptContext): (string | undefi
   ];
 }
 
-function followedPart({ id, text, detail, evidence, reverted }: Todo, { diffs }: PromptContext): string | undefined {
-  const state = reverted
-    ? "That work has since been reverted, so it is not in the files."
-    : "That work is in the files already, and later work may have moved its lines. Amend it; do not do it again.";
+async function followedPart(board: Board, followed: Todo, { diffs }: PromptContext): Promise<string | undefined> {
+  const { id, text, detail, evidence, reverted } = followed;
+  const state =
+    reverted || (await REMOVED.get(board, id))
+      ? "A person has since taken that work back, so it is not in the files. Do not put it back unless your todo says so."
+      : "That work is in the files already, and later work may have moved its lines. Amend it; do not do it again.";
   return part(
     `The work that it follows up: ${label(id)}`,
     `Your todo is what a person said on reading the work of ${label(id)}. ${state} If they only ask a question, give the answer with --no-change.`,
