@@ -9,10 +9,17 @@ export type Scope = "all" | "boards" | "todos" | "lanes" | "page" | Page["kind"]
 
 export type Handler = (dashboard: Dashboard, key: string) => Outcome | Promise<Outcome>;
 
+/** A handler whose code is loaded when its key is first pressed, so that it does not delay the first frame. */
+export function lazy<Name extends string>(load: () => Promise<Record<NoInfer<Name>, Handler>>, name: Name): Handler {
+  return async (dashboard, key) => (await load())[name](dashboard, key);
+}
+
 export interface Binding {
   keys: string[];
   /** How the keys are written, if not as a list. */
   label?: string;
+  /** A shorter form of that, for the footer. */
+  hintLabel?: string;
   title: string;
   scopes: Scope[];
   /** Its word in the footer, if it should be shown there just now. */
@@ -47,11 +54,11 @@ export function bindingFor(table: KeyTable, state: State, key: string): Binding 
 
 export function hintsFor(table: KeyTable, state: State): Hint[] {
   return activeBindings(table, state).flatMap((binding) => {
-    const { hint, keys, label, pinned, whyNot } = binding;
+    const { hint, keys, label, hintLabel, pinned, whyNot } = binding;
     const [key = ""] = keys;
     const word = typeof hint === "function" ? hint(state) : hint;
     const works = !whyNot?.(state) && bindingFor(table, state, key) === binding;
-    return word && works ? [{ key: label ?? key, word, pinned }] : [];
+    return word && works ? [{ key: hintLabel ?? label ?? key, word, pinned }] : [];
   });
 }
 

@@ -4,6 +4,7 @@ import { bindingFor } from "./bindings.js";
 import type { Dashboard } from "./dashboard.js";
 import type { Outcome } from "./dialog.js";
 import { KEYS } from "./keys.js";
+import { noteKey } from "./review/greeting.js";
 import type { Input } from "./terminal/input.js";
 
 /** The longest that one input may delay the next, even if the store does not answer. */
@@ -40,6 +41,7 @@ function handle(dashboard: Dashboard, input: Input): Outcome | Promise<Outcome> 
   if (input.type === "mouse" && input.action === "other") return;
   const { notice } = dashboard.state;
   if (notice && notice.tone !== "busy") dashboard.set({ notice: undefined });
+  if (input.type === "key") noteKey(dashboard);
   const { state, capture } = dashboard;
   const binding = input.type === "key" ? bindingFor(KEYS, state, input.name) : undefined;
   if (binding && input.type === "key") {

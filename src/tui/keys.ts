@@ -9,13 +9,16 @@ import * as teamEdit from "./actions/team-edit.js";
 import * as todos from "./actions/todos.js";
 import { typeIntoLane } from "./actions/typing.js";
 import type { KeyTable } from "./bindings.js";
+import { DIFF_KEYS } from "./diff/keys.js";
 import { openDiff } from "./pages/diff.js";
 import { openHelp, openPalette } from "./pages/help.js";
 import { openLog } from "./pages/log.js";
 import { openSpending } from "./pages/spending.js";
 import { openTodo } from "./pages/todo.js";
 import { PROJECT_KEYS } from "./projects/keys.js";
-import { type State, selectedCard, selectedLane } from "./state.js";
+import { quit } from "./review/job.js";
+import { REVIEW_KEYS } from "./review/keys.js";
+import { type State, selectedCard, selectedLane, viewOf } from "./state.js";
 
 const { needsLane, needsPane } = lanes;
 const isAt = (state: State, ...columns: string[]): boolean => columns.includes(selectedCard(state)?.column ?? "");
@@ -39,7 +42,7 @@ const laneIs = (state: State, ...states: string[]): boolean => states.includes(s
 // biome-ignore format: a table reads best with one row to a key
 export const KEYS: KeyTable = [
   { title: "What needs you", bindings: [
-    { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && "answer", run: inbox.open },
+    { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && !viewOf(state.page) && "answer", run: inbox.open },
     { keys: ["y", "Enter"], title: "Then approve or retry it", scopes: ["inbox"], hint: inbox.wordFor("yes"), whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
     { keys: ["n"], title: "Or reject or cancel it", scopes: ["inbox"], hint: inbox.wordFor("no"), whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
     { keys: ["w"], title: "Or allow its held work", scopes: ["inbox"], hint: "allow", whyNot: inbox.needsHeldWork, keyOnly: true, run: inbox.allow },
@@ -58,6 +61,8 @@ export const KEYS: KeyTable = [
     { keys: ["-"], title: "Lower the priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(1) },
     { keys: ["D", "Delete"], label: "D", title: "Cancel the todo", scopes: ["todos", "todo"], hint: (state) => state.page && !isAt(state, "done", "cancelled") && "cancel", whyNot: needsTodo, run: todos.cancel },
   ] },
+  ...DIFF_KEYS,
+  ...REVIEW_KEYS,
   { title: "Lanes", bindings: [
     { keys: ["s"], title: "Start the team", scopes: ["boards"], hint: (state) => !state.overview.running && "start", run: goal.startTeam },
     { keys: ["Enter"], title: "Go to the lane's pane", scopes: ["lanes"], hint: "go to", whyNot: needsPane, run: lanes.goTo },
@@ -105,6 +110,6 @@ export const KEYS: KeyTable = [
     { keys: ["?"], title: "Help", scopes: ["all"], hint: (state) => state.page?.kind !== "help" && "help", pinned: true, run: (dashboard) => openHelp(dashboard, KEYS) },
     { keys: ["Ctrl-l"], title: "Draw the screen again", scopes: ["all"], run: ({ terminal }) => terminal.repaint() },
     { keys: ["Ctrl-z"], title: "Suspend to the shell", scopes: ["all", "confirm", "menu", "form", "checklist"], run: ({ terminal }) => terminal.suspend() },
-    { keys: ["q", "Ctrl-c"], label: "q", title: "Quit; lanes keep running", scopes: ["all"], hint: "quit", pinned: true, run: ({ terminal }) => terminal.quit() },
+    { keys: ["q", "Ctrl-c"], label: "q", title: "Quit; lanes keep running", scopes: ["all"], hint: (state) => !viewOf(state.page) && "quit", pinned: true, run: quit },
   ] },
 ];

@@ -1,10 +1,11 @@
 // The position of each panel, shared by the views, the mouse and the paging keys.
 import type { Dialog } from "./dialog.js";
-import type { Page, Size, State } from "./state.js";
+import { type Content, type Page, type Size, type State, viewOf } from "./state.js";
 import type { Line } from "./text.js";
 import { dialogRows } from "./views/dialog.js";
 import { noticeLines } from "./views/footer.js";
 import { laneNotes } from "./views/lanes.js";
+import type { Area } from "./views/lines.js";
 import { inside } from "./views/panel.js";
 
 export const SMALLEST: Size = { columns: 40, rows: 10 };
@@ -30,7 +31,8 @@ export function layoutOf(state: State): Layout {
   const footer = noticeLines(state).length + (state.notice ? 0 : 1);
   const dialog = dialogHeight(state.dialog, columns, rows - 1 - footer);
   const room = rows - 1 - footer - dialog;
-  const quota = state.typing ? 0 : Math.min(room, rows >= 20 ? 2 : 1);
+  // A diff needs every row, and the quota has no bearing on it.
+  const quota = state.typing || viewOf(state.page) ? 0 : Math.min(room, rows >= 20 ? 2 : 1);
   const body = room - quota;
   const newsWidth = columns >= WIDE ? Math.floor(columns / 2) : 0;
   return { quota, body, ...boards(state, body), dialog, footer, newsWidth };
@@ -51,11 +53,16 @@ function boards(state: State, body: number): Pick<Layout, "lanes" | "todos" | "p
   return { lanes, todos: rest - preview, preview };
 }
 
-const laidOut = new WeakMap<Page["content"], { key: string; lines: Line[] }>();
+export function bodyOf(state: State): Area {
+  return { width: state.size.columns, height: layoutOf(state).body };
+}
+
+const laidOut = new WeakMap<Content, { key: string; lines: Line[] }>();
 
 /** A page's lines, and the range of them that is shown. */
 export function pageWindow(state: State, page: Page): { lines: Line[]; top: number; height: number } {
-  const { width, height } = inside({ width: state.size.columns, height: layoutOf(state).body });
+  const { width, height } = inside(bodyOf(state));
+  if (!page.content) return { lines: [], top: 0, height };
   const key = `${width} ${height}`;
   const known = laidOut.get(page.content);
   const lines = known?.key === key ? known.lines : page.content(width, height);

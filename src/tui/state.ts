@@ -1,6 +1,9 @@
 import { type Card, COLUMN_NAMES, type ColumnName } from "../control/views/columns.js";
 import type { InboxEntry, Overview, WorkerView } from "../control/views/overview.js";
 import type { Dialog } from "./dialog.js";
+import type { DiffView } from "./diff/view.js";
+import type { PageView } from "./page-view.js";
+import type { ReviewView } from "./review/view.js";
 import type { Line } from "./text.js";
 import type { PendingEdit } from "./views/team-edit.js";
 
@@ -14,11 +17,14 @@ export type Content = (width: number, height: number) => Line[];
 
 /** Something to read, in place of the boards. */
 export interface Page {
-  kind: "todo" | "diff" | "log" | "events" | "spending" | "help" | "edit" | "projects";
+  kind: "todo" | "diff" | "review" | "log" | "events" | "spending" | "help" | "edit" | "projects";
   title: string;
-  /** Loads it again when the board changes. */
-  reload?: () => Promise<Content>;
-  content: Content;
+  /** Loads it again when the board changes. A page with a view of its own updates that, and returns nothing. */
+  reload?: () => Promise<Content | undefined>;
+  /** A page has lines that scroll, or else one of these views. */
+  content?: Content;
+  diff?: DiffView;
+  review?: ReviewView;
   /** The first line shown. `Infinity` follows the end. */
   top: number;
   /** Which of its forms it shows, for a page that has several. */
@@ -56,6 +62,18 @@ export interface State {
   typing?: { lane: string; lines: Line[] };
   dialog?: Dialog;
   notice?: Notice;
+  /** What has happened since the person last looked. It stays until a key is pressed. */
+  greeting?: string;
+  /** A merge or a revert that is running. */
+  job?: { text: string; since: number; cancel(): void };
+}
+
+export function viewOf(page: Page | undefined): PageView | undefined {
+  return page?.diff ?? page?.review;
+}
+
+export function withView(page: Page, view: PageView): Page {
+  return { ...page, [page.diff ? "diff" : "review"]: view };
 }
 
 export function selectedCard({ overview, column, todoId }: State): Card | undefined {

@@ -82,6 +82,11 @@ export function spread(left: Part, right: Part, width: number): Line {
   return widthOf(end) === 0 ? fit(left, width) : fit(line(fit(left, width - widthOf(end) - 1), " ", end), width);
 }
 
+/** Two blocks of lines side by side. The left one's lines are all equally wide. */
+export function beside(left: Line[], right: Line[]): Line[] {
+  return left.map((row, index) => line(row, right[index]));
+}
+
 /** As many of the parts as fit, from the first. */
 export function asManyAsFit(parts: Part[], separator: Part, width: number): Line {
   const whole = join(parts, separator);

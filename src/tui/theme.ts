@@ -1,7 +1,7 @@
 // Only the terminal's own colours, and never a background, so that light and dark themes both read well.
 import type { Card, TodoLink } from "../control/views/columns.js";
 import type { WorkerView } from "../control/views/overview.js";
-import { type Line, type Part, styled } from "./text.js";
+import { join, type Line, type Part, styled } from "./text.js";
 
 export type Tone = (...parts: Part[]) => Line;
 
@@ -16,6 +16,9 @@ export const accent = styled({ color: "36" });
 
 /** Separates the facts on one line. */
 export const DOT = dim(" · ");
+
+/** Stands for a comment that is not sent yet. */
+export const COMMENT = "◆";
 
 /** The row under the cursor: one bar, whatever colours it had. */
 export function selected(row: Line): Line {
@@ -44,7 +47,9 @@ export const WORKER_MARKS: Record<WorkerView["state"], Mark> = {
   holding: { glyph: "●", word: "claimed", tone: special },
 };
 
-export const TODO_MARKS: Record<Exclude<Card["column"], "answered"> | "proven" | "flagged" | "unchecked", Mark> = {
+type Outcome = "proven" | "flagged" | "unchecked" | "unlanded" | "reverted";
+
+export const TODO_MARKS: Record<Exclude<Card["column"], "answered"> | Outcome, Mark> = {
   ready: { glyph: "○", word: "ready", tone: accent },
   claimed: { glyph: "●", word: "claimed", tone: good },
   asking: { glyph: "▲", word: "asks you", tone: warn },
@@ -55,17 +60,29 @@ export const TODO_MARKS: Record<Exclude<Card["column"], "answered"> | "proven" |
   proven: { glyph: "★", word: "done, proven", tone: good },
   flagged: { glyph: "⚑", word: "done, flagged", tone: warn },
   unchecked: { glyph: "≈", word: "done, unchecked", tone: warn },
+  unlanded: { glyph: "↗", word: "done, not landed", tone: accent },
+  reverted: { glyph: "↺", word: "reverted", tone: special },
   cancelled: { glyph: "−", word: "cancelled", tone: dim },
 };
 
-export function markOf({ column, checked, proof, flags }: TodoLink): Mark {
+type Marked = Pick<TodoLink, "column" | "checked" | "proof" | "flags"> &
+  Partial<Pick<Card, "reverted" | "pull_request" | "branch">>;
+
+export function markOf({ column, checked, proof, flags, reverted, pull_request, branch }: Marked): Mark {
+  if (reverted && (column === "cancelled" || column === "done")) return TODO_MARKS.reverted;
   if (column === "answered") return TODO_MARKS.done;
   if (column !== "done") return TODO_MARKS[column];
   if (flags.length > 0) return TODO_MARKS.flagged;
+  if (pull_request ?? branch) return TODO_MARKS.unlanded;
   if (!checked) return TODO_MARKS.unchecked;
   return proof === "proven" ? TODO_MARKS.proven : TODO_MARKS.done;
 }
 
 export function badge({ glyph, word, tone }: Mark): Line {
   return tone(`${glyph} ${word}`);
+}
+
+/** The size of a change in lines. */
+export function counts({ added, removed }: { added: number; removed: number }): Line {
+  return join([added > 0 && good(`+${added}`), removed > 0 && bad(`−${removed}`)], " ");
 }

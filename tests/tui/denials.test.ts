@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { denied, deniedCommand } from "../../src/agents/stream/permissions.js";
-import { statusText } from "../../src/cli/commands/status.js";
+import { anyStatusText } from "../../src/cli/commands/status.js";
 import { newLane } from "../../src/config/team.js";
 import { denialAlerts } from "../../src/control/gates/alerts.js";
 import { dismissDenials, listDenials, recordDenial, reviseDenials } from "../../src/control/team/denials.js";
@@ -48,7 +48,7 @@ test("every lane's denials are one item, and y adds only what is ticked", async 
   await deny("b", "uv run mypy");
   await deny("b", "just fmt");
   await record("c", { text: "Denied: a write. To permit it, add it to writable." });
-  expect(statusText(await status(user))).toMatch(
+  expect(anyStatusText({ ...(await status(user)), other_goals: [], in_use: false })).toMatch(
     /Needs you\n {2}Denied 2 times in a-1, b: uv run \*.*lane allow \(1 more\)/s,
   );
 

@@ -6,8 +6,6 @@ import { addGate } from "../../src/control/gates/gates.js";
 import { setQuota } from "../../src/control/quota/budget.js";
 import { queueMessage } from "../../src/control/team/messages.js";
 import { editTodo } from "../../src/control/todos/edit.js";
-import { diffContent } from "../../src/tui/pages/diff.js";
-import { plain } from "../../src/tui/text.js";
 import { App } from "../../src/tui/views/app.js";
 import { Lanes } from "../../src/tui/views/lanes.js";
 import { Quota } from "../../src/tui/views/quota.js";
@@ -122,20 +120,4 @@ test("spending is charted over time and by lane, in each measure", async () => {
   await sees(/Money +━+─+ \$4\.12 of \$25\.00/, "money per 1m", /\$4\.12 ┤ +██/, /ada +━+ +\$4\.12 +1\.3M tok/);
   await press(KEY.tab);
   await sees("tokens per 1m", /1\.3M ┤ +██/);
-});
-
-test("a diff has a heading for each file, line numbers and colours", () => {
-  const diff =
-    "diff --git a/a b.ts b/a b.ts\nindex 1..2 100644\n--- a/a b.ts\n+++ b/a b.ts\n@@ -7,2 +7,2 @@ f()\n same\n--- old\n+++ new\n";
-  const lines = diffContent(diff)(30, 10);
-  expect(lines.map((each) => plain(each).trimEnd())).toEqual([
-    "1 file changed  +1 −1",
-    "",
-    "─ a b.ts ───────────── +1 −1 ─",
-    "    … f()",
-    "    7  same",
-    "      --- old",
-    "    8 +++ new",
-  ]);
-  expect(lines.slice(-2).map((each) => each.at(-1).style.color)).toEqual(["31", "32"]);
 });

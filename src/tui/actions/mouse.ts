@@ -1,8 +1,9 @@
 import { COLUMN_NAMES } from "../../control/views/columns.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Dialog, focusField, itemsOf, type Outcome } from "../dialog.js";
-import { layoutOf } from "../layout.js";
+import { bodyOf, layoutOf } from "../layout.js";
 import { openTodo } from "../pages/todo.js";
+import { viewOf } from "../state.js";
 import type { Input } from "../terminal/input.js";
 import { join, widthOf } from "../text.js";
 import { shownRows } from "../views/dialog.js";
@@ -12,7 +13,7 @@ import { shownColumns } from "../views/todo-columns.js";
 import { tabsOf } from "../views/todos.js";
 import { toggle } from "./checklist.js";
 import { pick, step } from "./dialogs.js";
-import { by, scrollInbox, selectTodo, toColumn } from "./move.js";
+import { by, scrollInbox, selectTodo, show, toColumn } from "./move.js";
 
 type Mouse = Extract<Input, { type: "mouse" }>;
 const WHEEL_LINES = 3;
@@ -24,6 +25,9 @@ export function useMouse(dashboard: Dashboard, mouse: Mouse): Outcome | Promise<
   const y = mouse.y - 1 - layout.quota;
   const wheel = { click: 0, up: -1, down: 1, other: 1 }[mouse.action];
   if (state.dialog) return inDialog(dashboard, state.dialog, y - layout.body, wheel);
+  const view = viewOf(state.page);
+  if (view && !wheel) return show(dashboard, view.clicked(mouse.x, y, bodyOf(state)));
+  if (view?.scrolled) return show(dashboard, view.scrolled(wheel, mouse.x, y, bodyOf(state)));
   if (state.page) return by(dashboard, wheel * WHEEL_LINES);
   if (y < 0) return;
   if (state.inbox) {

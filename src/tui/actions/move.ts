@@ -1,19 +1,26 @@
 import { COLUMN_NAMES, type ColumnName, columnEnd } from "../../control/views/columns.js";
 import type { Dashboard } from "../dashboard.js";
-import { layoutOf, pageWindow } from "../layout.js";
-import { type State, selectedInboxItem, selectedWorker } from "../state.js";
+import { bodyOf, layoutOf, pageWindow } from "../layout.js";
+import type { PageView } from "../page-view.js";
+import { type State, selectedInboxItem, selectedWorker, viewOf, withView } from "../state.js";
 import { inboxWindow } from "../views/inbox.js";
 
-const BACKWARDS = new Set(["Up", "k", "Left", "h", "PgUp", "Ctrl-u", "g", "Home"]);
+const BACKWARDS = new Set(["Up", "k", "Left", "h", "PgUp", "Ctrl-u", "g", "Home", "[", "N", "K"]);
+
+export function directionOf(key: string): number {
+  return BACKWARDS.has(key) ? -1 : 1;
+}
 
 export function byKey(dashboard: Dashboard, key: string): Promise<void> | void {
-  return by(dashboard, BACKWARDS.has(key) ? -1 : 1);
+  return by(dashboard, directionOf(key));
 }
 
 export function byPage(dashboard: Dashboard, key: string): Promise<void> | void {
   const { state } = dashboard;
   const layout = layoutOf(state);
-  const direction = BACKWARDS.has(key) ? -1 : 1;
+  const direction = directionOf(key);
+  const view = viewOf(state.page);
+  if (view) return show(dashboard, view.paged(direction, bodyOf(state)));
   if (state.inbox && !state.page) return scrollInbox(dashboard, direction * Math.max(1, layout.body >> 1));
   return by(dashboard, direction * Math.max(1, (state.page ? layout.body : layout[state.focus]) - 3));
 }
@@ -29,6 +36,8 @@ export async function toEnd(dashboard: Dashboard, key: string): Promise<void> {
 export function by(dashboard: Dashboard, steps: number): Promise<void> | void {
   const { state } = dashboard;
   const { page, overview } = state;
+  const view = viewOf(page);
+  if (view) return show(dashboard, view.moved(steps, bodyOf(state)));
   if (page) {
     const { top, lines, height } = pageWindow(state, page);
     const isFeed = page.kind === "log" || page.kind === "events";
@@ -48,9 +57,15 @@ export function by(dashboard: Dashboard, steps: number): Promise<void> | void {
   return selectTodo(dashboard, stepped(cards, current, steps)?.todo_id);
 }
 
+/** Replaces the view of the page that is open. */
+export function show(dashboard: Dashboard, view: PageView): void {
+  const { page } = dashboard.state;
+  if (page) dashboard.set({ page: withView(page, view) });
+}
+
 export function scrollInbox(dashboard: Dashboard, steps: number): void {
   const { state } = dashboard;
-  const { top } = inboxWindow(state, { width: state.size.columns, height: layoutOf(state).body });
+  const { top } = inboxWindow(state, bodyOf(state));
   dashboard.set({ inbox: { ...state.inbox, top: Math.max(0, top + steps) } });
 }
 
@@ -59,7 +74,7 @@ export function canScroll(state: State): boolean {
     const { lines, height } = pageWindow(state, state.page);
     return lines.length > height;
   }
-  const shown = state.inbox && inboxWindow(state, { width: state.size.columns, height: layoutOf(state).body });
+  const shown = state.inbox && inboxWindow(state, bodyOf(state));
   return shown !== undefined && shown.lines.length > shown.detail.height - 2;
 }
 
@@ -108,6 +123,8 @@ export function toLane(dashboard: Dashboard, digit: string): void {
 
 export function back(dashboard: Dashboard): Promise<void> | void {
   const { page, inbox, filter } = dashboard.state;
+  const cleared = viewOf(page)?.escaped?.();
+  if (cleared) return show(dashboard, cleared);
   if (page) {
     dashboard.set({ page: page.back });
     return dashboard.reloadPage();

@@ -1,7 +1,7 @@
-import { activeBindings, type KeyTable, labelOf } from "../bindings.js";
+import { activeBindings, type KeyTable, labelOf, type Scope } from "../bindings.js";
 import type { Dashboard } from "../dashboard.js";
 import type { Menu } from "../dialog.js";
-import type { Content } from "../state.js";
+import { type Content, viewOf } from "../state.js";
 import { fit, type Line, line, widthOf, wrap } from "../text.js";
 import { accent, badge, bold, type Mark, TODO_MARKS, WORKER_MARKS } from "../theme.js";
 
@@ -10,23 +10,34 @@ const COLUMN_WIDTH = 38;
 export function openHelp(dashboard: Dashboard, table: KeyTable): void {
   const { page } = dashboard.state;
   if (page?.kind === "help") dashboard.set({ page: page.back });
-  else dashboard.set({ page: { kind: "help", title: "Help", content: helpContent(table), top: 0, back: page } });
+  else {
+    const content = helpContent(page && viewOf(page) ? ownFirst(table, page.kind) : table);
+    dashboard.set({ page: { kind: "help", title: "Help", content, top: 0, back: page } });
+  }
+}
+
+function ownFirst(table: KeyTable, scope: Scope): KeyTable {
+  const isOwn = ({ bindings }: KeyTable[number]): boolean => bindings.some(({ scopes }) => scopes.includes(scope));
+  return [...table.filter(isOwn), ...table.filter((group) => !isOwn(group))];
 }
 
 /** Every command of the boards, whichever panel has the focus, by name. */
 export function openPalette(dashboard: Dashboard, table: KeyTable): Menu {
+  // In a review or a diff, its own commands come first and act on what it shows.
+  const own = viewOf(dashboard.state.page) ? activeBindings(table, dashboard.state) : [];
   const onBoards = { ...dashboard.state, page: undefined, inbox: undefined };
   const here = activeBindings(table, onBoards);
   const otherFocus = onBoards.focus === "todos" ? "lanes" : "todos";
-  const bindings = new Set([...here, ...activeBindings(table, { ...onBoards, focus: otherFocus })]);
+  const bindings = new Set([...own, ...here, ...activeBindings(table, { ...onBoards, focus: otherFocus })]);
   const items = [...bindings]
     .filter(({ keyOnly }) => !keyOnly)
     .map((binding) => ({
       label: binding.title,
       key: labelOf(binding),
-      whyNot: binding.whyNot?.(onBoards),
+      whyNot: binding.whyNot?.(own.includes(binding) ? dashboard.state : onBoards),
       run: () => {
-        dashboard.set({ page: undefined, inbox: undefined, ...(!here.includes(binding) && { focus: otherFocus }) });
+        if (!own.includes(binding))
+          dashboard.set({ page: undefined, inbox: undefined, ...(!here.includes(binding) && { focus: otherFocus }) });
         return binding.run(dashboard, binding.keys[0] ?? "");
       },
     }));

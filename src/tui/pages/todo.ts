@@ -9,9 +9,9 @@ import { clock, cost, day } from "../format.js";
 import type { Content } from "../state.js";
 import { fit, join, type Line, line, type Part, paragraphs, truncate, wrap } from "../text.js";
 import { accent, bad, badge, bold, DOT, dim, good, markOf, warn } from "../theme.js";
+import { LABEL_WIDTH, labelled, sectioned } from "../views/facts.js";
 import { flagLines } from "../views/flags.js";
 
-const LABEL_WIDTH = 11;
 const ATTEMPTS_SHOWN = 50;
 const ENDINGS: Record<Ending, Line> = {
   done: good("✓ done"),
@@ -35,8 +35,6 @@ export async function openTodo(dashboard: Dashboard): Promise<void> {
 function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Content {
   return (width) => {
     const room = width - LABEL_WIDTH;
-    const labelled = (name: string, lines: Line[]): Line[] =>
-      lines.map((each, index) => line(fit(dim(index === 0 && name), LABEL_WIDTH), each));
     const fact = (name: string, text: string | null | undefined): Line[] =>
       text ? labelled(name, paragraphs(text, room)) : [];
     const todos = (name: string, ids: (string | null)[]): Line[] => {
@@ -53,9 +51,10 @@ function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Cont
       ...(text?.trim() ? paragraphs(text, room - 2).map((each) => line(dim("│ "), each)) : []),
     ];
     const self = links.get(todo.todo_id);
-    const { validation, last_failure: failure } = todo;
+    const { validation, last_failure: failure, reverted, pull_request, branch } = todo;
     const standing = [
-      self && badge(markOf(self)),
+      self &&
+        badge(markOf({ ...self, reverted, pull_request: pull_request ?? undefined, branch: branch ?? undefined })),
       todo.priority,
       todo.claimed_by && `held by ${todo.claimed_by}`,
       todo.completed_by && `by ${todo.completed_by}`,
@@ -101,9 +100,7 @@ function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Cont
         todo.notes.flatMap(({ at, by, text }) => [dim(`${by}, ${when(at)}`), ...paragraphs(text, room)]),
       ),
     ];
-    return sections
-      .filter((section) => section.length > 0)
-      .flatMap((section, index) => (index > 0 ? [[], ...section] : section));
+    return sectioned(sections);
   };
 }
 

@@ -58,9 +58,16 @@ export class Screen {
   /** Hands the terminal to another program for a while. */
   async lend<T>(work: () => Promise<T>): Promise<T> {
     this.leave();
+    // Out of raw mode, the Ctrl-C that is meant for that program reaches this process too.
+    const listeners = process.listeners("SIGINT");
+    const ignore = (): void => {};
+    process.on("SIGINT", ignore).on("SIGQUIT", ignore);
+    for (const listener of listeners) process.off("SIGINT", listener);
     try {
       return await work();
     } finally {
+      for (const listener of listeners) process.on("SIGINT", listener);
+      process.off("SIGINT", ignore).off("SIGQUIT", ignore);
       this.enter();
     }
   }

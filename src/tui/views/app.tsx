@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { hintsFor } from "../bindings.js";
 import { KEYS } from "../keys.js";
 import { type Layout, layoutOf, pageWindow, SMALLEST } from "../layout.js";
-import type { State } from "../state.js";
+import { type State, viewOf } from "../state.js";
 import { paragraphs } from "../text.js";
 import { accent, dim, good } from "../theme.js";
 import { DialogView } from "./dialog.js";
@@ -41,10 +41,15 @@ function Body({ state, layout }: { state: State; layout: Layout }): ReactNode {
   const area = { width: state.size.columns, height: layout.body };
   if (typing) return <Panel {...area} title={`Typing into ${typing.lane}`} tone={good} lines={typing.lines} flush />;
   if (page) {
+    const tone = state.dialog ? undefined : accent;
+    const view = viewOf(page);
+    if (view)
+      return (
+        <Lines {...area} lines={view.draw({ ...area, title: page.title, note: page.back?.review?.progress, tone })} />
+      );
     const { lines, top, height } = pageWindow(state, page);
     const shown = lines.slice(top, top + height);
     const note = lines.length > height && dim(`${top + 1}-${top + shown.length} of ${lines.length}`);
-    const tone = state.dialog ? undefined : accent;
     return (
       <Panel {...area} title={page.title} note={note} tone={tone} lines={shown} scroll={{ top, total: lines.length }} />
     );

@@ -36,6 +36,8 @@ export function shownRows(dialog: Dialog, area: Area): Row[] {
     const top = Math.min(first, Math.max(topFor(first, rows.length, height), last + 1 - height));
     return rows.slice(top, top + height);
   }
+  // Its keys stay in sight, however long its text.
+  if (dialog.kind === "confirm" && rows.length > height) return [...rows.slice(0, height - 1), ...rows.slice(-1)];
   const current = dialog.kind === "form" ? rows.findIndex(({ index }) => index === dialog.focus) : 0;
   const top = topFor(dialog.kind === "form" && dialog.error ? rows.length : current, rows.length, height);
   return rows.slice(top, top + height);
@@ -46,7 +48,12 @@ export function dialogRows(dialog: Dialog, width: number, height = Infinity): Ro
   if (dialog.kind === "form") return formRows(dialog, width);
   if (dialog.kind === "checklist") return checklistRows(dialog, width);
   const keys = line(bold(warn("y")), ` ${dialog.verb}   `, bold(accent("n")), " keep things as they are");
-  return [...paragraphs(dialog.text, width), [], keys].map((text) => ({ text }));
+  return [...textLines(dialog.text, width), [], keys].map((text) => ({ text }));
+}
+
+/** A line that starts with the sign of a warning stands out. */
+function textLines(text: string, width: number): Line[] {
+  return paragraphs(text, width, (row) => (String(row).startsWith("▲") ? warn : line)(row));
 }
 
 function menuRows(menu: Menu, width: number, height: number): Row[] {
@@ -86,7 +93,7 @@ function formRows(form: Form, width: number): Row[] {
     const name = fit(isFocused ? bold(accent(field.label)) : dim(field.label), labelWidth);
     return { index, text: line(name, fieldValue(field, isFocused ? form.cursor : undefined, width - labelWidth)) };
   });
-  const intro = form.text ? [...paragraphs(form.text, width), ...(fields.length > 0 ? [[]] : [])] : [];
+  const intro = form.text ? [...textLines(form.text, width), ...(fields.length > 0 ? [[]] : [])] : [];
   const error = form.error ? wrap(bad("✗ ", form.error), width, 2).slice(0, 4) : [];
   return [...intro.map((text) => ({ text })), ...fields, ...error.map((text) => ({ text }))];
 }

@@ -18,9 +18,13 @@ interface PanelProps extends Area {
   scroll?: { top: number; total: number };
 }
 
-export function Panel({ width, height, title, lines, note, caption, tone, flush, scroll }: PanelProps): ReactNode {
+export function Panel(props: PanelProps): ReactNode {
+  return <Lines width={props.width} height={props.height} lines={panelLines(props)} />;
+}
+
+export function panelLines({ width, height, title, lines, note, caption, tone, flush, scroll }: PanelProps): Line[] {
   const [border, rows, margin] = [tone ?? dim, height - 2, flush ? "" : " "];
-  if (rows < 1) return <Lines width={width} height={height} lines={[]} />;
+  if (rows < 1) return [];
   const thumb = scroll && scroll.total > rows ? Math.max(1, Math.round((rows * rows) / scroll.total)) : 0;
   const thumbTop = scroll && thumb ? Math.round((scroll.top / (scroll.total - rows)) * (rows - thumb)) : 0;
   const body = Array.from({ length: rows }, (_, row) => {
@@ -29,7 +33,7 @@ export function Panel({ width, height, title, lines, note, caption, tone, flush,
   });
   const top = line(border("╭"), rule(width - 2, border, bold(tone ? tone(title) : title), note), border("╮"));
   const bottom = line(border("╰"), rule(width - 2, border, caption), border("╯"));
-  return <Lines width={width} height={height} lines={[top, ...body, bottom]} />;
+  return [top, ...body, bottom];
 }
 
 /** The room for text in a panel. */

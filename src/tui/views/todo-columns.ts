@@ -37,15 +37,21 @@ export function shownColumns(state: State, { width, height }: Area): ShownColumn
 
 /** The note under a card's text. */
 export function noteOf(
-  { column, reason, due, agent, attempts, checked, flags }: Card,
+  { column, reason, due, agent, attempts, checked, flags, reverted, pull_request, branch }: Card,
   now: number,
 ): string | undefined {
   if (column === "asking") return "needs you";
   if (due !== undefined) return `due in ${roughly(due - now)}`;
-  if (column === "done") return [!checked && "unchecked", flagSummary(flags)].filter(Boolean).join(", ") || undefined;
+  if (reverted && (column === "done" || column === "cancelled")) return "reverted";
+  const place = pull_request ? "in a pull request" : branch && "on its own branch";
+  if (column === "done")
+    return [place, !checked && "unchecked", flagSummary(flags)].filter(Boolean).join(", ") || undefined;
   if (column === "cancelled") return "cancelled";
   const who = agent && (column === "claimed" ? agent.replace(/^user$/, "you") : `for ${agent}`);
-  return reason ?? ([who, attempts > 0 && `try ${attempts + 1}`].filter(Boolean).join(", ") || undefined);
+  return (
+    reason ??
+    ([reverted && "reverted", who, attempts > 0 && `try ${attempts + 1}`].filter(Boolean).join(", ") || undefined)
+  );
 }
 
 function columnRows(state: State, name: ColumnName, area: Area): Pick<ShownColumn, "rows" | "above" | "below"> {
@@ -102,7 +108,7 @@ function whenEmpty({ filter, overview: { columns, running } }: State, name: Colu
   if (filter) return "No match.";
   const isNew = COLUMN_NAMES.every((each) => columns[each].count === 0);
   const isOver = !isNew && columns.claimed.count + columns.waiting.count === 0;
-  if (name === "ready" && isOver) return "All done. {n} adds a todo; {loopx merge} takes the work into your branch.";
+  if (name === "ready" && isOver) return "All done. {n} adds a todo; {R} reviews and merges the work.";
   return {
     ready: isNew ? "Press {n} to add the first todo." : "Nothing is ready. {n} adds a todo.",
     claimed: running

@@ -1,0 +1,290 @@
+import { formatUsd } from "../../control/quota/amounts.js";
+import { label } from "../../kernel/state/todo.js";
+import type { Comment } from "../../review/comments.js";
+import type { NamedTodo, ReviewedTodo, WorkReview } from "../../review/list.js";
+import type { Frame, PageView } from "../page-view.js";
+import { asManyAsFit, beside, fit, join, type Line, line, paragraphs, spread, truncate, widthOf } from "../text.js";
+import {
+  bad,
+  bold,
+  COMMENT,
+  DOT,
+  dim,
+  good,
+  type Mark,
+  markOf,
+  selected,
+  special,
+  TODO_MARKS,
+  warn,
+} from "../theme.js";
+import type { Area } from "../views/lines.js";
+import { advice, inside, panelLines, topFor } from "../views/panel.js";
+import { otherDetail, todoDetail, type Work } from "./detail.js";
+
+/** From this width the details are beside the list. */
+const WIDE = 110;
+const MARKS = {
+  note: { glyph: "▲", word: "Note", tone: warn },
+  commit: { glyph: "•", word: "Commit", tone: dim },
+  passed: { glyph: "·", word: "passed", tone: dim },
+  person: TODO_MARKS.asking,
+  pull_request: TODO_MARKS.unlanded,
+  own_branch: TODO_MARKS.unlanded,
+  running: TODO_MARKS.claimed,
+  ready: TODO_MARKS.ready,
+  later: TODO_MARKS.waiting,
+} satisfies Record<string, Mark>;
+
+/** A row of the list: accepted work, another todo, a commit or a note. */
+export interface Entry {
+  key: string;
+  /** The heading that it is under. Notes and what has landed have none. */
+  section?: string;
+  mark: Mark;
+  text: string;
+  todo?: Work;
+  other?: NamedTodo & { output?: string | null; caveats?: string[] };
+}
+
+/** The list of what has landed, and the selected entry's details. It never changes. */
+export class ReviewView implements PageView {
+  readonly entries: Entry[];
+  readonly cursor: number;
+
+  constructor(
+    readonly review: WorkReview,
+    readonly comments: Map<string, Comment[]>,
+    cursor?: number,
+    private readonly detailTop = 0,
+  ) {
+    this.entries = entriesOf(review);
+    const start =
+      review.notes.length +
+      Math.max(
+        0,
+        review.todos.findIndex(({ reviewed }) => !reviewed),
+      );
+    this.cursor = Math.max(0, Math.min(cursor ?? start, this.entries.length - 1));
+  }
+
+  get todos(): ReviewedTodo[] {
+    return this.review.todos;
+  }
+
+  get selected(): Entry | undefined {
+    return this.entries[this.cursor];
+  }
+
+  get subject(): { todo_id: string; text: string; done: boolean } | undefined {
+    const { todo, other } = this.selected ?? {};
+    const either = todo ?? other;
+    return either && { todo_id: either.todo_id, text: either.text, done: todo !== undefined };
+  }
+
+  get selectedComments(): Comment[] {
+    return this.comments.get(this.subject?.todo_id ?? "") ?? [];
+  }
+
+  get progress(): Line {
+    const works = this.entries.flatMap(({ todo }) => todo ?? []);
+    const [done, all] = [works.filter(({ reviewed }) => reviewed).length, works.length];
+    return all === 0 ? [] : (done === all ? good : dim)(`${done} of ${all} reviewed`);
+  }
+
+  /** The todos that were listed keep their order, and the cursor its entry. A new todo goes in by its risk. */
+  updated(fresh: WorkReview, comments: Map<string, Comment[]>): ReviewView {
+    const places = new Map(this.todos.map(({ todo_id }, index) => [todo_id, index]));
+    const placeOf = ({ todo_id }: ReviewedTodo, index: number): number => {
+      const next = (): ReviewedTodo | undefined =>
+        fresh.todos.find((each, at) => at > index && !each.reviewed && places.has(each.todo_id));
+      return places.get(todo_id) ?? (places.get(next()?.todo_id ?? "") ?? places.size) - 0.5;
+    };
+    const placed = fresh.todos.map((todo, index) => ({ todo, place: placeOf(todo, index) }));
+    const review = { ...fresh, todos: placed.sort((a, b) => a.place - b.place).map(({ todo }) => todo) };
+    const index = new ReviewView(review, comments).entries.findIndex(({ key }) => key === this.selected?.key);
+    return index < 0
+      ? new ReviewView(review, comments, this.cursor)
+      : new ReviewView(review, comments, index, this.detailTop);
+  }
+
+  withMark(id: string, reviewed: boolean): ReviewView {
+    const review = withMarks(this.review, (todo) => (todo.todo_id === id ? reviewed : todo.reviewed));
+    return new ReviewView(review, this.comments, this.cursor, this.detailTop);
+  }
+
+  /** On the first todo after this one that is not reviewed, going round. Undefined if there is none. */
+  onUnreviewedAfter(id: string): ReviewView | undefined {
+    const from = this.entries.findIndex(({ key }) => key === id);
+    const open = this.entries.flatMap(({ todo }, index) => (todo && !todo.reviewed ? index : []));
+    const next = open.find((index) => index > from) ?? open[0];
+    return next === undefined ? undefined : new ReviewView(this.review, this.comments, next);
+  }
+
+  moved(steps: number): ReviewView {
+    return new ReviewView(this.review, this.comments, this.cursor + steps);
+  }
+
+  paged(direction: number, area: Area): ReviewView {
+    return this.moved(direction * Math.max(1, this.split(area).list.height - 3));
+  }
+
+  detailScrolled(steps: number, area: Area): ReviewView {
+    const { lines, top, height } = this.detail(area);
+    const wanted = Math.max(0, Math.min(top + steps, lines.length - height));
+    return new ReviewView(this.review, this.comments, this.cursor, wanted);
+  }
+
+  scrolled(steps: number, x: number, y: number, area: Area): ReviewView {
+    const { list } = this.split(area);
+    return x < list.width && y < list.height ? this.moved(steps) : this.detailScrolled(3 * steps, area);
+  }
+
+  clicked(x: number, y: number, area: Area): ReviewView {
+    const { list } = this.split(area);
+    const { rows, top } = this.listWindow(list);
+    const row = x < list.width && y > 0 && y < list.height - 1 ? rows[top + y - 1] : undefined;
+    return typeof row === "number" ? this.moved(row - this.cursor) : this;
+  }
+
+  draw({ title, tone, ...area }: Frame): Line[] {
+    const { from, into } = this.review;
+    if (this.entries.length === 0) {
+      const text = "Nothing to review. Work shows here from when it lands until it is in your branch. {Esc} goes back.";
+      return panelLines({ ...area, title, tone, lines: advice(text, area.width - 4) });
+    }
+    const { list, detail } = this.split(area);
+    const { rows, top } = this.listWindow(list);
+    const heading = truncate(from ? `${title} ${from} → ${into}` : title, list.width - widthOf(this.progress) - 9);
+    const listLines = panelLines({
+      ...list,
+      title: heading,
+      note: this.progress,
+      caption: asManyAsFit(this.totals(), DOT, list.width - 5),
+      tone,
+      flush: true,
+      lines: rows.slice(top, top + list.height - 2).map((row) => this.row(row, list.width - 2)),
+      scroll: { top, total: rows.length },
+    });
+    const shown = this.detail(area);
+    const detailLines = panelLines({
+      ...detail,
+      title: this.subject ? label(this.subject.todo_id) : this.selected?.mark.word,
+      note: shown.lines.length > shown.height && dim("J K scroll"),
+      lines: shown.lines.slice(shown.top),
+      scroll: { top: shown.top, total: shown.lines.length },
+    });
+    return area.width >= WIDE ? beside(listLines, detailLines) : [...listLines, ...detailLines];
+  }
+
+  private split({ width, height }: Area): { list: Area; detail: Area } {
+    if (width >= WIDE) {
+      const left = Math.floor(width * 0.42);
+      return { list: { width: left, height }, detail: { width: width - left, height } };
+    }
+    const list = height < 9 ? height : Math.min(this.rows().length + 2, Math.max(4, Math.floor(height * 0.42)));
+    return { list: { width, height: list }, detail: { width, height: height - list } };
+  }
+
+  /** Each row is an entry's index, or the heading of a section. */
+  private rows(): (number | string)[] {
+    return this.entries.flatMap(({ section }, index) =>
+      section && this.entries[index - 1]?.section !== section ? [section, index] : index,
+    );
+  }
+
+  private listWindow({ height }: Area): { rows: (number | string)[]; top: number } {
+    const rows = this.rows();
+    return { rows, top: topFor(rows.indexOf(this.cursor), rows.length, height - 2) };
+  }
+
+  private row(row: number | string, width: number): Line {
+    if (typeof row === "string") return line(" ", bold(row));
+    const { mark, text, todo, other } = this.entries[row] as Entry;
+    const id = (todo ?? other)?.todo_id;
+    const comments = this.comments.get(id ?? "")?.length;
+    const risks = todo && [
+      ...new Set(todo.flags.map(({ kind }) => kind)),
+      ...(todo.caveats.length > 0 ? ["caveat"] : []),
+    ];
+    const end = join(
+      [
+        comments ? special(`${COMMENT}${comments}`) : undefined,
+        todo?.reverted && warn("revert"),
+        risks?.length ? truncate(warn(risks.join(", ")), Math.floor(width / 3)) : undefined,
+        other && truncate(dim(other.reason), Math.floor(width / 3)),
+      ],
+      " ",
+    );
+    const box = todo && (todo.reviewed ? good("[x] ") : dim("[ ] "));
+    const start = line(row === this.cursor ? "›" : " ", box, mark.tone(mark.glyph), " ", id && dim(label(id), " "));
+    const whole = spread(line(start, todo?.reviewed ? dim(text) : text), end, width - 1);
+    return row === this.cursor ? selected(fit(whole, width)) : whole;
+  }
+
+  private totals(): Line[] {
+    const { todos, counts } = this.review;
+    const flagged = todos.filter(({ flags }) => flags.length > 0).length;
+    const unsent = [...this.comments.values()].flat().length;
+    const cost = todos.reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+    return [
+      line(`${todos.length} landed`),
+      flagged > 0 && warn(`${flagged} flagged`),
+      unsent > 0 && special(`${COMMENT} ${unsent} unsent`),
+      counts.failed > 0 && bad(`${counts.failed} failed`),
+      counts.person > 0 && warn(`${counts.person} for you`),
+      cost > 0 && dim(formatUsd(cost)),
+    ].filter((part) => part !== false);
+  }
+
+  private detail(area: Area): { lines: Line[]; top: number; height: number } {
+    const { width, height } = inside(this.split(area).detail);
+    const { todo, other, text = "" } = this.selected ?? {};
+    const comments = this.selectedComments;
+    const lines =
+      (todo && todoDetail(todo, comments, width)) ??
+      (other && otherDetail(other, comments, width)) ??
+      paragraphs(text, width);
+    return { lines, height, top: Math.max(0, Math.min(this.detailTop, lines.length - height)) };
+  }
+}
+
+export function withMarks(review: WorkReview, isReviewed: (todo: Work) => boolean): WorkReview {
+  const marked = <T extends Work>(todo: T): T => ({ ...todo, reviewed: isReviewed(todo) });
+  return { ...review, todos: review.todos.map(marked), uncommitted: review.uncommitted.map(marked) };
+}
+
+function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed }: WorkReview): Entry[] {
+  const work = (todo: Work, section?: string): Entry => {
+    const mark = markOf({
+      ...todo,
+      column: "done",
+      checked: todo.proof !== "unchecked",
+      branch: undefined,
+      pull_request: undefined,
+    });
+    // A tick beside the box would read as reviewed.
+    return { key: todo.todo_id, section, mark: mark === TODO_MARKS.done ? MARKS.passed : mark, text: todo.text, todo };
+  };
+  const named = (other: NamedTodo, section: string, mark: Mark): Entry => ({
+    key: `${section} ${other.todo_id}`,
+    section,
+    mark,
+    text: other.text,
+    other,
+  });
+  return [
+    ...notes.map((text) => ({ key: text, mark: MARKS.note, text })),
+    ...todos.map((todo) => work(todo)),
+    ...uncommitted.map((todo) => work(todo, "Done with no commit")),
+    ...others.map(({ commit, subject }) => ({
+      key: commit,
+      section: "Commits that no todo made",
+      mark: MARKS.commit,
+      text: `${commit.slice(0, 7)} ${subject}`,
+    })),
+    ...failed.map((todo) => named(todo, "Failed", TODO_MARKS.blocked)),
+    ...waiting.map((todo) => named(todo, "Waiting", MARKS[todo.kind])),
+    ...removed.map((todo) => named(todo, "Removed by you", TODO_MARKS.cancelled)),
+  ];
+}

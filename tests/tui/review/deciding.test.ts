@@ -1,0 +1,56 @@
+// Reverting and merging from the dashboard.
+import { expect, test } from "vitest";
+import { filesAt, latch } from "../../support/lanes.js";
+import { KEY } from "../../support/terminal.js";
+import { night } from "./night.js";
+
+test("a revert names what depends on the todo, and one that conflicts is offered to a lane", async () => {
+  const { box, work, open } = await night();
+  await work("Write", "echo one > a");
+  await work("Rewrite", "echo two > a");
+  await work("Other", "echo b > b");
+  const { press, sees } = await open();
+  await press("l", "U");
+  await sees("Revert #3 Other?", "Nothing depends on it.");
+  await press(KEY.enter);
+  await sees("Reverted #3.", /↺ #3 Other.*\n.*reverted/);
+  expect(filesAt(box)).not.toContain("b");
+
+  await press("/", "#1", KEY.enter, KEY.enter, "U");
+  await sees("1 todo depends on it", "#2 Rewrite");
+  await press("Too short", KEY.enter);
+  await sees("Have a lane revert #1?");
+  await press("y");
+  await sees("Added #4, in which a lane reverts #1.");
+  expect(await box.todo(4)).toMatchObject({ status: "open" });
+});
+
+test("a part is merged as one commit, and while it is validated the dashboard works and can cancel it", async () => {
+  const { box, work, open } = await night({ validate: '. "$HOME/check" || true' });
+  box.write(`${box.home}/check`, "");
+  await work("First", "echo a > a");
+  await work("Second", "echo b > b");
+  const check = latch(box, "check");
+  box.write(`${box.home}/check`, check.wait);
+  const { host, press, sees } = await open();
+  const before = box.git("rev-parse", "main");
+  await press("R", "M", "r");
+  await sees("Nothing is marked as reviewed.");
+  await press("t", "j", " ", KEY.enter);
+  await sees("Merge 1 todo into main?");
+  await press(KEY.enter);
+  await check.reached();
+  await press("j", "m", "M");
+  await sees("Merging into main…", "is still under way", "1 of 2 reviewed");
+  await press("q");
+  await sees("cancel it and quit");
+  await press("n", KEY.ctrl("x"));
+  await sees("The merge was interrupted.");
+  expect([box.git("rev-parse", "main"), host.quit.mock.calls]).toEqual([before, []]);
+
+  check.open();
+  await press("M", "r", "Only b", KEY.tab, KEY.right, KEY.enter);
+  await sees("Merged 1 todo into main.", "0 of 1 reviewed");
+  expect(box.git("log", "--format=%s", `${before}..main`)).toBe("Only b");
+  expect(filesAt(box, "main").filter((name) => name.length === 1)).toEqual(["b"]);
+});
