@@ -36,7 +36,7 @@ test("the Done column counts work, and what it folds can still be found", async 
   expect((await doneColumn(user, { filter: "monitor" })).ids).toEqual([5]);
   expect((await doneColumn(user, { around: "todo_3" })).ids).toEqual([4, 3, 1]);
   expect((await listTodos(user, { status: "done" })).todos).toHaveLength(3);
-  expect((await status(user)).counts).toMatchObject({ done: 3, work_done: 2 });
+  expect(await status(user)).toMatchObject({ has_landed: true, counts: { done: 3, work_done: 2 } });
 
   await retryTodo(user, "5");
   expect(await doneColumn(user)).toMatchObject({ count: 2, folded: 1 });

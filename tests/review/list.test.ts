@@ -7,6 +7,7 @@ import { addGate } from "../../src/control/gates/gates.js";
 import { createGoal } from "../../src/control/project/goals.js";
 import { reviewTodo } from "../../src/control/todos/review.js";
 import { trailerBlock } from "../../src/kernel/history/commit.js";
+import { TOOLS } from "../../src/mcp/tools.js";
 import { markReviewed, reviewOne, reviewWork, sinceLastLook } from "../../src/review/list.js";
 import { kernelName } from "../../src/workspace/history/log.js";
 import { add, codeOf, work } from "../control/steps.js";
@@ -260,4 +261,16 @@ test("a lane's caveat reaches review, todo show and the commit, and a retry does
   expect((await box.run(["review", "1", "--mark"])).stdout).toBe("Marked #1 as reviewed.\n");
   expect((await box.run(["review", "1"])).stdout).toMatch(/^#1 Write a\n {4}reviewed · passed/);
   expect(await box.json(["review", "--mark"])).toMatchObject({ error_code: "todo_required" });
+});
+
+test("a reviewer's note and a caveat on progress come through MCP", async () => {
+  const { user, agent, deliver } = await night();
+  const signal = new AbortController().signal;
+  await deliver(await add(user, "Greet"), { to: "review", ref: "refs/saved" });
+  await TOOLS.todo_review.run(agent("critic"), { id: 1, approve: true, note: "Barely." }, signal);
+  expect((await reviewOne(user, "1")).verdict).toMatchObject({ by: "critic", approved: true, note: "Barely." });
+
+  const { todo_id } = await claimTodo(agent("a"), { id: await add(user, "Port it") });
+  await TOOLS.todo_update.run(agent("a"), { evidence: "Half.", caveats: ["Slow."] }, signal);
+  expect((await reviewOne(user, todo_id)).caveats).toEqual(["Slow."]);
 });

@@ -37,6 +37,8 @@ export interface Status {
   /** On this machine checks run one at a time, because they failed side by side. */
   serial_checks: boolean;
   counts: Counts;
+  /** Some work has landed. Whether it is merged yet takes git to tell, which is left to `review`. */
+  has_landed: boolean;
   quota: QuotaView;
   gates: UserAction[];
   /** What agents were denied, or null. `count` is of all entries and notices, which `lane allow` lists in full. */
@@ -103,6 +105,7 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
       goal.policy.validate === undefined ? null : clip(restoreHome(goal.policy.validate, board.paths.home), 200),
     serial_checks: await runsOneAtATime(board),
     counts: countsOf(goal),
+    has_landed: goal.tip !== undefined,
     quota: await quotaView(board),
     gates: await userActions(board, SHOWN.gates, 2 * SHOWN.textBytes),
     denied: briefDenials(await denialsOf(board, team)),
