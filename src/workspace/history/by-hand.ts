@@ -50,8 +50,10 @@ export async function keepLostLandings(session: Session, history: History): Prom
   const removed = workIn(lost);
   await session.write(async (board) => (await isCurrent(board)) && noteRemoved(board, removed, branch.name, ref));
   const what = removed.length > 0 ? listOf([...new Set(removed.map(({ todo_id }) => label(todo_id)))]) : "that work";
-  const way = lost.every(({ commit }) => commit.marks.length > 0) ? "loopx merge --again" : `git merge ${ref}`;
-  return `${lack} ${what}, which is kept at ${ref}. To bring it back: ${way}`;
+  const way = lost.every(({ commit }) => commit.marks.length > 0)
+    ? "loopx merge --again, which takes it from"
+    : "git merge";
+  return `${lack} ${what}. To bring it back: ${way} ${ref}`;
 }
 
 /** The todos that these entries did, each with its commit. One that shares a squash with others has none. */
