@@ -155,7 +155,7 @@ test("work that conflicts with the new base goes back to a lane with what needs 
   await work("bot");
   await work();
   expect(box.read(`${box.home}/prompt`)).toMatch(
-    /Redo #1 .* on main: Edit the text[^]*conflicts with the rewritten main in text/,
+    /Redo #1 .* on main: Edit the text.*conflicts with the rewritten main in text/s,
   );
   expect(box.git("show", `${BRANCH}:copy`)).toBe("resolved");
 });

@@ -52,7 +52,7 @@ test("a squash is one commit, which loopx knows again after any amend", async ()
 
 test("merge names the flagged work that nobody has reviewed", async () => {
   const { box, user, land, merge } = await morning();
-  for (const name of "ab") await land(`printf '\\0\\1${name}' > ${name}.exe`);
+  for (const name of "ab") await land(`printf '\\0\\1${name}' > ${name}.jar`);
   await land("echo c > c");
   await markReviewed(user, ["1"]);
   expect((await box.run(["merge", "--dry-run"])).stdout).toContain("Flagged and not reviewed: #2\n");

@@ -59,7 +59,9 @@ export function takenBy(changes: Printed[], squash: Printed, lacking: Set<string
       isWhole: has.length === files.length,
       vouches: telling && same.length === files.length,
       isMost: telling && has.length * 2 >= files.length,
-      isSome: files.some(({ path }, index) => (shares[index] ?? 0) > 0.5 && !MANIFEST.test(path)),
+      isSome: files.some(
+        ({ path }, index) => ((shares[index] ?? 0) > 0.5 || !lacking.has(path)) && !MANIFEST.test(path),
+      ),
     };
   });
   const isSquash = rated.some(({ vouches }) => vouches);
