@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { goalFlag } from "../control/project/goal-in-use.js";
 import { openSession, type Session, type SessionOptions } from "../control/session.js";
-import { badInput } from "../kernel/errors.js";
+import { badInput, LoopxError } from "../kernel/errors.js";
 import { parseTodoId } from "../kernel/state/todo.js";
 import { RELAY_VARIABLE } from "../sandbox/relay/protocol.js";
 import { interrupted } from "../system/wakeup.js";
@@ -89,10 +90,15 @@ export function action<Options, Result extends object>(
           outcome.exitCode = code;
         },
       });
+      const flag = format === "text" && (await missingGoalFlag(goalId, opened));
       if (result)
         printResult({ ok: outcome.exitCode === 0, ...result, ...(dryRun && { dry_run: true }) }, format, () =>
-          text(result),
+          withGoalNote(text(result), flag),
         );
+    } catch (error) {
+      if (!(error instanceof LoopxError)) throw error;
+      const hint = withGoalNote(error.hint, await missingGoalFlag(goalId, opened));
+      throw hint === error.hint ? error : new LoopxError(error.kind, error.code, error.message, hint, error.details);
     } finally {
       await opened?.then(
         (session) => session.close(),
@@ -100,6 +106,22 @@ export function action<Options, Result extends object>(
       );
     }
   });
+}
+
+/** The flag that this command was given, if the commands that it prints would mean another goal without it. */
+async function missingGoalFlag(
+  given: string | undefined,
+  opened: Promise<Session> | undefined,
+): Promise<string | false> {
+  const session = given !== undefined && given !== process.env.LOOPX_GOAL_ID && (await opened?.catch(() => undefined));
+  return session ? goalFlag(session).catch(() => "") : false;
+}
+
+/** Todo numbers repeat from goal to goal, so a suggested command would otherwise act on the wrong one. */
+function withGoalNote(text: string, flag: string | false): string {
+  const suggests = (line: string): boolean =>
+    /(^|\s)loopx (todo|gate|lane|merge|review|open|quota|up|down)\b/.test(line) && !line.includes("--goal-id");
+  return flag && text.split("\n").some(suggests) ? `${text}\nFor this goal, add${flag} to such a command.` : text;
 }
 
 function fieldsOf(command: Command, values: Record<string, unknown>): Record<string, unknown> {

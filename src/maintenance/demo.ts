@@ -1,4 +1,5 @@
 // The demo drives the ordinary commands, exactly as a person or a script would.
+
 import { execFile, type StdioOptions, spawn } from "node:child_process";
 import { cpSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,6 +8,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod/mini";
 import { adapterFor } from "../agents/adapters.js";
 import { newLane } from "../config/team.js";
+import { unindexProject } from "../control/project/registry.js";
 import { refusal } from "../kernel/errors.js";
 import { inheritable } from "../runtime/lane/env.js";
 import { type Env, findProgram } from "../system/files.js";
@@ -59,7 +61,8 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
     const install = (await adapterFor(lane)).program(lane)?.install;
     throw refusal("agent_missing", `${agent} is not on PATH.`, `Leave out --agent, or run ${install}`);
   }
-  const demo = new Demo(await scratchRepository(input), env);
+  const root = await scratchRepository(input);
+  const demo = new Demo(root, env);
   await demo.loopx(
     "connect",
     "--goal-id",
@@ -83,6 +86,8 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
     await (watched ? demo.watch(input.signal) : demo.runHeadless(input));
   } finally {
     await demo.loopx("down");
+    // It is no project of the user's, for `status --all` to list.
+    unindexProject(root, env);
   }
   return demo.result();
 }

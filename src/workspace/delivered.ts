@@ -1,6 +1,6 @@
-// The commits that a todo has delivered, and their changes as one patch.
+// The changes of the commits that a todo has delivered, as one patch.
 
-import type { Board } from "../control/board.js";
+import type { Delivery } from "../control/landing/deliveries.js";
 import type { Session } from "../control/session.js";
 import type { Commit } from "../kernel/history/commit.js";
 import type { Todo } from "../kernel/state/model.js";
@@ -9,38 +9,6 @@ import { trialMerge } from "../system/git.js";
 import { integrationOf } from "./goal-branch.js";
 import { History } from "./history/log.js";
 import { Repository } from "./repository.js";
-
-export interface Delivery {
-  commit: string;
-  /** Where the integration branch stood before it. A merge of the base brings many commits. */
-  old?: string;
-  /** The todo's own branch. */
-  branch?: string;
-}
-
-/** Oldest first. Work that lands after a revert starts the list afresh, and so does each run of a monitor. */
-export async function deliveriesOf(board: Board, todo: Todo): Promise<Delivery[]> {
-  if (!todo.result) return [];
-  const types = ["landing_recorded", "work_accepted", "work_carried", "work_reverted", "work_restored"] as const;
-  const isMonitor = todo.kind === "monitor";
-  const newest = await board.tx.events({ todoId: todo.id, types: [...types], newestFirst: true, limit: 1000 });
-  const before = new Map<string, string>();
-  let deliveries: Delivery[] = [];
-  let isReverted = false;
-  for (const event of newest.toReversed()) {
-    if (event.type === "landing_recorded") before.set(event.landing.new, event.landing.old);
-    else if (event.type === "work_carried") deliveries.splice(-1, 1, { commit: event.commit });
-    else if (event.type !== "work_accepted") isReverted = event.type === "work_reverted";
-    else {
-      const { commit, branch, no_change } = event.result;
-      if (isReverted || isMonitor) deliveries = [];
-      isReverted = false;
-      const isNew = commit && no_change === undefined && commit !== deliveries.at(-1)?.commit;
-      if (isNew) deliveries.push({ commit, branch, old: before.get(commit) });
-    }
-  }
-  return deliveries;
-}
 
 /** Its lines are numbered as in the last commit, and what other todos landed in between is left out. */
 export async function deliveredPatch(

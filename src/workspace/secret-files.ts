@@ -30,7 +30,7 @@ function names(header: string, path: string): boolean {
 }
 
 /** git writes an unusual path in quotes, with C's escapes for its bytes. */
-function unquoted(header: string): string {
+export function unquoted(header: string): string {
   const bytes = Buffer.from(header)
     .toString("latin1")
     .replace(/"|\\([0-7]{3}|.)/g, (_, code = "") =>

@@ -1,9 +1,10 @@
 import type { Board } from "../control/board.js";
+import { deliveriesOf } from "../control/landing/deliveries.js";
 import type { Session } from "../control/session.js";
 import { subjectOf } from "../control/todos/subject.js";
 import { findingsOf } from "../kernel/state/findings.js";
 import type { Todo } from "../kernel/state/model.js";
-import { deliveredPatch, deliveriesOf } from "./delivered.js";
+import { deliveredPatch } from "./delivered.js";
 import { integrationOf } from "./goal-branch.js";
 import { Repository } from "./repository.js";
 

@@ -14,8 +14,9 @@ import { afterTurn } from "../claims/turn-end.js";
 import { withdrawGates } from "../gates/gates.js";
 import { openGate } from "../gates/open-gate.js";
 import { markReverted } from "../landing/reverts.js";
-import { addToBoard, putOnBoard } from "../todos/add.js";
+import { addToBoard } from "../todos/add.js";
 import { learnFromFix } from "../todos/lessons.js";
+import { putOnBoard } from "../todos/put.js";
 /**
  * Applies the completion rule in the caller's transaction, with what follows from it for other todos. Every entry point
  * ends here. It throws the rule's objection, if there is one, and returns the ids of the successors.

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { SYSTEM, type Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
 import { defineRecord } from "../records.js";
-import { landedCommits } from "./reverts.js";
+import { landedCommits } from "./deliveries.js";
 
 /** By todo. `commits` are oldest first. */
 export const REMOVED = defineRecord(

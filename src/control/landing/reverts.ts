@@ -4,20 +4,6 @@ import { predecessorsOf, shortId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
 import { emitStopping } from "../claims/turn-end.js";
 
-/** The commits that a todo has landed since it was last reverted, oldest first. Of a monitor, only the latest. */
-export async function landedCommits(board: Board, { id, kind }: Todo): Promise<string[]> {
-  let commits: string[] = [];
-  for (const event of await board.tx.events({
-    todoId: id,
-    types: ["work_accepted", "work_carried", "work_reverted"],
-  })) {
-    if (event.type === "work_reverted") commits = [];
-    if (event.type === "work_carried") commits.splice(-1, 1, event.commit);
-    if (event.type === "work_accepted" && event.landed && event.result.commit) commits.push(event.result.commit);
-  }
-  return kind === "monitor" ? commits.slice(-1) : commits;
-}
-
 /** The todos that come after this one, or that its turn added. */
 export async function successorsOf(board: Board, id: string): Promise<Todo[]> {
   const candidates = await board.todos({ containing: /[a-z0-9]+/i.exec(shortId(id))?.[0], order: "age" });

@@ -1,8 +1,8 @@
 import { SYSTEM, type TodoSpec } from "../../kernel/state/model.js";
 import { identityOf, isFinished, todoId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
-import { putOnBoard } from "../todos/add.js";
 import { specFrom, type TodoInput } from "../todos/input.js";
+import { putOnBoard } from "../todos/put.js";
 
 /** Adds an urgent todo whose first turn finds the commit at `ref` applied to its files, conflicts and all. */
 export async function addWithWork(

@@ -15,8 +15,6 @@ import { requireAssignable } from "../team/agents.js";
 import { checkedRef, specFrom, type TodoInput } from "./input.js";
 import { putOnBoard } from "./put.js";
 
-export { putOnBoard };
-
 export interface Added {
   todo_id: string;
   added: boolean;

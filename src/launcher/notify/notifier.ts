@@ -1,5 +1,6 @@
 import type { Board } from "../../control/board.js";
 import { type Alert, alertsOf, denialAlerts, takeUnsent } from "../../control/gates/alerts.js";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import { reviseDenials } from "../../control/team/denials.js";
 import { HEARTBEAT_MS, isUp, type LaneRow, type LaneState, laneRows, listLanes } from "../../control/team/lanes.js";
 import { messageQueues } from "../../control/team/messages.js";
@@ -149,7 +150,8 @@ export class Notifier {
       const { exitCode, output } = await runProcess(localExecutor, spec);
       if (exitCode !== 0) log.say("notice", `The notify command failed. ${tail(output, 300)}`);
     }
-    for (const { key: _, ...notice } of anywhere) {
+    for (const { key: _, ...alert } of anywhere) {
+      const notice = alert.command ? { ...alert, command: alert.command + (await goalFlag(session)) } : alert;
       const { sendNotice } = await import("../../capabilities/notice/send-notice.js");
       for (const { provider_id, error } of await sendNotice(session, notice))
         if (error) log.say("notice", `The notice through ${provider_id} failed: ${error}`);

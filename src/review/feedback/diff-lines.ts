@@ -1,5 +1,7 @@
 // A patch as numbered lines, so that a comment can name some and quote them.
 
+import { unquoted } from "../../workspace/secret-files.js";
+
 export interface DiffLine {
   sign: "+" | "-" | " ";
   text: string;
@@ -15,8 +17,6 @@ export interface DiffFile {
   from: string;
   hunks: DiffLine[][];
 }
-
-const ESCAPES: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 
 export function filesOf(patch: string): DiffFile[] {
   const files: DiffFile[] = [];
@@ -44,15 +44,4 @@ export function filesOf(patch: string): DiffFile[] {
     }
   }
   return files;
-}
-
-/** git writes an unusual path in quotes, with C's escapes for its bytes. */
-function unquoted(name: string): string {
-  if (!name.startsWith('"')) return name;
-  const bytes = Buffer.from(name.slice(1, -1))
-    .toString("latin1")
-    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
-      String.fromCharCode(code.length === 3 ? Number.parseInt(code, 8) : (ESCAPES[code] ?? code.charCodeAt(0))),
-    );
-  return Buffer.from(bytes, "latin1").toString();
 }

@@ -1,8 +1,9 @@
 // Brings the board up to date with what a person has done to landed work in git.
 
 import type { Board } from "../../control/board.js";
+import { landedCommits } from "../../control/landing/deliveries.js";
 import { noteRemoved, REMOVED, type RemovedWork } from "../../control/landing/removed-work.js";
-import { landedCommits, noteHandReverts } from "../../control/landing/reverts.js";
+import { noteHandReverts } from "../../control/landing/reverts.js";
 import type { Session } from "../../control/session.js";
 import { type Commit, isOneLanding, revertedBy, todosOf } from "../../kernel/history/commit.js";
 import type { Entry } from "../../kernel/history/fates.js";
