@@ -77,7 +77,7 @@ export default function goalCommand(goal: Command): void {
             each.goal_id,
             each.paused ? "paused" : "active",
             `${each.counts.open} open`,
-            `${each.counts.done} done`,
+            `${each.counts.work_done} done`,
             each.objective,
           ]),
         ),

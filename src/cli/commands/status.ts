@@ -48,13 +48,14 @@ async function statusAmongGoals(session: Session): Promise<GoalStatus> {
 
 function statusText(status: GoalStatus): string {
   const flag = status.in_use ? "" : ` --goal-id ${status.goal_id}`;
-  const { open, claimed, blocked, deferred, done } = status.counts;
+  const { open, claimed, blocked, deferred, work_done: done } = status.counts;
 
   const overview = [
     ["Todos", `${open} open (${claimed} claimed) · ${blocked} blocked · ${deferred} deferred · ${done} done`],
     ["Quota", describeQuota(status.quota)],
     ["Check", status.validate ?? "none, so work is unchecked"],
     ["Next", nextText(status, flag)],
+    ...(status.has_landed ? [["Landed", `loopx review${flag} shows what your branch lacks`]] : []),
     ...(status.other_goals.length > 0
       ? [["Also", `${listOf(status.other_goals)} (switch with loopx goal use GOAL)`]]
       : []),

@@ -148,10 +148,10 @@ function finishedText(finished: Ended, flag: string): string {
   const { reason, counts, quota, integration_branch, integration_commit, final_check, gates, waiting } = finished;
   return lines(
     `\n${VERDICTS[reason]}`,
-    `${counts.done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
+    `${counts.work_done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
     integration_commit &&
-      counts.done > 0 &&
-      `${integration_branch} is at ${integration_commit.slice(0, 7)}. Bring it in with loopx merge${flag}`,
+      counts.work_done > 0 &&
+      `${integration_branch} is at ${integration_commit.slice(0, 7)}. Read it with loopx review${flag}. Bring it in with loopx merge${flag}`,
     finished.serial_checks && SERIAL_CHECKS_NOTE,
     final_check?.passed === false && section(final_check.commands.join("; "), final_check.output_tail),
     section("Lanes", finished.lane_problems.map((lane) => `${lane.lane_id}: ${lane.reason}`).join("\n")),

@@ -122,6 +122,7 @@ Then report, or if the objective is met already, say so:
   loopx todo complete --no-change "why nothing had to change"
   loopx todo update --evidence "what is done, and what is left"    (partial work that passes the checks)
   loopx gate add "the question"    (when only a person can decide; then stop)
+Add --caveat "…" to your report for each thing that you did not do, could not check, or assumed.
 To hand on further work, first run: loopx todo add "what to do" [--for-role ROLE]`;
 }
 
@@ -143,7 +144,7 @@ function reviewParts(reviewed: Todo, { diffs }: PromptContext): (string | undefi
     part(
       "How to report",
       `It has passed its checks. Change no file. Run exactly one of:
-  loopx todo review ${id} --approve
+  loopx todo review ${id} --approve    (add --note "…" for what a person should still know)
   loopx todo review ${id} --request-changes "what must change, and why"`,
     ),
   ];

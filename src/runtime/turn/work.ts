@@ -3,6 +3,7 @@ import { offeredTo } from "../../capabilities/packet.js";
 import { openGate } from "../../control/gates/open-gate.js";
 import type { Session } from "../../control/session.js";
 import { reachedModel } from "../../kernel/quota.js";
+import { withLastMessage } from "../../kernel/state/caveats.js";
 import { findingsOf } from "../../kernel/state/findings.js";
 import { type Claim, PERSON, type Report, type Todo } from "../../kernel/state/model.js";
 import { interruptionOf } from "../../kernel/turn/completion.js";
@@ -57,7 +58,7 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
   if (over) return over;
   const decided = decideReport(current, report, { changed, typed: result.typed });
   if ("failure" in decided) return { ending: "failed", reason: decided.failure, output: result.lastMessage };
-  return { ...changes, checkout: prepared.checkout, report: decided };
+  return { ...changes, checkout: prepared.checkout, report: withLastMessage(decided, result.lastMessage) };
 }
 
 async function promptFor({ context, todo }: RunningTurn, prepared: PromptContext): Promise<string | Outcome> {

@@ -159,3 +159,14 @@ test("the lane shows its todo before the workspace is prepared", async () => {
 function asTurn(session, { env }) {
   return session.with({ actor: { id: "a", turn: { todo_id: env.LOOPX_TODO_ID, token: env.LOOPX_CLAIM_TOKEN } } });
 }
+
+test("what an agent says after its report is kept with the work", async () => {
+  const { turn, programs, user } = await laneWith({ agent: "claude" });
+  programs.agent = async ({ spec, stdout }) => {
+    const turn = { todo_id: "todo_1", token: spec.env.LOOPX_CLAIM_TOKEN };
+    await writeBack(user.with({ actor: { id: "a", turn } }), { kind: "done", evidence: "Did it." });
+    stdout.write(`${JSON.stringify({ type: "result", subtype: "success", is_error: false, result: "No docs." })}\n`);
+  };
+  expect(await turn()).toMatchObject({ ending: "done" });
+  expect(await todo(user, 1)).toMatchObject({ evidence: "Did it.", last_message: "No docs." });
+});
