@@ -15,7 +15,7 @@ export type { LoggedEvent } from "./kernel/state/events.js";
 export type { CheckPlace, Flag, FlagKind, GuardMode, Proof } from "./kernel/state/inspection.js";
 export { runtimeShellCommand } from "./launcher/panes/environment.js";
 export { buildTuiMultiAgentRunnerContract, type ContractInput, type RunnerContract } from "./launcher/team/contract.js";
-export type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "./library/landed-work.js";
 export { type LoopxProject, type NewTodo, type OpenOptions, openProject } from "./library/project.js";
 export type { Comment } from "./review/comments.js";
 export type { ReviewedTodo, TodoReview, WorkReview } from "./review/list.js";
+export type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "./review/types.js";

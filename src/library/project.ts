@@ -28,7 +28,7 @@ import type { LoggedEvent, Patch } from "../kernel/state/events.js";
 import type { Limits } from "../kernel/state/model.js";
 import type { Comment } from "../review/comments.js";
 import type { TodoReview, WorkReview } from "../review/list.js";
-import type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "./landed-work.js";
+import type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "../review/types.js";
 
 /** The CLI's global flags. Each defaults from its `LOOPX_*` variable. With no `agentId`, the caller is the person. */
 export type OpenOptions = Omit<SessionOptions, "cwd" | "env">;

@@ -62,6 +62,8 @@ function resultOf(value: Answer): CallToolResult {
 async function answer(tool: Tool, input: unknown, options: SessionOptions, signal: AbortSignal): Promise<Answer> {
   try {
     const session = await openSession(options);
+    // A `goal use` must not move an agent that is at work.
+    options.goalId ??= session.goalId;
     try {
       return { ok: true, ...(await tool.run(session, input, signal)) };
     } finally {

@@ -12,7 +12,7 @@ import { refusal } from "../kernel/errors.js";
 import { labels } from "../kernel/history/carry.js";
 import { type Commit, isOneLanding, todosOf } from "../kernel/history/commit.js";
 import { requireRevertible } from "../kernel/history/revert.js";
-import type { Status, Todo } from "../kernel/state/model.js";
+import type { Todo } from "../kernel/state/model.js";
 import { isFinished, label, shortId } from "../kernel/state/todo.js";
 import { bounded, clip, headline, listOf } from "../kernel/text.js";
 import type { ClaimedTodo } from "../kernel/turn/claims.js";
@@ -25,31 +25,16 @@ import type { History } from "../workspace/history/log.js";
 import { inverseOf, without } from "../workspace/history/replay.js";
 import { removedWork, standingOf } from "../workspace/history/unmerged.js";
 import { Repository, savedRef } from "../workspace/repository.js";
-
-export interface RevertInput extends Watching {
-  retry?: boolean;
-  note?: string;
-  /** Adds a todo for a lane to do it, in place of reverting it here. */
-  byLane?: boolean;
-}
-
-export interface Reverted {
-  todo_id: string;
-  /** `null` in a dry run, for a lane's revert, and where the work was undone already. */
-  commit: string | null;
-  reverted: boolean;
-  status: Status;
-  /** The todos that come after it, or that have changed its files since. */
-  dependents: string[];
-  dependent_todos: { todo_id: string; text: string; status: Status; reason: string }[];
-  /** With `byLane`, the todo that will do it. */
-  revert_todo_id: string | null;
-}
+import type { RevertOptions, RevertResult } from "./types.js";
 
 type Reverts = NonNullable<Todo["reverts"]>;
 
 /** Refuses with `revert_conflict` or `revert_failed` where a lane could do it. In a dry run it only names the dependents. */
-export async function revertTodo(session: Session, id: string, input: RevertInput = {}): Promise<Reverted> {
+export async function revertTodo(
+  session: Session,
+  id: string,
+  input: RevertOptions & Watching = {},
+): Promise<RevertResult> {
   requirePerson(session.actor, "revert a todo");
   const note = input.note?.trim() ? bounded("note", input.note) : undefined;
   const { id: todo_id } = await session.read((board) => board.todo(id));
@@ -73,7 +58,7 @@ export async function revertTodo(session: Session, id: string, input: RevertInpu
   const reverts: Reverts = { todo_id, commits: ids, retry: input.retry, note };
   const later = await laterCommits(history, commits, (await branch.tip()) ?? (await branch.baseCommit(base)));
   const dependents = await session.read((board) => dependentsOf(board, todo_id, commits, later));
-  const result = async (rest: Partial<Reverted> = {}): Promise<Reverted> => {
+  const result = async (rest: Partial<RevertResult> = {}): Promise<RevertResult> => {
     const now = await session.read((board) => board.todos({ ids: [todo_id, ...dependents.keys()], order: "age" }));
     const { reverted, status } = now.find(({ id }) => id === todo_id) ?? todo;
     const dependent_todos = now.flatMap(({ id, text, status }) =>

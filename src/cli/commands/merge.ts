@@ -3,7 +3,8 @@ import { shortProof } from "../../control/views/findings.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, listOf, plural } from "../../kernel/text.js";
-import { type Merged, mergeWork } from "../../review/merge/merge.js";
+import { mergeWork } from "../../review/merge/merge.js";
+import type { MergeResult } from "../../review/types.js";
 import { action, repeated } from "../action.js";
 import { lines, notes, progressScreen, section, table } from "../output.js";
 
@@ -18,7 +19,7 @@ interface Options {
 }
 
 export default function mergeCommand(command: Command): void {
-  action<Options, Merged>(
+  action<Options, MergeResult>(
     command
       .option("--squash", "as one commit")
       .option("--only <id>", "this todo alone, validated on your branch first; repeat it for several", repeated)
@@ -39,7 +40,7 @@ export default function mergeCommand(command: Command): void {
   );
 }
 
-function mergedText(result: Merged): string {
+function mergedText(result: MergeResult): string {
   const { from, into, merged, squashed, validated, commits, stat, unreviewed, warnings, left_out } = result;
   if (commits.length === 0)
     return lines(
@@ -58,7 +59,7 @@ function mergedText(result: Merged): string {
   );
 }
 
-function todosText({ todos, todo_count, flagged_count }: Merged): string | undefined {
+function todosText({ todos, todo_count, flagged_count }: MergeResult): string | undefined {
   const rows = todos
     .slice(0, SHOWN)
     .flatMap(({ todo_id, text, flags, ...findings }) => [

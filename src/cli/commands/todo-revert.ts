@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { label } from "../../kernel/state/todo.js";
-import type { Reverted } from "../../review/revert.js";
+import type { RevertResult } from "../../review/types.js";
 import { action, onTodo, requiredTodoId } from "../action.js";
 import { lines, progressScreen, section, table } from "../output.js";
 
@@ -12,7 +12,7 @@ interface Options {
 }
 
 export function addRevertCommand(todo: Command): void {
-  action<Options, Reverted>(
+  action<Options, RevertResult>(
     onTodo(todo, "revert", "Take a landed todo off the integration branch, with a new, validated commit")
       .option("--retry", "then open the todo again, in place of cancelling it")
       .option("--note <text>", "why; a retry's agent reads it")
@@ -34,7 +34,7 @@ export function addRevertCommand(todo: Command): void {
   );
 }
 
-function revertedText(result: Reverted): string {
+function revertedText(result: RevertResult): string {
   const rows = result.dependent_todos.map(({ todo_id, status, text, reason }) => [
     label(todo_id),
     status,
@@ -43,7 +43,7 @@ function revertedText(result: Reverted): string {
   return lines(whatHappened(result), section("These depend on it", table(rows)));
 }
 
-function whatHappened({ todo_id, commit, reverted, revert_todo_id, status }: Reverted): string {
+function whatHappened({ todo_id, commit, reverted, revert_todo_id, status }: RevertResult): string {
   const name = label(todo_id);
   if (revert_todo_id)
     return `Added ${label(revert_todo_id)}, for a lane to revert ${name}. If no team is running: loopx up`;

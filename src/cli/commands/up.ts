@@ -3,7 +3,7 @@ import { runsOneAtATime } from "../../control/checks/serial.js";
 import { goalFlag } from "../../control/project/goal-in-use.js";
 import { describeQuota } from "../../control/quota/amounts.js";
 import { openSession, type Session } from "../../control/session.js";
-import { describeEvent } from "../../control/views/describe-event.js";
+import { carryIn, describeEvent } from "../../control/views/describe-event.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { badInput } from "../../kernel/errors.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
@@ -37,7 +37,7 @@ interface UpOptions extends Pick<UntilDoneInput, "file" | "preset" | "timeoutSec
 type Restarted = { projects: RestartedRow[]; dry_run?: boolean } & Partial<Problem>;
 type Ended = Finished & { serial_checks: boolean };
 
-const PROGRESS = ["todo_claimed", "turn_ended", "todo_blocked", "gate_answered"];
+const PROGRESS = ["todo_claimed", "turn_ended", "todo_blocked", "gate_answered", "work_reverted"];
 
 const VERDICTS: Record<Reason, string> = {
   done: "Done.",
@@ -130,7 +130,7 @@ async function sessionOfTeam({ session, options, globals }: Invocation<UpOptions
 
 function progressLine(event: LoggedEvent): string {
   const isGate = event.type === "todo_added" && event.spec.kind === "gate";
-  if (!isGate && !PROGRESS.includes(event.type)) return "";
+  if (!isGate && !carryIn(event) && !PROGRESS.includes(event.type)) return "";
   return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${describeEvent(event)}`;
 }
 

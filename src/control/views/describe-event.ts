@@ -6,11 +6,16 @@ import { flagSummary } from "./findings.js";
 
 /** One line for the event feed, without the time or the actor. */
 export function describeEvent(event: LoggedEvent): string {
-  return clip(oneLine(`${"todo_id" in event ? `${label(event.todo_id)} ` : ""}${words(event)}`), 240);
+  return carryIn(event) ?? clip(oneLine(`${"todo_id" in event ? `${label(event.todo_id)} ` : ""}${words(event)}`), 240);
 }
 
 export function isAboutSerialChecks(event: LoggedEvent): boolean {
   return "kind" in event && event.kind === "serial_checks";
+}
+
+/** What a carry did, if that is what the event records. */
+export function carryIn(event: LoggedEvent): string | undefined {
+  return event.type === "record_put" && event.kind === "carry" ? String(Object(event.value).text) : undefined;
 }
 
 function words(event: LoggedEvent): string {

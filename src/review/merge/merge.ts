@@ -10,39 +10,13 @@ import { currentBranch, git, isAncestor, resolveCommit, splitPaths, trialMerge }
 import { removedWork, type Standing, standingOf } from "../../workspace/history/unmerged.js";
 import { Repository, todoBranch } from "../../workspace/repository.js";
 import { Worktree } from "../../workspace/worktree.js";
+import type { MergeOptions, MergeResult } from "../types.js";
 import { changeCheckout, type GitStep, requireClean } from "./checkout.js";
 import { type MergePlan, planMerge } from "./plan.js";
-import { describeTodos, type MergedTodos, warningsFor } from "./summary.js";
-
-export interface Merged extends MergedTodos {
-  from: string;
-  into: string;
-  merged: boolean;
-  fast_forward: boolean;
-  squashed: boolean;
-  /** The user's new commit. `null` if nothing was merged. */
-  commit: string | null;
-  /** Whether the validator ran here, as it does for work that the queue has not seen in this form. */
-  validated: boolean;
-  commits: { commit: string; subject: string }[];
-  stat: string;
-  /** Done work that the user has taken off a branch, and that stays out. */
-  left_out: string[];
-  warnings: string[];
-}
-
-export interface MergeInput extends Watching {
-  squash?: boolean;
-  /** These todos alone. */
-  only?: string[];
-  /** Also the work that the user has taken off a branch. */
-  again?: boolean;
-  /** For the merge or squash commit. */
-  message?: string;
-}
+import { describeTodos, warningsFor } from "./summary.js";
 
 /** Brings landed work into the caller's branch. It either succeeds, or leaves the checkout as it was. */
-export async function mergeWork(session: Session, input: MergeInput = {}): Promise<Merged> {
+export async function mergeWork(session: Session, input: MergeOptions & Watching = {}): Promise<MergeResult> {
   requirePerson(session.actor, "merge into the user's branch");
   const { squash = false } = input;
   const message = input.message === undefined ? undefined : bounded("note", input.message).trim();
@@ -73,7 +47,7 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
   );
   const todos = found.filter(({ kind, reverted }) => kind !== "sync" && !reverted);
   const left_out = removed.flatMap((work) => (again.includes(work) ? [] : work.todo_id));
-  const preview: Merged = {
+  const preview: MergeResult = {
     from,
     into,
     merged: false,
@@ -131,7 +105,7 @@ async function mergedTree(cwd: string, head: string, source: string, failure: st
   throw refusal("merge_conflict", `${failure}:\n${tail(complaint, 1500)}`, hint);
 }
 
-function stepsFor({ source }: MergePlan, { squashed, fast_forward }: Merged, message: string): GitStep[] {
+function stepsFor({ source }: MergePlan, { squashed, fast_forward }: MergeResult, message: string): GitStep[] {
   const merge = (...flags: string[]): GitStep => ({ args: ["merge", "--no-autostash", ...flags, source] });
   if (squashed)
     return [

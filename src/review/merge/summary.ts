@@ -5,8 +5,8 @@ import type { Session } from "../../control/session.js";
 import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
 import { describeDropped, labels } from "../../kernel/history/carry.js";
 import { todosOf } from "../../kernel/history/commit.js";
-import { FLAG_KINDS } from "../../kernel/state/inspection.js";
 import type { Todo } from "../../kernel/state/model.js";
+import { byRisk } from "../../kernel/state/risk.js";
 import { predecessorsOf } from "../../kernel/state/todo.js";
 import { headline } from "../../kernel/text.js";
 import type { Standing } from "../../workspace/history/unmerged.js";
@@ -26,7 +26,6 @@ export interface MergedTodos {
 
 export async function describeTodos(session: Session, todos: Todo[]): Promise<MergedTodos> {
   const isReviewed = await session.read(reviewMarks);
-  const rank = ({ flags: [worst] }: MergedTodo): number => (worst ? FLAG_KINDS.indexOf(worst.kind) : FLAG_KINDS.length);
   const listed = todos
     .map((todo) => ({
       todo_id: todo.id,
@@ -34,7 +33,7 @@ export async function describeTodos(session: Session, todos: Todo[]): Promise<Me
       ...deliveredFindings(todo),
       reviewed: isReviewed(todo),
     }))
-    .sort((a, b) => rank(a) - rank(b));
+    .sort(byRisk);
   const flagged = listed.filter(({ flags }) => flags.length > 0);
   const unreviewed = flagged.flatMap(({ todo_id, reviewed }) => (reviewed ? [] : todo_id));
   return { todos: listed.slice(0, MOST_TODOS), todo_count: listed.length, flagged_count: flagged.length, unreviewed };

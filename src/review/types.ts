@@ -1,26 +1,27 @@
-// The library's types for reverting and merging. Those of the use cases name Node's streams, which a program
-// would need @types/node to compile against.
+// What a revert and a merge take and return. The library exports these, so they name none of Node's types.
 
 import type { Status } from "../kernel/state/model.js";
-import type { MergedTodos } from "../review/merge/summary.js";
+import type { MergedTodos } from "./merge/summary.js";
 
 export interface RevertOptions {
-  /** Opens the todo again, in place of cancelling it. */
   retry?: boolean;
   note?: string;
   /** Adds a todo for a lane to do it, in place of reverting it here. */
   byLane?: boolean;
+  /** Stops the validator, and then nothing changes. */
   signal?: AbortSignal;
 }
 
 export interface RevertResult {
   todo_id: string;
+  /** `null` in a dry run, for a lane's revert, and where the work was undone already. */
   commit: string | null;
   reverted: boolean;
   status: Status;
   /** The todos that come after it, or that have changed its files since. */
   dependents: string[];
   dependent_todos: { todo_id: string; text: string; status: Status; reason: string }[];
+  /** With `byLane`, the todo that will do it. */
   revert_todo_id: string | null;
 }
 
@@ -30,7 +31,9 @@ export interface MergeOptions {
   only?: string[];
   /** Also the work that the user has taken off a branch. */
   again?: boolean;
+  /** For the merge or squash commit. */
   message?: string;
+  /** Stops the validator, and then nothing changes. */
   signal?: AbortSignal;
 }
 
@@ -40,10 +43,13 @@ export interface MergeResult extends MergedTodos {
   merged: boolean;
   fast_forward: boolean;
   squashed: boolean;
+  /** The user's new commit. `null` if nothing was merged. */
   commit: string | null;
+  /** Whether the validator ran here, as it does for work that the queue has not seen in this form. */
   validated: boolean;
   commits: { commit: string; subject: string }[];
   stat: string;
+  /** Done work that the user has taken off a branch, and that stays out. */
   left_out: string[];
   warnings: string[];
 }
