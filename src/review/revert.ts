@@ -27,14 +27,11 @@ import { removedWork, standingOf } from "../workspace/history/unmerged.js";
 import { Repository, savedRef } from "../workspace/repository.js";
 import type { RevertOptions, RevertResult } from "./types.js";
 
+export type RevertInput = RevertOptions & Watching;
 type Reverts = NonNullable<Todo["reverts"]>;
 
 /** Refuses with `revert_conflict` or `revert_failed` where a lane could do it. In a dry run it only names the dependents. */
-export async function revertTodo(
-  session: Session,
-  id: string,
-  input: RevertOptions & Watching = {},
-): Promise<RevertResult> {
+export async function revertTodo(session: Session, id: string, input: RevertInput = {}): Promise<RevertResult> {
   requirePerson(session.actor, "revert a todo");
   const note = input.note?.trim() ? bounded("note", input.note) : undefined;
   const { id: todo_id } = await session.read((board) => board.todo(id));

@@ -29,10 +29,11 @@ import {
 } from "../team/lanes.js";
 import { messageQueues } from "../team/messages.js";
 import { type ColumnName, type ColumnsQuery, type ColumnView, columnViews } from "./columns.js";
-import { describeEvent, isAboutSerialChecks } from "./describe-event.js";
+import { carryIn, describeEvent, isAboutSerialChecks } from "./describe-event.js";
 
 /** The events that the dashboard's Events panel shows. The others are bookkeeping. */
 const NEWS = new Set([
+  "work_reverted",
   "todo_added",
   "todo_claimed",
   "todo_blocked",
@@ -205,7 +206,8 @@ async function latestNews(board: Board): Promise<NewsItem[]> {
   return events
     .filter(
       (event) =>
-        (NEWS.has(event.type) || isAboutSerialChecks(event)) && !(event.type === "turn_ended" && event.turn.spent),
+        (NEWS.has(event.type) || isAboutSerialChecks(event) || carryIn(event)) &&
+        !(event.type === "turn_ended" && event.turn.spent),
     )
     .map(newsItem)
     .reverse();

@@ -15,8 +15,10 @@ import { changeCheckout, type GitStep, requireClean } from "./checkout.js";
 import { type MergePlan, planMerge } from "./plan.js";
 import { describeTodos, warningsFor } from "./summary.js";
 
+export type MergeInput = MergeOptions & Watching;
+
 /** Brings landed work into the caller's branch. It either succeeds, or leaves the checkout as it was. */
-export async function mergeWork(session: Session, input: MergeOptions & Watching = {}): Promise<MergeResult> {
+export async function mergeWork(session: Session, input: MergeInput = {}): Promise<MergeResult> {
   requirePerson(session.actor, "merge into the user's branch");
   const { squash = false } = input;
   const message = input.message === undefined ? undefined : bounded("note", input.message).trim();
