@@ -34,6 +34,7 @@ export const DIFF_KEYS: KeyTable = [
     { keys: ["/"], title: "Search", scopes: ["diff"], hint: "search", run: lazy(page, "askForSearch") },
     { keys: ["v"], title: "Select a range of lines", scopes: ["diff"], hint: "range", whyNot: needsLine, run: lazy(page, "toggleRange") },
     { keys: ["Tab"], title: "Find a file", scopes: ["diff"], hint: (state) => hasFiles(state) && "files", run: lazy(page, "chooseFile") },
+    { keys: ["r"], title: "Read a lane's edits again", scopes: ["diff"], hint: (state) => Boolean(needsLanded(state)) && "refresh", run: lazy(page, "readAgain") },
     { keys: ["p", "|"], label: "p", title: "Read it in your pager", scopes: ["diff"], hint: "pager", run: lazy(programs, "inPager") },
     { keys: ["e"], title: "See the file in your editor", scopes: ["diff"], hint: "editor", run: lazy(programs, "inEditor") },
   ] },

@@ -30,25 +30,50 @@ export async function openDiff(dashboard: Dashboard): Promise<void> {
   const worker = todo ? undefined : selectedWorker(state);
   const lane = worker?.kind === "lane" && worker.state !== "off" ? worker.name : undefined;
   if (!lane && !todo) return dashboard.say("refused", "Select a todo, or a lane that has been started.");
-  const patch = lane ? await laneDiff(session, lane) : await currentDiff(session, todo?.todo_id ?? "");
+  const read = (): Promise<string> => (lane ? laneDiff(session, lane) : currentDiff(session, todo?.todo_id ?? ""));
+  const patch = await read();
   if (!patch.trim()) return dashboard.say("refused", `${lane ?? label(todo?.todo_id ?? "")} has no changes to show.`);
   const title = todo ? titled(todo.todo_id, todo.text) : String(lane);
-  await showDiff(dashboard, { title, patch, todoId: todo?.todo_id ?? worker?.claim?.todo_id, back: state.page });
+  const todoId = todo?.todo_id ?? worker?.claim?.todo_id;
+  dashboard.set({
+    page: await diffPage(dashboard, { title: `Diff of ${title}`, read, todoId, back: state.page }, patch),
+  });
 }
 
-export async function showDiff(
+/** That of the todo which is selected in this review. It opens even if it is empty, so that the todo can be marked. */
+export async function openReviewedDiff(dashboard: Dashboard, back: Page): Promise<void> {
+  const { todo_id: todoId = "", text = "" } = back.review?.subject ?? {};
+  const read = (): Promise<string> => currentDiff(dashboard.session, todoId);
+  dashboard.set({ page: await diffPage(dashboard, { title: `Diff of ${titled(todoId, text)}`, read, todoId, back }) });
+}
+
+/** A diff does not follow a running lane by itself, since its lines would move under the cursor. */
+export async function readAgain(dashboard: Dashboard): Promise<void> {
+  const { title = "", diff: old, back } = dashboard.state.page ?? {};
+  if (!old) return;
+  const { read, todo } = old.source;
+  const page = await diffPage(dashboard, { title, read, todoId: todo?.todo_id, back });
+  dashboard.set({ page: { ...page, diff: page.diff?.nearTo(old, bodyOf(dashboard.state)) } });
+}
+
+async function diffPage(
   dashboard: Dashboard,
-  { title, patch, todoId, back }: { title: string; patch: string; todoId?: string; back?: Page },
-): Promise<void> {
+  { title, read, todoId, back }: { title: string; read(): Promise<string>; todoId?: string; back?: Page },
+  patch?: string,
+): Promise<Page> {
   const { session } = dashboard;
-  const { note, files } = parsePatch(patch);
+  const { note, files } = parsePatch(patch ?? (await read()));
+  // The review also lists work whose todo is not done: a monitor's, progress, and a revert.
+  const listed = back?.review?.selected?.todo;
   const { todo, account } = await session.read(async (board) => {
     const todo = todoId === undefined ? undefined : await todoMeant(board, await board.todo(todoId));
-    return { todo, account: todo?.status === "done" ? (await accountsOf(board, [todo]))[0] : undefined };
+    return { todo, account: listed ?? (todo?.status === "done" ? (await accountsOf(board, [todo]))[0] : undefined) };
   });
   const remark = (glyph: string | undefined, text: string): Remark => ({ kind: "remark", glyph, text });
+  const isTakenBack = todo?.reverted && todo.status === "cancelled";
   const remarks = [
     ...(note ? [remark("▲", note)] : []),
+    ...(isTakenBack ? [remark(TODO_MARKS.reverted.glyph, "This work has been reverted.")] : []),
     ...(todo ? (account ?? findingsView(todo)).flags : []).map((flag) =>
       remark(TODO_MARKS.flagged.glyph, describeFlag(flag)),
     ),
@@ -58,12 +83,13 @@ export async function showDiff(
   const source = {
     files: await checksFirst(session, files, todo?.validate),
     remarks,
-    todo: todo && { todo_id: todo.id, text: todo.text, done: todo.status === "done" },
+    todo: todo && { todo_id: todo.id, text: todo.text, done: account !== undefined },
+    read,
   };
   const comments = todo && (await gatheredComments(session)).get(todo.id);
   const diff = new DiffView(source, comments, account?.reviewed);
-  const page: Page = { kind: "diff", title: `Diff of ${title}`, diff, top: 0, back };
-  dashboard.set({ page: { ...page, diff: diff.opened(bodyOf({ ...dashboard.state, page })) } });
+  const page: Page = { kind: "diff", title, diff, top: 0, back };
+  return { ...page, diff: diff.opened(bodyOf({ ...dashboard.state, page })) };
 }
 
 export function toFile(dashboard: Dashboard, key: string): void {

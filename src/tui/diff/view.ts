@@ -23,6 +23,8 @@ export interface DiffSource {
   remarks: Remark[];
   /** The todo whose work it is. A lane that holds none has a diff all the same. */
   todo?: { todo_id: string; text: string; done: boolean };
+  /** The patch as it is now. */
+  read(): Promise<string>;
 }
 
 /** A diff with a cursor. Only what is on the screen is laid out, so its size does not slow a key. It never changes. */
@@ -78,6 +80,18 @@ export class DiffView implements PageView {
     };
     const anchor = this.anchor === undefined ? undefined : follow(this.anchor);
     return next.with({ cursor: follow(this.cursor), top: follow(this.top), anchor }).searching(this.query);
+  }
+
+  /** On the line that an earlier view of this diff was on, or the next one of that file. */
+  nearTo({ item, query, cursor, top }: DiffView, area: Area): DiffView {
+    const isInFile = ({ file }: Item): boolean => file?.path === item?.file?.path;
+    const isThere = (each: Item): boolean =>
+      item?.kind !== "line" || (each.kind === "line" && each.line.new >= item.line.new);
+    const there = this.items.findIndex((each) => isInFile(each) && isThere(each));
+    const index = there < 0 ? Math.max(0, this.items.findLastIndex(isInFile)) : there;
+    return this.with({ top: Math.max(0, index - cursor + top) })
+      .searching(query)
+      .at(index, area);
   }
 
   withMark(reviewed: boolean): DiffView {

@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import { refusal } from "../../kernel/errors.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, plural } from "../../kernel/text.js";
 import * as comments from "../../review/comments.js";
 import { titled } from "../actions/todos.js";
 import type { Dashboard } from "../dashboard.js";
 import { newForm, type Outcome } from "../dialog.js";
-import { placeOf } from "../diff/items.js";
+import { type LineItem, placeOf } from "../diff/items.js";
+import { parsePatch } from "../diff/parse.js";
+import type { DiffView } from "../diff/view.js";
 import { subjectOf } from "./subject.js";
 
 const MOST_LISTED = 5;
@@ -23,6 +26,7 @@ export function comment(dashboard: Dashboard): Outcome {
     fields: [{ name: "text", label: "Comment", value: old?.text ?? "", hint: "kept until S sends them all" }],
     submit: async ({ text }) => {
       if (text === old?.text) return;
+      if (!old && !diff.source.todo?.done) await requireUnmoved(diff);
       // The new one is added first, so that nothing is lost if it is refused.
       if (!old || text.trim()) await comments.addComment(dashboard.session, id, { ...place, text });
       if (old) await remove(dashboard, id, old);
@@ -86,6 +90,22 @@ export function followUp({ session, state }: Dashboard): Outcome {
       return [`Added ${label(todo_id)}, which follows up ${label(todo.todo_id)}.`, ...warnings].join(" ");
     },
   });
+}
+
+/** A comment quotes its lines as they are when it is added, and a running lane may have moved them. */
+async function requireUnmoved({ source, selection }: DiffView): Promise<void> {
+  const { files } = parsePatch(await source.read());
+  const isThere = ({ file, line }: LineItem): boolean =>
+    files.some(
+      ({ path, hunks }) =>
+        path === file.path && hunks.some(({ lines }) => lines.some((each) => isDeepStrictEqual(each, line))),
+    );
+  if (selection.every((item) => item.kind !== "line" || isThere(item))) return;
+  throw refusal(
+    "lines_moved",
+    "These lines have changed since the diff was read.",
+    "Press Esc, and r to read it again.",
+  );
 }
 
 async function gathered({ session }: Dashboard, id: string): Promise<comments.Comment[]> {

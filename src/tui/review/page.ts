@@ -3,12 +3,10 @@ import { reviewMarks } from "../../control/landing/review-marks.js";
 import type { Session } from "../../control/session.js";
 import { unfinishedWork } from "../../control/views/unfinished.js";
 import { label } from "../../kernel/state/todo.js";
-import { currentDiff } from "../../launcher/panes/lane-diff.js";
 import { gatheredComments } from "../../review/comments.js";
 import { markReviewed, reviewWork, type WorkReview } from "../../review/list.js";
 import { Repository } from "../../workspace/repository.js";
 import { directionOf, show } from "../actions/move.js";
-import { titled } from "../actions/todos.js";
 import type { Dashboard } from "../dashboard.js";
 import type { Outcome } from "../dialog.js";
 import { bodyOf } from "../layout.js";
@@ -39,19 +37,12 @@ export async function markAndGoOn(dashboard: Dashboard): Promise<Outcome> {
   const list = [state.page, state.page?.back].find((page) => page?.review) ?? (await reviewPage(dashboard));
   const marked = list.review?.withMark(id, true);
   const review = marked?.onUnreviewedAfter(id);
-  const next = review?.subject;
-  if (!next) {
+  if (!review) {
     dashboard.set({ page: { ...list, review: marked } });
     return marked?.todos.length ? "That was the last one. M merges." : `Marked ${label(id)} as reviewed.`;
   }
   if (state.page?.review) return dashboard.set({ page: { ...list, review } });
-  const [{ showDiff }, patch] = await Promise.all([import("../diff/page.js"), currentDiff(session, next.todo_id)]);
-  await showDiff(dashboard, {
-    title: titled(next.todo_id, next.text),
-    patch,
-    todoId: next.todo_id,
-    back: { ...list, review },
-  });
+  await (await import("../diff/page.js")).openReviewedDiff(dashboard, { ...list, review });
 }
 
 export async function unmark(dashboard: Dashboard): Promise<void> {

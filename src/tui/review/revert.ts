@@ -9,7 +9,7 @@ import { shortened } from "./failure.js";
 import { requireNoJob, startJob } from "./job.js";
 import { subjectOf } from "./subject.js";
 
-const [CANCEL, RETRY] = ["cancel it", "retry it"];
+const [DROP, RETRY] = ["drop the todo", "retry it"];
 const MOST_LISTED = 4;
 
 export async function revert(dashboard: Dashboard): Promise<Outcome> {
@@ -30,7 +30,7 @@ export async function revert(dashboard: Dashboard): Promise<Outcome> {
     verb: "revert",
     fields: [
       { name: "note", label: "Note", value: "", hint: "optional: why; a retry reads it" },
-      { name: "next", label: "Then", value: CANCEL, choices: [CANCEL, RETRY] },
+      { name: "next", label: "Then", value: DROP, choices: [DROP, RETRY] },
     ],
     submit: ({ note, next }) => start(dashboard, id, { retry: next === RETRY, note: note.trim() || undefined }),
   });

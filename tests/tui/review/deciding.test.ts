@@ -25,6 +25,20 @@ test("a revert names what depends on the todo, and one that conflicts is offered
   expect(await box.todo(4)).toMatchObject({ status: "open" });
 });
 
+test("the revert of merged work is in the review, and can be marked from its diff", async () => {
+  const { box, work, open } = await night();
+  await work("Write", "echo one > a");
+  await box.loopx("merge");
+  await box.loopx("todo", "revert", "1");
+  const { press, sees } = await open();
+  await press("R");
+  await sees(/↺ #1 Write +revert/);
+  await press("d");
+  await sees("This work has been reverted.");
+  await press("m");
+  await sees("1 of 1 reviewed");
+});
+
 test("a part is merged as one commit, and while it is validated the dashboard works and can cancel it", async () => {
   const { box, work, open } = await night({ validate: '. "$HOME/check" || true' });
   box.write(`${box.home}/check`, "");

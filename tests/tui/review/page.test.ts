@@ -5,6 +5,7 @@ import { addTodo } from "../../../src/control/todos/add.js";
 import { showTodo } from "../../../src/control/todos/list.js";
 import { gatheredComments } from "../../../src/review/comments.js";
 import { deliver } from "../../support/findings.js";
+import { latch } from "../../support/lanes.js";
 import { KEY } from "../../support/terminal.js";
 import { board, visit } from "../visit.js";
 import { night } from "./night.js";
@@ -67,7 +68,7 @@ test("a diff has checks first and no secret, and its comments are edited, droppe
     { file: "a.js", line: 2, end_line: 3, text: "Why?" },
   ]);
   await press(KEY.escape);
-  await sees(/#1 Change +◆2/, /Unsent +◆ a\.js:2 \(old lines\) Keep this/);
+  await sees(/#1 Change +◆2/, /Unsent +◆ a\.js:2 .*Keep this/);
   await press("M", "a");
   await sees("Flagged and not reviewed: #1 Change", "Comments on #1 are not sent yet");
   await press(KEY.escape);
@@ -77,6 +78,24 @@ test("a diff has checks first and no secret, and its comments are edited, droppe
   await sees("as the follow-up #2");
   expect(screen()).not.toContain("◆");
   expect((await box.todo(2)).detail).toMatch(/Keep this[\s\S]*Why\?/);
+});
+
+test("a running lane's diff is read again on a key, and comments on it become a message", async () => {
+  const { box, work, open } = await night();
+  const [first, second] = [latch(box, "first"), latch(box, "second")];
+  const turn = work("Write", `echo b > a; ${first.wait}; printf 'a\\nb\\n' > a; ${second.wait}`);
+  await first.reached();
+  const { press, sees } = await open();
+  await press("l", "d");
+  await sees("›  1 +b");
+  first.open();
+  await second.reached();
+  await press("c", "Why b?", KEY.enter);
+  await sees("These lines have changed since the diff was read.");
+  await press(KEY.escape, "r", "j", "c", "Why b?", KEY.enter, "S");
+  await sees("2┃+b", "bot is working on #1, and gets them as a message.");
+  second.open();
+  await turn;
 });
 
 test("the pager and the editor are git's, and get the todo's version", async () => {
