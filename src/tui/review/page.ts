@@ -2,8 +2,8 @@
 import { reviewMarks } from "../../control/landing/review-marks.js";
 import type { Session } from "../../control/session.js";
 import { unfinishedWork } from "../../control/views/unfinished.js";
-import { label } from "../../kernel/state/todo.js";
-import { gatheredComments } from "../../review/comments.js";
+import { label, shortId } from "../../kernel/state/todo.js";
+import { type Comment, gatheredComments } from "../../review/comments.js";
 import { markReviewed, reviewWork, type WorkReview } from "../../review/list.js";
 import { Repository } from "../../workspace/repository.js";
 import { directionOf, show } from "../actions/move.js";
@@ -12,7 +12,7 @@ import type { Outcome } from "../dialog.js";
 import { bodyOf } from "../layout.js";
 import type { Page } from "../state.js";
 import { subjectOf } from "./subject.js";
-import { ReviewView, withMarks } from "./view.js";
+import { type Review, ReviewView, withMarks } from "./view.js";
 
 /** What changes the list of landed work, or what is said of it. */
 const EVENTS = ["work_accepted", "work_carried", "work_reverted", "work_restored", "proof_found", "todo_edited"];
@@ -67,12 +67,11 @@ async function reviewPage(dashboard: Dashboard): Promise<Page> {
   const reload = async (): Promise<undefined> => {
     const [boardNow, tipsNow] = [await boardVersion(session), await tipsOf(session, work)];
     if (boardNow !== board || tipsNow !== tips) [work, board, tips] = [await reviewWork(session), boardNow, tipsNow];
-    const comments = await gatheredComments(session);
-    const marked = await withLatestMarks(session, work);
+    const latest = await withFeedback(session, work);
     const { page } = dashboard.state;
-    if (page?.reload === reload && page.review) show(dashboard, page.review.updated(marked, comments));
+    if (page?.reload === reload && page.review) show(dashboard, page.review.updated(...latest));
   };
-  const review = new ReviewView(work, await gatheredComments(session));
+  const review = new ReviewView(...(await withFeedback(session, work)));
   return { kind: "review", title: "Review", review, reload, top: 0 };
 }
 
@@ -89,10 +88,20 @@ async function tipsOf({ project }: Session, { from, into }: WorkReview): Promise
   return String(await Promise.all([from, into].filter(Boolean).map((branch) => repository?.branchTip(branch))));
 }
 
-function withLatestMarks(session: Session, work: WorkReview): Promise<WorkReview> {
+/** With the marks and comments as they are now, which takes no git. */
+async function withFeedback(session: Session, work: WorkReview): Promise<[Review, Map<string, Comment[]>]> {
+  const comments = await gatheredComments(session);
   return session.read(async (board) => {
     const todos = await board.todos({ ids: [...work.todos, ...work.uncommitted].map(({ todo_id }) => todo_id) });
     const reviewed = new Set(todos.filter(await reviewMarks(board)).map(({ id }) => id));
-    return withMarks(work, ({ todo_id }) => reviewed.has(todo_id));
+    const commented = (await board.todos({ ids: [...comments.keys()], order: "age" })).map(
+      ({ id, text, status, reverted }) => ({
+        todo_id: id,
+        text,
+        reason: reverted ? "reverted" : status,
+        command: `loopx todo comment ${shortId(id)}`,
+      }),
+    );
+    return [withMarks({ ...work, commented }, ({ todo_id }) => reviewed.has(todo_id)), comments];
   });
 }

@@ -28,6 +28,7 @@ const MARKS = {
   note: { glyph: "▲", word: "Note", tone: warn },
   commit: { glyph: "•", word: "Commit", tone: dim },
   passed: { glyph: "·", word: "passed", tone: dim },
+  comment: { glyph: COMMENT, word: "Comment", tone: special },
   person: TODO_MARKS.asking,
   pull_request: TODO_MARKS.unlanded,
   own_branch: TODO_MARKS.unlanded,
@@ -35,6 +36,11 @@ const MARKS = {
   ready: TODO_MARKS.ready,
   later: TODO_MARKS.waiting,
 } satisfies Record<string, Mark>;
+
+export interface Review extends WorkReview {
+  /** The todos with unsent comments. One that is merged by now would be in no other list. */
+  commented: NamedTodo[];
+}
 
 /** A row of the list: accepted work, another todo, a commit or a note. */
 export interface Entry {
@@ -53,7 +59,7 @@ export class ReviewView implements PageView {
   readonly cursor: number;
 
   constructor(
-    readonly review: WorkReview,
+    readonly review: Review,
     readonly comments: Map<string, Comment[]>,
     cursor?: number,
     private readonly detailTop = 0,
@@ -93,7 +99,7 @@ export class ReviewView implements PageView {
   }
 
   /** The todos that were listed keep their order, and the cursor its entry. A new todo goes in by its risk. */
-  updated(fresh: WorkReview, comments: Map<string, Comment[]>): ReviewView {
+  updated(fresh: Review, comments: Map<string, Comment[]>): ReviewView {
     const places = new Map(this.todos.map(({ todo_id }, index) => [todo_id, index]));
     const placeOf = ({ todo_id }: ReviewedTodo, index: number): number => {
       const next = (): ReviewedTodo | undefined =>
@@ -249,12 +255,12 @@ export class ReviewView implements PageView {
   }
 }
 
-export function withMarks(review: WorkReview, isReviewed: (todo: Work) => boolean): WorkReview {
+export function withMarks(review: Review, isReviewed: (todo: Work) => boolean): Review {
   const marked = <T extends Work>(todo: T): T => ({ ...todo, reviewed: isReviewed(todo) });
   return { ...review, todos: review.todos.map(marked), uncommitted: review.uncommitted.map(marked) };
 }
 
-function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed }: WorkReview): Entry[] {
+function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed, commented }: Review): Entry[] {
   const work = (todo: Work, section?: string): Entry => {
     const mark = markOf({
       ...todo,
@@ -273,6 +279,7 @@ function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed
     text: other.text,
     other,
   });
+  const listed = new Set([todos, uncommitted, failed, waiting, removed].flat().map(({ todo_id }) => todo_id));
   return [
     ...notes.map((text) => ({ key: text, mark: MARKS.note, text })),
     ...todos.map((todo) => work(todo)),
@@ -283,6 +290,7 @@ function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed
       mark: MARKS.commit,
       text: `${commit.slice(0, 7)} ${subject}`,
     })),
+    ...commented.flatMap((todo) => (listed.has(todo.todo_id) ? [] : named(todo, "Comments not sent", MARKS.comment))),
     ...failed.map((todo) => named(todo, "Failed", TODO_MARKS.blocked)),
     ...waiting.map((todo) => named(todo, "Waiting", MARKS[todo.kind])),
     ...removed.map((todo) => named(todo, "Removed by you", TODO_MARKS.cancelled)),

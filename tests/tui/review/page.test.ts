@@ -71,7 +71,8 @@ test("a diff has checks first and no secret, and its comments are edited, droppe
   await sees(/#1 Change +◆2/, /Unsent +◆ a\.js:2 .*Keep this/);
   await press("M", "a");
   await sees("Flagged and not reviewed: #1 Change", "Comments on #1 are not sent yet");
-  await press(KEY.escape);
+  await press(KEY.enter);
+  await sees("Merged 1 todo", /Comments not sent.*\n.›◆ #1 Change/);
   await press("S");
   await sees("Send 2 comments on #1?", "A new todo follows up #1");
   await press("y");
