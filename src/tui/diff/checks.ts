@@ -14,6 +14,8 @@ const MOST_MIXED_FILES = 10;
 
 /** A weakened check makes the rest look right, so changes to checks are read first. */
 export async function checksFirst(session: Session, files: FileDiff[], ownCheck?: string): Promise<FileDiff[]> {
+  // Work that was done in place has no files here, and its project may have no repository.
+  if (files.length === 0) return files;
   const repository = Repository.required(session.project.root);
   const { validate, final_check, check_paths = [] } = await session.read(async (board) => board.goal.policy);
   const commands = [validate, final_check, ownCheck].filter((command) => command !== undefined);

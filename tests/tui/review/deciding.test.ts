@@ -40,7 +40,7 @@ test("the revert of merged work is in the review, and can be marked from its dif
 });
 
 test("a part is merged as one commit, and while it is validated the dashboard works and can cancel it", async () => {
-  const { box, work, open } = await night({ validate: '. "$HOME/check" || true' });
+  const { box, work, open } = await night({ validate: '. "$HOME/check"' });
   box.write(`${box.home}/check`, "");
   await work("First", "echo a > a");
   await work("Second", "echo b > b");
@@ -62,7 +62,12 @@ test("a part is merged as one commit, and while it is validated the dashboard wo
   await sees("The merge was interrupted.");
   expect([box.git("rev-parse", "main"), host.quit.mock.calls]).toEqual([before, []]);
 
-  check.open();
+  box.write(`${box.home}/check`, "seq 100; echo It needs a; false");
+  await press("M", "r", KEY.enter);
+  await sees("Merging into main failed", "This work fails", "│ It needs a", "Nothing was changed.");
+  await press(KEY.enter);
+
+  box.write(`${box.home}/check`, "");
   await press("M", "r", "Only b", KEY.tab, KEY.right, KEY.enter);
   await sees("Merged 1 todo into main.", "0 of 1 reviewed");
   expect(box.git("log", "--format=%s", `${before}..main`)).toBe("Only b");

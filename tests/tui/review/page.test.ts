@@ -115,6 +115,14 @@ test("the pager and the editor are git's, and get the todo's version", async () 
   await sees("could not be started");
 });
 
+test("work that was done in place is marked too, in a project with no repository", async () => {
+  const { user } = await board();
+  for (const text of ["One", "Two"]) await deliver(user, text, {}, { to: "in_place" });
+  const { press, sees } = await visit(user);
+  await press("R", "m");
+  await sees("Done with no commit", "1 of 2 reviewed", "Did it.");
+});
+
 test("on the board, work on its own branch does not read as landed, and a done todo takes a follow-up", async () => {
   const { user } = await board();
   await deliver(user, "Parse", {}, { to: "branch", branch: "loopx/g-1", commit: "c0ffee1" });
