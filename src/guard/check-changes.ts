@@ -2,7 +2,7 @@
 
 import { normalize, relative } from "node:path";
 import { inScope } from "../kernel/turn/scopes.js";
-import { holdsTests, isCheckConfig, isNamedLikeCheck, isScaffolding, isSource, isTestFile } from "./conventions.js";
+import { holdsTests, isNamedLikeCheck, isScaffolding, isSource, isTestFile } from "./conventions.js";
 import type { ChangedFile, Diff, Hunk } from "./diff.js";
 import { readText } from "./diff.js";
 import { MAKEFILE } from "./makefile.js";
@@ -11,6 +11,7 @@ import { mixedFile } from "./mixed-files.js";
 import { addsTest, assertionEditOf, skippedNewTests } from "./new-tests.js";
 import type { Removal } from "./removed-tests.js";
 import { removalsIn, touchesInlineTest } from "./removed-tests.js";
+import { type Role, roleOf } from "./roles.js";
 import type { Reach } from "./validator-reach.js";
 import { isShellScript, reachOf } from "./validator-reach.js";
 import type { Edits } from "./variants.js";
@@ -21,9 +22,6 @@ const BROKEN = ")(\n";
 /** In a file that the validator runs directly, such a line can hide the failure of any other. */
 const MAY_HIDE_FAILURE = /\b(exit|process\.exitCode|catch|except|rescue|trap|set \+e)\b/;
 const SUCCEEDS = /^\s*@?(echo|printf|true|:|exit 0)(\s|$)/;
-
-/** A `runner` is a script that the validator runs, and whose name does not tell whether it is a check or the code. */
-type Role = "test" | "definition" | "runner";
 
 interface MixedChange {
   file: ChangedFile;
@@ -249,13 +247,7 @@ export class CheckChanges {
   }
 
   private roleOf(path: string): Role | undefined {
-    const local = this.local(path);
-    if (isCheckConfig(local, this.reach.words)) return "definition";
-    if (isTestFile(local)) return "test";
-    const isCheck = this.reach.files.get(path);
-    if (inScope(local, this.checkPaths)) return isCheck === undefined ? "test" : "definition";
-    if (isCheck === undefined) return undefined;
-    return isCheck ? "definition" : "runner";
+    return roleOf(path, this.local(path), this.reach, this.checkPaths);
   }
 
   private readonly local = (path: string): string => relative(this.diff.repository.subfolder, path);

@@ -15,6 +15,7 @@ import { putFollowUp } from "../control/todos/follow-up.js";
 import { subjectOf } from "../control/todos/subject.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
+import { parsePatch } from "../kernel/history/patch.js";
 import { scrub } from "../kernel/privacy.js";
 import type { Todo } from "../kernel/state/model.js";
 import { label, shortId } from "../kernel/state/todo.js";
@@ -24,7 +25,6 @@ import { checkoutRoot } from "../system/checkout.js";
 import { realPath } from "../workspace/real-path.js";
 import { Repository } from "../workspace/repository.js";
 import { secretFilesOf } from "../workspace/todo-diff.js";
-import { filesOf } from "./feedback/diff-lines.js";
 import { letterOf, placeNote } from "./feedback/letter.js";
 import { findPlace, type Place } from "./feedback/place.js";
 
@@ -173,7 +173,7 @@ async function checkedComment(
   });
   if (comment.file === undefined) return { text };
   const paths = pathsMeant(session, comment.file, cwd);
-  const files = filesOf(await currentDiff(session, todo.id));
+  const { files } = parsePatch(await currentDiff(session, todo.id));
   const meant = paths.find((path) => hidden.includes(path) || files.some((file) => file.path === path));
   // A person may well have something to say about that file, and its lines stay out of it.
   if (meant !== undefined && hidden.includes(meant)) return { ...comment, text, file: meant, quote: undefined };

@@ -1,7 +1,6 @@
+import { unquoted } from "../kernel/history/patch.js";
 import { withoutTokens } from "../kernel/privacy.js";
 import { headline } from "../kernel/text.js";
-
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** A patch that is safe to show. Tokens are masked in every file, since work that failed or still runs is not scanned. */
 export function shownPatch(patch: string, hidden: string[]): string {
@@ -27,14 +26,4 @@ function withoutFiles(patch: string, hidden: string[]): string {
 /** On either side of a rename. The user's git settings can change or drop the `a/` and `b/`. */
 function names(header: string, path: string): boolean {
   return new RegExp(` ([^/ ]+/)?${path.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}( |$)`).test(header);
-}
-
-/** git writes an unusual path in quotes, with C's escapes for its bytes. */
-export function unquoted(header: string): string {
-  const bytes = Buffer.from(header)
-    .toString("latin1")
-    .replace(/"|\\([0-7]{3}|.)/g, (_, code = "") =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
-  return Buffer.from(bytes, "latin1").toString();
 }

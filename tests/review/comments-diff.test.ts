@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openSession } from "../../src/control/session.js";
-import { filesOf } from "../../src/review/feedback/diff-lines.js";
+import { parsePatch } from "../../src/kernel/history/patch.js";
 import { findPlace, parsePlace } from "../../src/review/feedback/place.js";
 import { guarded } from "../support/guarded.js";
 import { BRANCH, runOnce, shellLanes } from "../support/lanes.js";
@@ -11,8 +11,12 @@ const numbered = (count: number) => Array.from({ length: count }, (_, index) => 
 
 /** Each changed line, as `PATH:NUMBER±TEXT`. */
 function changesIn(patch: string): string[] {
-  return filesOf(patch).flatMap(({ path, hunks }) =>
-    hunks.flat().flatMap((row) => (row.sign === " " ? [] : `${path}:${row.new ?? row.old}${row.sign}${row.text}`)),
+  return parsePatch(patch).files.flatMap(({ path, hunks }) =>
+    hunks
+      .flatMap(({ lines }) => lines)
+      .flatMap((row) =>
+        row.sign === " " ? [] : `${path}:${row.sign === "+" ? row.new : row.old}${row.sign}${row.raw}`,
+      ),
   );
 }
 
@@ -24,7 +28,7 @@ test("lines are found in files with odd names, moved files, and code that looks 
   box.write("nëw name", numbered(30).replace("line 2\n", "two\n").replace("line 29\n", "many\n"));
   box.write("long", numbered(200));
   box.git("add", "-A");
-  const files = filesOf(box.git("-c", "diff.suppressBlankEmpty=true", "diff", "--cached", "--find-renames"));
+  const { files } = parsePatch(box.git("-c", "diff.suppressBlankEmpty=true", "diff", "--cached", "--find-renames"));
   const at = (text: string, side?: "old") => {
     const place = parsePlace(text);
     return findPlace("todo_1", files, [String(place.file)], { ...place, side });

@@ -103,14 +103,11 @@ test.runIf(hasSandbox)(
   },
 );
 
-test("the caller's signal handlers do not see the command's Ctrl-C, and are as before afterwards", () => {
+test("it leaves no signal handler behind", () => {
   const counts = () => ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"].map((name) => process.listenerCount(name));
-  const quit = () => {};
-  process.on("SIGINT", quit);
   const before = counts();
   const foreground = new Foreground();
-  expect(process.listeners("SIGINT")).not.toContain(quit);
+  expect(counts()).toEqual(before.map((count) => count + 1));
   foreground.release();
-  expect([counts(), process.listeners("SIGINT").includes(quit)]).toEqual([before, true]);
-  process.off("SIGINT", quit);
+  expect(counts()).toEqual(before);
 });

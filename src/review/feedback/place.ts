@@ -1,9 +1,9 @@
 // Finds the lines of a diff that a comment is about.
 
 import { badInput, refusal } from "../../kernel/errors.js";
+import { type DiffLine, type FileDiff, numberOn } from "../../kernel/history/patch.js";
 import { label, shortId } from "../../kernel/state/todo.js";
 import { clip, headline, listOf, plural } from "../../kernel/text.js";
-import type { DiffFile, DiffLine } from "./diff-lines.js";
 
 const CONTEXT_LINES = 2;
 const MOST_QUOTED = 60;
@@ -40,7 +40,7 @@ export function describePlace({ file, line, end_line, side }: Place): string {
 }
 
 /** Refuses a place that the todo's diff does not show. `paths` are what its file may mean, likeliest first. */
-export function findPlace(todoId: string, files: DiffFile[], paths: string[], place: Place): Place {
+export function findPlace(todoId: string, files: FileDiff[], paths: string[], place: Place): Place {
   const name = label(todoId);
   const path = paths.find((each) => files.some((file) => file.path === each || file.from === each));
   // A file is there twice if the todo's commits could not be shown as one. The later is nearer to today's code.
@@ -54,17 +54,18 @@ export function findPlace(todoId: string, files: DiffFile[], paths: string[], pl
   const { line, end_line = line } = place;
   if (line === undefined || end_line === undefined) return { file: latest.path };
 
-  const isDeleted = latest.hunks.flat().every(({ sign }) => sign === "-");
+  const isDeleted = latest.hunks.flatMap(({ lines }) => lines).every(({ sign }) => sign === "-");
   const side = place.side ?? (isDeleted ? "old" : "new");
-  for (const { path: file, hunks } of matches) {
+  for (const { path: file, hunks: parts } of matches) {
+    const hunks = parts.map(({ lines }) => lines);
     const rows = hunks.flat();
-    const [first, last] = [line, end_line].map((number) => rows.findIndex((row) => row[side] === number));
+    const [first, last] = [line, end_line].map((number) => rows.findIndex((row) => numberOn(row, side) === number));
     if (first === undefined || last === undefined || first < 0 || last < first) continue;
     const quote = quoted(hunks, new Set(rows.slice(first, last + 1)), side);
     return { file, line, end_line: end_line > line ? end_line : undefined, side, quote };
   }
-  const shown = latest.hunks.flatMap((hunk) => {
-    const numbers = hunk.flatMap((row) => row[side] ?? []);
+  const shown = latest.hunks.flatMap(({ lines }) => {
+    const numbers = lines.flatMap((row) => numberOn(row, side) ?? []);
     return [...new Set([numbers[0], numbers.at(-1)])].join("-") || [];
   });
   const where = describePlace({ ...place, file: latest.path });
@@ -78,9 +79,9 @@ function quoted(hunks: DiffLine[][], chosen: Set<DiffLine>, side: "old" | "new")
     const [first, last] = [hunk.findIndex((row) => chosen.has(row)), hunk.findLastIndex((row) => chosen.has(row))];
     return first < 0 ? [] : [hunk.slice(Math.max(0, first - CONTEXT_LINES), last + 1 + CONTEXT_LINES)];
   });
-  const width = String(parts.flat().findLast((row) => row[side])?.[side]).length;
+  const width = String(parts.flat().findLast((row) => numberOn(row, side))?.[side]).length;
   const text = (row: DiffLine): string =>
-    `${chosen.has(row) ? ">" : " "} ${String(row[side] ?? "").padStart(width)} ${row.sign}${clip(row.text, LINE_BYTES)}`.trimEnd();
+    `${chosen.has(row) ? ">" : " "} ${String(numberOn(row, side) ?? "").padStart(width)} ${row.sign}${clip(row.raw, LINE_BYTES)}`.trimEnd();
   const lines = parts.flatMap((rows, index) => [...(index > 0 ? ["…"] : []), ...rows.map(text)]);
   const extra = lines.length - MOST_QUOTED;
   if (extra > 1) lines.splice(MOST_QUOTED / 2, extra, `… ${plural(extra, "more line")}`);

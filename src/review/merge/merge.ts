@@ -15,7 +15,10 @@ import { changeCheckout, type GitStep, requireClean } from "./checkout.js";
 import { type MergePlan, planMerge } from "./plan.js";
 import { describeTodos, warningsFor } from "./summary.js";
 
-export type MergeInput = MergeOptions & Watching;
+export interface MergeInput extends MergeOptions, Watching {
+  /** Wraps the one step that runs the user's hooks and signing, which may need the terminal. */
+  aroundGit?(step: () => Promise<void>): Promise<void>;
+}
 
 /** Brings landed work into the caller's branch. It either succeeds, or leaves the checkout as it was. */
 export async function mergeWork(session: Session, input: MergeInput = {}): Promise<MergeResult> {
@@ -82,7 +85,9 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
     throw refusal("branch_moved", `${into} moved while the merge was prepared.`, "Nothing was changed. Try again.");
   if (plan.isPart) await requireReady();
   const text = squash ? squashMessage(standing, commits, message) : (message ?? `Merge ${from} into ${into}`);
-  await changeCheckout(cwd, paths, stepsFor(plan, preview, text), await repository.committer());
+  const step = async (): Promise<void> =>
+    changeCheckout(cwd, paths, stepsFor(plan, preview, text), await repository.committer());
+  await (input.aroundGit?.(step) ?? step());
   // Idle lanes look at the base when they wake.
   await session.store.announce("board");
   return { ...preview, merged: true, validated, commit: await git(cwd, ["rev-parse", "HEAD"]) };

@@ -13,19 +13,14 @@ export class Foreground {
   /** Aborts with the name of a signal that is meant for this process, and not for the command. */
   readonly signal = this.controller.signal;
   private child?: ChildProcess;
-  /** A dashboard's, which would quit at a Ctrl-C that is not meant for it. */
-  private readonly setAside = FROM_KEYS.map((name) => ({ name, listeners: process.rawListeners(name) }));
 
   /** Call `release` afterwards. */
   constructor() {
     for (const name of FROM_KEYS) process.on(name, this.onKey);
-    for (const { name, listeners } of this.setAside)
-      for (const each of listeners) process.off(name, each as () => void);
     for (const name of TO_END) process.on(name, this.onEnd);
   }
 
   release(): void {
-    for (const { name, listeners } of this.setAside) for (const each of listeners) process.on(name, each as () => void);
     for (const name of FROM_KEYS) process.off(name, this.onKey);
     for (const name of TO_END) process.off(name, this.onEnd);
   }

@@ -1,12 +1,11 @@
 import { join, relative } from "node:path";
 import type { Session } from "../../control/session.js";
-import { isCheckConfig, isTestFile } from "../../guard/conventions.js";
 import { mixedFile } from "../../guard/mixed-files.js";
+import { roleOf } from "../../guard/roles.js";
 import { reachOf } from "../../guard/validator-reach.js";
-import { inScope } from "../../kernel/turn/scopes.js";
+import type { FileDiff } from "../../kernel/history/patch.js";
 import { readIfPresent } from "../../system/files.js";
 import { Repository } from "../../workspace/repository.js";
-import type { FileDiff } from "./parse.js";
 import { versionsOf } from "./versions.js";
 
 /** Each of these takes git to read, so a huge change has only so many compared. */
@@ -21,13 +20,8 @@ export async function checksFirst(session: Session, files: FileDiff[], ownCheck?
   const commands = [validate, final_check, ownCheck].filter((command) => command !== undefined);
   const reach = await reachOf(commands, repository.subfolder, async (path) => textAt(join(repository.top, path)));
   const isCheck = (path: string): boolean => {
-    const local = relative(repository.subfolder, path);
-    return (
-      isTestFile(local) ||
-      isCheckConfig(local, reach.words) ||
-      inScope(local, check_paths) ||
-      reach.files.get(path) === true
-    );
+    const role = roleOf(path, relative(repository.subfolder, path), reach, check_paths);
+    return role === "test" || role === "definition";
   };
   const checks = new Set(files.filter(({ path, from }) => isCheck(path) || (from !== undefined && isCheck(from))));
   const mixed = files.filter((file) => file.status === "changed" && mixedFile(file.path, reach)?.role === "definition");

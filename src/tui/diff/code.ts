@@ -1,6 +1,7 @@
 // The colours of a diff's lines. They are worked out a stretch at a time, when it first comes on the screen.
+
+import type { DiffLine, FileDiff, Hunk } from "../../kernel/history/patch.js";
 import type { Line, Style } from "../text.js";
-import type { DiffLine, FileDiff, Hunk } from "./parse.js";
 import { coloured } from "./syntax.js";
 import { shownText } from "./visible.js";
 import { changedWords, type Range } from "./words.js";

@@ -1,6 +1,7 @@
 // A diff as the list of things that the cursor stops on.
+
+import type { DiffLine, FileDiff, Hunk } from "../../kernel/history/patch.js";
 import type { Comment } from "../../review/comments.js";
-import type { DiffLine, FileDiff, Hunk } from "./parse.js";
 
 export interface LineItem {
   kind: "line";

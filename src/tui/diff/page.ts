@@ -2,6 +2,7 @@
 import { subjectOf as todoMeant } from "../../control/todos/subject.js";
 import { accountsOf } from "../../control/views/account.js";
 import { findingsView } from "../../control/views/findings.js";
+import { parsePatch } from "../../kernel/history/patch.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { oneLine } from "../../kernel/text.js";
@@ -19,7 +20,6 @@ import { counts, TODO_MARKS } from "../theme.js";
 import type { Area } from "../views/lines.js";
 import { checksFirst } from "./checks.js";
 import type { Remark } from "./items.js";
-import { parsePatch } from "./parse.js";
 import { DiffView } from "./view.js";
 import { visible } from "./visible.js";
 

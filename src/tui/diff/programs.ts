@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { refusal } from "../../kernel/errors.js";
+import type { FileDiff } from "../../kernel/history/patch.js";
 import { type Env, readIfPresent } from "../../system/files.js";
 import { tryGit } from "../../system/git.js";
 import { Repository } from "../../workspace/repository.js";
@@ -11,7 +12,6 @@ import { lookOf } from "../ansi.js";
 import type { Dashboard } from "../dashboard.js";
 import type { Outcome } from "../dialog.js";
 import { waitForEnter } from "../terminal/prompt.js";
-import type { FileDiff } from "./parse.js";
 import { versionsOf } from "./versions.js";
 import { visible } from "./visible.js";
 

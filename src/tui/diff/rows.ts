@@ -1,4 +1,6 @@
 // How each item of a diff is drawn.
+
+import type { FileDiff } from "../../kernel/history/patch.js";
 import { plural } from "../../kernel/text.js";
 import { describePlace } from "../../review/comments.js";
 import { atMost, cells, fit, join, type Line, line, paragraphs, plain, split, spread, widthOf, wrap } from "../text.js";
@@ -6,7 +8,6 @@ import { accent, bad, bold, COMMENT, counts, DOT, dim, good, inverse, selected, 
 import { rule } from "../views/panel.js";
 import { codeOf, marked } from "./code.js";
 import type { Item, LineItem } from "./items.js";
-import type { FileDiff } from "./parse.js";
 import { matchesIn } from "./search.js";
 import { shownText, visible } from "./visible.js";
 

@@ -1,7 +1,7 @@
+import type { FileDiff } from "../../kernel/history/patch.js";
 import { withoutTokens } from "../../kernel/privacy.js";
 import { tryGit } from "../../system/git.js";
 import type { Repository } from "../../workspace/repository.js";
-import type { FileDiff } from "./parse.js";
 
 /**
  * A text file before and after its change, with tokens masked as in the diff. The second is made from the first and

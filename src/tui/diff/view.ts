@@ -1,3 +1,4 @@
+import type { FileDiff } from "../../kernel/history/patch.js";
 import { plural } from "../../kernel/text.js";
 import type { Comment } from "../../review/comments.js";
 import type { Frame, PageView } from "../page-view.js";
@@ -6,7 +7,6 @@ import { COMMENT, DOT, dim, good, selected, special, warn } from "../theme.js";
 import type { Area } from "../views/lines.js";
 import { panelLines, topFor } from "../views/panel.js";
 import { type Item, itemsOf, type Remark } from "./items.js";
-import type { FileDiff } from "./parse.js";
 import { endOf, fileRow, type RowOptions, rowsOf } from "./rows.js";
 import { search } from "./search.js";
 import { visible } from "./visible.js";

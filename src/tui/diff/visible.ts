@@ -1,5 +1,5 @@
+import type { DiffLine, FileDiff } from "../../kernel/history/patch.js";
 import { cells } from "../text.js";
-import type { DiffLine, FileDiff } from "./parse.js";
 
 const TAB_STOP = 4;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to spell out

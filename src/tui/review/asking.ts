@@ -6,15 +6,14 @@ import type { Dashboard } from "../dashboard.js";
 
 const HOOKS = ["pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge"];
 
-/** Runs a merge with the terminal lent to it, if git may ask something. Ctrl-C then cancels it. */
+/** Runs git's part of a merge with the terminal lent to it, if git may ask something. Ctrl-C then reaches git. */
 export async function withTerminalIfAsked<T>(dashboard: Dashboard, merge: () => Promise<T>): Promise<T> {
   const { session, state, terminal } = dashboard;
   const { job } = state;
   if (!job || !(await mayAsk(session.project.checkout))) return merge();
   return terminal.lend(() => {
     process.stdout.write(`${job.text}… git has the terminal, for its hooks or your signing key.\n`);
-    process.on("SIGINT", job.cancel);
-    return merge().finally(() => process.off("SIGINT", job.cancel));
+    return merge();
   });
 }
 

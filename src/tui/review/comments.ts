@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { refusal } from "../../kernel/errors.js";
+import { parsePatch } from "../../kernel/history/patch.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, plural } from "../../kernel/text.js";
 import * as comments from "../../review/comments.js";
@@ -7,7 +8,6 @@ import { titled } from "../actions/todos.js";
 import type { Dashboard } from "../dashboard.js";
 import { newForm, type Outcome } from "../dialog.js";
 import { type LineItem, placeOf } from "../diff/items.js";
-import { parsePatch } from "../diff/parse.js";
 import type { DiffView } from "../diff/view.js";
 import { subjectOf } from "./subject.js";
 

@@ -92,7 +92,7 @@ async function confirm(dashboard: Dashboard, input: MergeInput): Promise<Outcome
     submit: ({ as, message }) =>
       startJob(dashboard, `Merging into ${into}`, async (signal) => {
         const chosen = { ...input, squash: as === SQUASHED, message: message.trim() || undefined, signal };
-        const done = await withTerminalIfAsked(dashboard, () => mergeWork(session, chosen));
+        const done = await mergeWork(session, { ...chosen, aroundGit: (step) => withTerminalIfAsked(dashboard, step) });
         return done.merged
           ? `Merged ${plural(done.todo_count, "todo")} into ${done.into}.`
           : `${into} has all of ${from} already.`;

@@ -53,6 +53,11 @@ export function parsePatch(text: string): Patch {
   return { note: note || undefined, files: parts.map(parseFile) };
 }
 
+/** A line's number on one side. Undefined if that side lacks it. */
+export function numberOn(line: DiffLine, side: "old" | "new"): number | undefined {
+  return line.sign === (side === "old" ? "+" : "-") ? undefined : line[side];
+}
+
 function parseFile(patch: string): FileDiff {
   const [header = "", ...rows] = patch.split("\n");
   const file: FileDiff = {
@@ -116,11 +121,10 @@ function pathIn(names: string): string {
 }
 
 /** git writes an unusual path in quotes, with C's escapes for its bytes. */
-function unquoted(name: string): string {
-  if (!name.startsWith('"')) return name;
-  const bytes = Buffer.from(name.slice(1, -1))
+export function unquoted(names: string): string {
+  const bytes = Buffer.from(names)
     .toString("latin1")
-    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+    .replace(/"|\\([0-7]{3}|.)/g, (_, code = "") =>
       code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
     );
   return Buffer.from(bytes, "latin1").toString();
