@@ -15,6 +15,7 @@ test("comments on landed work become one follow-up, whose agent gets their lines
     [["9", "Fix"], "unknown_todo", "The goal g has no todo #9."],
     [["1", "Fix", "--at", "README.md:1"], "not_in_diff", "README.md is not in the diff of #1."],
     [["1", "Fix", "--at", "src/sum.js:2-4"], "not_in_diff", "src/sum.js:2-4 is not in the diff of #1."],
+    [["1", "Fix", "--at", "src/sum.js:abc"], "not_in_diff", "src/sum.js:abc is not in the diff of #1."],
     [["1", "Fix", "--at", "src/sum.js:0"], "bad_place", '"src/sum.js:0" names no lines of a file.'],
     [["1", "Fix", "--agent-id", "bot"], "forbidden", "An agent cannot add a follow-up."],
   ] as const)

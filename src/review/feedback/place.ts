@@ -42,9 +42,9 @@ export function describePlace({ file, line, end_line, side }: Place): string {
 /** Refuses a place that the todo's diff does not show. `paths` are what its file may mean, likeliest first. */
 export function findPlace(todoId: string, files: FileDiff[], paths: string[], place: Place): Place {
   const name = label(todoId);
-  const path = paths.find((each) => files.some((file) => file.path === each || file.from === each));
+  const named = paths.map((path) => files.filter((file) => file.path === path || file.from === path));
   // A file is there twice if the todo's commits could not be shown as one. The later is nearer to today's code.
-  const matches = files.filter((file) => file.path === path || file.from === path).reverse();
+  const matches = named.find((found) => found.length > 0)?.reverse() ?? [];
   const [latest] = matches;
   if (!latest) {
     const changed = [...new Set(files.map((file) => file.path))];
