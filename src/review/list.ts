@@ -61,7 +61,7 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
   const listed = new Set(todos.map(({ todo_id }) => todo_id));
   const goal_flag = await goalFlag(session);
   const forGoal = <T extends { command: string }>(item: T): T => ({ ...item, command: item.command + goal_flag });
-  const lostFrom = new Map(unmerged.removed.map(({ todo_id, from }) => [todo_id, from]));
+  const reasons = new Map(unmerged.removed.map(({ todo_id, reason }) => [todo_id, reason]));
   return {
     from: unmerged.from,
     into: unmerged.into,
@@ -80,7 +80,7 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
     removed: removed.map(({ id, text }) => ({
       todo_id: id,
       text: headline(text, 400),
-      reason: `taken off ${lostFrom.get(id)}`,
+      reason: reasons.get(id) ?? "",
       command: `loopx merge --again${goal_flag}`,
     })),
     notes: unmerged.notes,

@@ -3,28 +3,28 @@ import type { Board } from "../control/board.js";
 import { takeClaim } from "../control/claims/claims.js";
 import { queueRevert, readySyncs } from "../control/landing/base-sync.js";
 import { landedCommits } from "../control/landing/deliveries.js";
-import { markReverted, successorsOf } from "../control/landing/reverts.js";
-import { addWithWork } from "../control/landing/seeded-todo.js";
+import { redosOf } from "../control/landing/redos.js";
+import { markReverted } from "../control/landing/reverts.js";
 import type { Session } from "../control/session.js";
 import { cancel } from "../control/todos/edit.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { labels } from "../kernel/history/carry.js";
-import { type Commit, isOneLanding, todosOf } from "../kernel/history/commit.js";
 import { requireRevertible } from "../kernel/history/revert.js";
 import type { Todo } from "../kernel/state/model.js";
 import { isFinished, label, shortId } from "../kernel/state/todo.js";
-import { bounded, clip, headline, listOf } from "../kernel/text.js";
+import { bounded, headline, listOf } from "../kernel/text.js";
 import type { ClaimedTodo } from "../kernel/turn/claims.js";
 import { settleLandings } from "../runtime/landing/settle.js";
 import { type Watching, withOwnRunner } from "../runtime/lane/own-runner.js";
 import { runTurn } from "../runtime/turn/turn.js";
 import type { LaneContext } from "../runtime/types.js";
 import { git } from "../system/git.js";
-import type { History } from "../workspace/history/log.js";
-import { inverseOf, without } from "../workspace/history/replay.js";
+import { without } from "../workspace/history/replay.js";
 import { removedWork, standingOf } from "../workspace/history/unmerged.js";
-import { Repository, savedRef } from "../workspace/repository.js";
+import { Repository } from "../workspace/repository.js";
+import { askLane } from "./revert/by-lane.js";
+import { dependentsOf, laterCommits } from "./revert/dependents.js";
 import type { RevertOptions, RevertResult } from "./types.js";
 
 export type RevertInput = RevertOptions & Watching;
@@ -42,12 +42,19 @@ export async function revertTodo(session: Session, id: string, input: RevertInpu
     const todo = await board.todo(todo_id);
     const ids = await landedCommits(board, todo);
     requireRevertible(todo, ids, branch.name);
-    const removed = (await removedWork(board, entries, into)).find((each) => each.todo_id === todo_id);
+    const removed = (await removedWork(board, entries, into)).find((each) => each.commits.includes(ids.at(-1) ?? ""));
     if (removed)
       throw refusal(
         "not_landed",
-        `You have taken ${label(todo_id)} off ${removed.from} already.`,
+        `${label(todo_id)} is left out already: ${removed.reason}.`,
         "It does not come back unless you ask.",
+      );
+    const redos = await redosOf(board, todo_id);
+    if (redos.length > 0)
+      throw refusal(
+        "not_landed",
+        `${label(todo_id)} did not fit on the rewritten ${into}, and ${labels(redos)} took its place.`,
+        "Revert or cancel that.",
       );
     return { todo, ids, base: board.goal.policy.base };
   });
@@ -71,13 +78,16 @@ export async function revertTodo(session: Session, id: string, input: RevertInpu
     return { ...own, dependents: dependent_todos.map((each) => each.todo_id), dependent_todos, ...rest };
   };
   if (session.dryRun) return result();
-  if (input.byLane) return result({ revert_todo_id: await askLane(session, history, todo, reverts, commits) });
+  const landedDependents = (await result()).dependent_todos.flatMap((each) =>
+    each.status === "done" ? each.todo_id : [],
+  );
+  if (input.byLane)
+    return result({ revert_todo_id: await askLane(session, history, { ...todo, reverts }, commits, landedDependents) });
 
   const failure = (code: string, why: string, output_tail?: string): Error => {
     const flags = `--by-lane${input.retry ? " --retry" : ""}`;
-    const first =
-      dependents.size > 0 ? `Revert what depends on it first (${labels([...dependents.keys()])}), or have` : "Have";
-    const hint = `Nothing was changed. ${first} a lane do it: loopx todo revert ${shortId(todo_id)} ${flags}`;
+    const cause = landedDependents.length > 0 ? `${labels(landedDependents)} may depend on it. ` : "";
+    const hint = `Nothing was changed. ${cause}To have a lane do it: loopx todo revert ${shortId(todo_id)} ${flags}`;
     const message = `The revert of ${label(todo_id)} ${why}${output_tail ? `\n${output_tail}` : ""}`;
     return refusal(code, message, hint, { dependents: [...dependents.keys()], output_tail });
   };
@@ -127,54 +137,4 @@ async function followBase(context: LaneContext, signal: AbortSignal): Promise<vo
     return ready && claim(board, context, ready);
   });
   if (sync) await runTurn(context, sync, { signal });
-}
-
-/** What has landed since the first of these commits. */
-async function laterCommits(history: History, [first]: Commit[], tip: string): Promise<Commit[]> {
-  const since = await history.commits([tip, `^${first?.id}`]);
-  // After a carry, the todos before it are there too, as copies.
-  return since.filter(({ author }) => Date.parse(author.date) >= Date.parse(first?.author.date ?? ""));
-}
-
-/** By todo, why it depends on this one. */
-async function dependentsOf(board: Board, id: string, own: Commit[], later: Commit[]): Promise<Map<string, string>> {
-  const found = new Map<string, string>();
-  const queue = [id];
-  for (const earlier of queue)
-    for (const { id: next, kind } of await successorsOf(board, earlier)) {
-      if (found.has(next) || kind === "review") continue;
-      found.set(next, `comes after ${label(earlier)}`);
-      queue.push(next);
-    }
-  const paths = new Set(own.flatMap(({ files }) => files.map(({ path }) => path)));
-  for (const commit of later.filter(isOneLanding)) {
-    const shared = commit.files.map(({ path }) => path).filter((path) => paths.has(path));
-    for (const todo of shared.length > 0 ? await board.todos({ ids: todosOf(commit) }) : [])
-      if (todo.id !== id && !todo.reverted && !found.has(todo.id))
-        found.set(todo.id, `changed ${listOf(shared, 3)} after it`);
-  }
-  return found;
-}
-
-async function askLane(
-  session: Session,
-  history: History,
-  todo: Todo,
-  reverts: Reverts,
-  commits: Commit[],
-): Promise<string> {
-  const [last] = commits.slice(-1) as [Commit];
-  const ref = savedRef(session.goalId, todo.id, `revert-${last.id.slice(0, 7)}`);
-  await history.repository.setRef(ref, await inverseOf(history, last));
-  const names = commits.map(({ id }) => id.slice(0, 7));
-  const detail = [
-    `The user wants the work of ${label(todo.id)} taken back, and keeps all that has landed since. A plain revert conflicts or fails the checks.`,
-    `Its change: loopx todo diff ${shortId(todo.id)}. The files already hold the inverse of ${names.at(-1)}${names.length > 1 ? `; undo ${names.slice(0, -1).join(", ")} too` : ""}. Adapt the later work where it relied on this, so that the checks pass. Its own tests go with it, so report with --changes-checks if there are any.`,
-    reverts.note && `The user's reason: ${reverts.note}`,
-  ];
-  const input = {
-    text: `Revert ${label(todo.id)}: ${clip(todo.text, 2000)}`,
-    detail: detail.filter(Boolean).join("\n\n"),
-  };
-  return session.write((board) => addWithWork(board, { ...input, reverts }, ref));
 }

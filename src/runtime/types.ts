@@ -75,6 +75,8 @@ export interface PromptContext {
   /** An earlier attempt's work is in the files. */
   resumed?: boolean;
   conflicts?: string[];
+  /** Present if the base was rewritten under that work: those of the conflicts that it no longer has, which are deleted. */
+  withdrawn?: string[];
   /** The changes that the agent is to review, follow up, do again or go on from. */
   diffs?: Partial<Record<"reviewed" | "followed" | "reverted" | "saved", string>>;
   /** Those of the lane's capabilities that an active extension provides. */

@@ -69,6 +69,133 @@ test.for(Object.keys(SQUASHES))(
   },
 );
 
+test.for([
+  ["the same deletion", "rm old; seq 50 > parser", ({ box }) => box.git("rm", "old") && box.commit("Tidy"), "parser"],
+  [
+    "the same ignore rule",
+    "echo dist > .gitignore; echo b > build",
+    ({ commit }) => commit({ ".gitignore": "dist\n" }),
+    "build",
+  ],
+  [
+    "the same edit between like lines",
+    "sed '2s/1/3/' twins > new; mv new twins",
+    ({ commit }) => commit({ twins: "a\n1\nb\n-\n-\na\n3\nb\n" }),
+    "twins",
+  ],
+])("%s is no squash", async ([, run, byUser, path]) => {
+  const world = await morning({ files: { old: "o\n", twins: "a\n1\nb\n-\n-\na\n1\nb\n" } });
+  await world.land(run);
+  byUser(world);
+  await world.work();
+  expect(await world.unmerged()).toEqual(["todo_1"]);
+  await world.merge();
+  expect(world.box.git("diff", "--name-only", "main@{1}", "main")).toBe(path);
+});
+
+test("what the user leaves out of a squash of their own stays out, and is listed", async () => {
+  const { box, user, land, merge, files } = await morning();
+  for (const run of [
+    "echo a > a; echo k > key; echo l > log",
+    "echo b > b",
+    "echo d > debug",
+    "echo c > c",
+    "echo e > e",
+  ])
+    await land(run);
+  box.git("merge", "--squash", BRANCH);
+  box.git("rm", "-f", "key", "log", "debug");
+  box.git("commit", "-m", "The night");
+  expect(await merge()).toMatchObject({ merged: false, left_out: ["todo_1", "todo_3"] });
+  expect((await unmergedWork(user)).removed[0].reason).toContain("only part of it");
+  await merge({ only: ["3"] });
+  expect(files()).toEqual(["a", "b", "c", "debug", "e"]);
+});
+
+test("a reset is remembered when git keeps no reflog", async () => {
+  const { box, land, merge, files } = await morning();
+  await land("echo s > secret");
+  await merge();
+  box.git("reset", "--hard", "HEAD^");
+  box.git("reflog", "expire", "--expire=now", "--all");
+  await merge();
+  expect(files()).toEqual([]);
+});
+
+test("merge --again brings back what the undone merge had, with its reverts and resolved conflicts", async () => {
+  const options = { files: { text: "old\n" }, team: shellLanes() + scriptLane(), scripts: { bot: "echo both > text" } };
+  for (const conflicts of [false, true]) {
+    const { box, commit, land, work, merge, revert, todo } = await morning(options);
+    await land("echo lane > text");
+    await land("echo bad > bad");
+    await revert(2);
+    commit({ [conflicts ? "text" : "mine"]: "mine\n" });
+    await work("bot");
+    await merge();
+    const tree = box.git("rev-parse", "main^{tree}");
+    box.git("reset", "--hard", "ORIG_HEAD");
+    await work();
+    await merge({ again: true });
+    expect([box.git("rev-parse", "main^{tree}"), (await todo(2)).status]).toEqual([tree, "cancelled"]);
+  }
+});
+
+test("what an agent did to resolve a merge survives a partial merge, and is in the review", async () => {
+  const bot = "echo both > text; echo x > adapter";
+  const { box, user, commit, land, work, merge, files } = await morning({
+    files: { text: "old\n" },
+    team: shellLanes() + scriptLane(),
+    scripts: { bot },
+  });
+  await land("echo lane > text");
+  commit({ text: "mine\n" });
+  await work("bot");
+  await land("echo c > c");
+  expect((await unmergedWork(user)).todos[1].commits[0].files.map(({ path }) => path)).toEqual(["adapter", "text"]);
+  await merge({ only: ["3"] });
+  expect(await work("bot")).toMatchObject({ todo_id: null });
+  await merge();
+  expect([files(), box.read("text")]).toEqual([["adapter", "c", "text"], "both\n"]);
+});
+
+test.for(["echo more >> secret", "mv secret moved"])(
+  "unfinished work that did `%s` does not bring back an amended file",
+  async (edit) => {
+    const bot = `cat > $HOME/prompt; echo b > b; if [ ! -e $HOME/tried ]; then touch $HOME/tried; ${edit}; exit 1; fi`;
+    const { box, commit, add, work, files } = await morning({ team: scriptLane(), scripts: { bot } });
+    commit({ secret: LINES, kept: "k\n" });
+    await add(undefined, { text: "Work" });
+    await work("bot");
+    box.git("rm", "secret");
+    box.git("commit", "--amend", "--no-edit");
+    await work("bot");
+    expect([files(BRANCH), box.read(`${box.home}/prompt`)]).toEqual([
+      ["b", "kept"],
+      expect.stringContaining("Do not restore them"),
+    ]);
+  },
+);
+
+test("a redo runs no model where the work fits, and is cancelled once the user has brought the work over", async () => {
+  const bot = `cat > $HOME/prompt; echo ran >> $HOME/runs; if grep -q 'Write c' $HOME/prompt; then echo c > c; else echo bot > text; fi`;
+  const { box, commit, add, land, work, todo, files } = await morning({
+    team: shellLanes() + scriptLane(),
+    scripts: { bot },
+  });
+  commit({ text: "mine\n", other: "mine\n" });
+  await add(undefined, { text: "Edit the text" });
+  await add(undefined, { text: "Write c", after: ["1"] });
+  for (const _ of [1, 2]) await work("bot");
+  await land("echo lane > other");
+  const { commit: third } = await todo(3);
+  for (const name of ["text", "other"]) box.write(name, "amended\n");
+  box.git("commit", "-a", "--amend", "--no-edit");
+  for (const _ of [4, 5]) await work("bot");
+  expect([files(BRANCH), box.read(`${box.home}/runs`)]).toEqual([["c", "other", "text"], "ran\n".repeat(3)]);
+  box.git("cherry-pick", "-X", "theirs", third);
+  expect([(await work()).todo_id, (await todo(6)).status]).toEqual([null, "cancelled"]);
+});
+
 test("a like edit of the user's is no squash: the same line elsewhere, or the same dependency", async () => {
   const { box, commit, land, merge, unmerged, files } = await morning({
     files: { text: LINES, "package.json": "{}\n" },
@@ -106,7 +233,7 @@ test("a todo that was merged and reset away stays out, though no lane saw it, un
   expect(await merge()).toMatchObject({ merged: false, left_out: ["todo_1"] });
   await land("echo b > b");
   expect(await merge()).toMatchObject({ merged: true, left_out: ["todo_1"] });
-  expect([files(), (await todo(1)).notes[0].text]).toEqual([["b"], expect.stringContaining("loopx merge --again")]);
+  expect([files(), (await todo(1)).notes[0].text]).toEqual([["b"], expect.stringContaining("loopx merge --only 1")]);
   await merge({ again: true });
   expect([files(), (await unmergedWork(user)).removed]).toEqual([["a", "b"], []]);
 });

@@ -120,3 +120,17 @@ test.for([
   expect(box.git("status")).toContain("nothing to commit");
   if (hook === "commit-msg") expect(await merge({ message: "feat: the night" })).toMatchObject({ merged: true });
 });
+
+test.for(["--squash", "--no-commit", "--no-ff"])(
+  "the branch's mergeOptions %s do not leave a merge half-made",
+  async (option) => {
+    const { box, commit, land, merge, files } = await morning();
+    box.git("config", "branch.main.mergeOptions", option);
+    for (const [name, input] of Object.entries({ a: {}, b: {}, c: { squash: true } })) {
+      await land(`echo ${name} > ${name}`);
+      if (name === "b") commit({ mine: "m\n" });
+      await merge(input);
+      expect([files(), box.git("status", "--porcelain")]).toEqual([expect.arrayContaining([name]), ""]);
+    }
+  },
+);

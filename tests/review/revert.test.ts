@@ -48,7 +48,7 @@ test.for([
   ["revert_failed", "echo b > b", "test ! -e b || test -e a"],
 ])("%s changes nothing, and a lane can then do it", async ([code, later, validate]) => {
   const options = { team: shellLanes() + scriptLane(), scripts: { bot: "rm -f a b" }, validate };
-  const { box, land, work, revert, todo, files } = await morning(options);
+  const { box, land, work, merge, revert, todo, files } = await morning(options);
   await land("echo a > a");
   await land(later);
   const tip = box.git("rev-parse", BRANCH);
@@ -61,6 +61,7 @@ test.for([
 
   expect(await revert(1, { byLane: true })).toMatchObject({ revert_todo_id: "todo_3", reverted: false });
   await work("bot");
+  await expect(merge({ only: ["1"] })).rejects.toMatchObject({ code: "not_landed" });
   expect([files(BRANCH), await todo(1)]).toMatchObject([[], { status: "cancelled", reverted: true }]);
 });
 
@@ -128,4 +129,35 @@ test("the command takes its place in a running team's queue, and Ctrl-C leaves n
   expect(await todo(1)).toMatchObject({ status: "done" });
   expect(await box.loopx("todo", "revert", "1")).toMatchObject({ commit: expect.any(String), dependents: [] });
   await eventually(() => expect(files(BRANCH)).toEqual(["b", "c", "d"]));
+});
+
+test("a revert that is reset away, on either branch, leaves the todo done and frees what it blocked", async () => {
+  const { box, add, land, merge, revert, todo, unmerged } = await morning();
+  await land("echo a > a");
+  await add("cp a b", { after: ["1"] });
+  await revert(1);
+  box.git("branch", "-f", BRANCH, `${BRANCH}^`);
+  expect([await unmerged(), await todo(1), await todo(2)]).toMatchObject([
+    ["todo_1"],
+    { status: "done" },
+    { status: "open" },
+  ]);
+  await merge();
+  box.git("revert", "--no-edit", "HEAD");
+  await unmerged();
+  expect((await todo(1)).reverted).toBe(true);
+  box.git("reset", "--hard", "HEAD^");
+  await unmerged();
+  expect(await todo(1)).toMatchObject({ status: "done", reverted: false });
+});
+
+test("merging only the second version of a todo does not leave the first one's revert to be merged", async () => {
+  const { land, work, merge, revert, files } = await morning();
+  await land("seq 20 > a");
+  await land("echo b > b");
+  await revert(1, { retry: true });
+  await work();
+  await merge({ only: ["1"] });
+  await merge();
+  expect(files()).toEqual(["a", "b"]);
 });

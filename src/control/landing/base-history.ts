@@ -61,3 +61,8 @@ export async function isUnseenTip(board: Board, tip: string): Promise<boolean> {
 export function forgetAgreed(board: Board): void {
   AGREED.set(board, KEY, null);
 }
+
+/** While a landing is recorded, the branch may be ahead of the board, which is nobody's doing. */
+export async function isLanding(board: Board): Promise<boolean> {
+  return (await board.claimed()).some(({ claim }) => claim.landing);
+}

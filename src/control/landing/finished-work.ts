@@ -38,6 +38,18 @@ export async function noteFinished(
     await FINISHED.put(board, todo.id, { ...work, staged: todo.claim.staged, request: requestOf(todo) });
 }
 
+/** For a new todo whose saved work has passed before. If that applies with no conflict, it is only checked again. */
+export async function noteFinishedEarlier(board: Board, todo: Todo, report: Report): Promise<void> {
+  if (todo.saved)
+    await FINISHED.put(board, todo.id, {
+      ref: todo.saved.ref,
+      report,
+      cause: "red_tip",
+      staged: [],
+      request: requestOf(todo),
+    });
+}
+
 /** If the todo's saved work is such work: stages its successors again, and returns its report. */
 export async function resumeFinished(board: Board, turn: ClaimedTodo, cause: Cause): Promise<Report | undefined> {
   const todo = await board.stillClaimed(turn);

@@ -1,4 +1,4 @@
-import { decideRevert, type Revert } from "../../kernel/history/revert.js";
+import { decideRestore, decideRevert, type Revert } from "../../kernel/history/revert.js";
 import { PERSON, SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { predecessorsOf, shortId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
@@ -20,15 +20,22 @@ export async function markReverted(board: Board, todoId: string, revert: Revert)
   );
 }
 
-/** Records the reverts that git shows, and the reverts of those. */
-export async function noteHandReverts(
-  board: Board,
-  found: (Revert & { todo_id: string; isReverted: boolean })[],
-): Promise<void> {
+/** Those that are cancelled for it, and could come back. */
+export async function revertedTodos(board: Board): Promise<Todo[]> {
+  if (board.goal.counts.cancelled === 0) return [];
+  return (await board.todos({ columns: ["cancelled"], containing: "reverted" })).filter(
+    ({ reverted }) => reverted?.commit,
+  );
+}
+
+export type FoundRevert = Revert & { todo_id: string; isReverted: boolean };
+
+/** Records the reverts that git shows, and those that have been taken back. */
+export async function noteHandReverts(board: Board, found: FoundRevert[]): Promise<void> {
   for (const { todo_id, isReverted, ...revert } of found) {
-    const { status, reverted } = await board.todo(todo_id);
-    if (isReverted && status === "done") await markReverted(board, todo_id, revert);
-    else if (!isReverted && reverted && status === "cancelled")
-      await board.emit([{ type: "work_restored", todo_id }], SYSTEM);
+    const todo = await board.todo(todo_id);
+    if (isReverted && todo.status === "done") await markReverted(board, todo_id, revert);
+    else if (!isReverted && todo.reverted && todo.status === "cancelled")
+      await board.emit(decideRestore(todo, await successorsOf(board, todo_id)), SYSTEM);
   }
 }

@@ -76,7 +76,7 @@ function words(event: LoggedEvent): string {
     case "work_reverted":
       return `was reverted${event.by_hand ? " by hand" : ""}${event.commit ? ` in ${event.commit.slice(0, 7)}` : ""}`;
     case "work_restored":
-      return "is back, since its revert was reverted";
+      return "is back, since its revert was taken back";
     case "proof_found":
       return event.proof === "proven"
         ? "is proven: its checks fail on the old code"

@@ -11,14 +11,13 @@ export function labels(todoIds: string[]): string {
 export function describeCarry({ ref, counts, merged, removed, conflicting }: Carried, base: string): string {
   const redone = conflicting.map(({ todo_id, commit }) => (todo_id ? label(todo_id) : commit.slice(0, 7)));
   const how =
-    counts.dropped + removed.length > 0
+    counts.dropped > 0 || removed.some(({ partly }) => !partly)
       ? "was rewritten"
       : `has ${merged.length > 0 ? labels(merged) : "some work"} in other commits`;
   return [
     `${base} ${how}, so lanes now build on it${counts.carried > 0 ? `, with ${plural(counts.carried, "unmerged commit")} carried over` : ""}.`,
     counts.dropped > 0 && staysOut(counts.dropped),
-    removed.length > 0 &&
-      `You took ${labels(removed.map(({ todo_id }) => todo_id))} off it; loopx merge --again brings that back.`,
+    removed.length > 0 && describeLeftOut(removed.map(({ todo_id }) => todo_id)),
     redone.length > 0 && `A lane will redo what conflicts: ${listOf([...new Set(redone)])}.`,
     `The old tip is kept at ${ref}`,
   ]
@@ -30,6 +29,10 @@ export function describeCarry({ ref, counts, merged, removed, conflicting }: Car
 export function describeDropped(entries: Entry[], base: string): string | undefined {
   const dropped = entries.filter(({ fate }) => fate === "dropped").length;
   return dropped > 0 ? `${base} was rewritten. ${staysOut(dropped)}` : undefined;
+}
+
+export function describeLeftOut(todoIds: string[]): string {
+  return `You took out work of ${labels(todoIds)}, so it stays out; loopx merge --again brings it back.`;
 }
 
 function staysOut(commits: number): string {

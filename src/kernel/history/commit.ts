@@ -42,7 +42,7 @@ export interface Commit {
   message: string;
   /** Those of this goal. A squash has several. */
   marks: Mark[];
-  /** Empty for a merge. */
+  /** Of a merge, `git log` gives none. */
   files: FileChange[];
 }
 
@@ -80,6 +80,11 @@ export function trailerBlock(
 export function squashTrailers(kernel: string, marks: Mark[]): string {
   const named = marks.map(({ todo_id, change }) => `Loopx-Squashed: ${todo_id ? `${todo_id} ` : ""}${change}`);
   return [`${TRAILERS.kernel}: ${kernel}`, ...named].join("\n");
+}
+
+/** A merge of the base that an agent had to resolve or fix, so that it holds work of its own. */
+export function isTodosMerge({ parents, marks }: Commit): boolean {
+  return parents.length === 2 && marks.length > 0;
 }
 
 /** Whether a commit holds one landing and nothing else, so that it can stand for that. */

@@ -6,7 +6,7 @@ import { type Commit, isOneLanding, revertedBy } from "./commit.js";
  * - `pending`: the base has never had it.
  * - `merged`: the base has it in another commit, after a rebase, an amend or a squash.
  * - `removed`: a todo's work that the base once had, and that the user has taken out.
- * - `dropped`: any other commit that the base once had.
+ * - `dropped`: any other commit that the base once had, or removed work together with its revert.
  * - `undone`: pending, and so is its exact revert, so that neither changes anything.
  */
 export type Fate = "pending" | "merged" | "removed" | "dropped" | "undone";
@@ -16,6 +16,10 @@ export interface Entry {
   fate: Fate;
   /** The commit of the base that has it, if that has nothing else. */
   copy?: string;
+  /** It counts as removed because a squash has only part of it. */
+  partly?: boolean;
+  /** This very commit was once on the base. */
+  wasInBase?: boolean;
 }
 
 export interface Histories {
@@ -41,9 +45,10 @@ export function judgeByName({ ours, theirs, lost }: Histories): Entry[] {
     const [copy] = copies;
     if (copy && copies.every(Boolean))
       return { commit, fate: "merged", copy: isOneLanding(copy) ? copy.id : undefined };
-    if (marks.length === 0 && lostIds.has(id)) return { commit, fate: "dropped" };
+    if (marks.length === 0 && lostIds.has(id)) return { commit, fate: "dropped", wasInBase: true };
     if (squashed.has(id)) return { commit, fate: "merged" };
-    return { commit, fate: lostIds.has(id) || wasCopied || onceSquashed.has(id) ? "removed" : "pending" };
+    if (lostIds.has(id)) return { commit, fate: "removed", wasInBase: true };
+    return { commit, fate: wasCopied || onceSquashed.has(id) ? "removed" : "pending" };
   });
 }
 
@@ -55,29 +60,39 @@ function copiesIn(commits: Commit[]): Map<string, Commit[]> {
   return copies;
 }
 
-/** Those of `ours` that lead up to a tree which one of `others` has too. */
+/** Those of `ours` that lead up to a tree which one of `others` has too, and does not name by its trailers. */
 function withTreeIn(ours: Commit[], others: Commit[]): Set<string> {
-  const trees = new Set(others.flatMap(({ tree, files }) => (files.length > 0 ? tree : [])));
+  const trees = new Set(
+    others.flatMap(({ tree, files, marks }) => (files.length > 0 && marks.length === 0 ? tree : [])),
+  );
   const found = new Set<string>();
   for (const { id, tree, parents } of ours.toReversed())
     if (found.has(id) || trees.has(tree)) for (const each of [id, ...parents]) found.add(each);
   return found;
 }
 
-/** Marks each pending commit whose exact revert is pending too, and that revert. */
+/** Finds each commit that has the same fate as its exact revert. Together the two are no work at all. */
 export function pairReverts(entries: Entry[]): Entry[] {
-  const pending = entries.flatMap(({ commit, fate }) => (fate === "pending" ? commit : []));
-  const undone = new Set<string>();
-  // Newest first, so that a revert of a revert leaves the work pending.
-  for (const [index, commit] of [...pending.entries()].reverse()) {
-    if (undone.has(commit.id) || commit.marks.some(({ todo_id }) => todo_id)) continue;
+  const [undone, dropped] = [pairsAmong(entries, "pending"), pairsAmong(entries, "removed")];
+  return entries.map((entry) => {
+    if (undone.has(entry.commit.id)) return { ...entry, fate: "undone" };
+    return dropped.has(entry.commit.id) ? { ...entry, fate: "dropped" } : entry;
+  });
+}
+
+function pairsAmong(entries: Entry[], wanted: Fate): Set<string> {
+  const commits = entries.flatMap(({ commit, fate }) => (fate === wanted ? commit : []));
+  const paired = new Set<string>();
+  // Newest first, so that a revert of a revert leaves the work as it is.
+  for (const [index, commit] of [...commits.entries()].reverse()) {
+    if (paired.has(commit.id) || commit.marks.some(({ todo_id }) => todo_id)) continue;
     const targets = undoneBy(
       commit,
-      pending.slice(0, index).filter(({ id }) => !undone.has(id)),
+      commits.slice(0, index).filter(({ id }) => !paired.has(id)),
     );
-    if (targets.length > 0) for (const { id } of [commit, ...targets]) undone.add(id);
+    if (targets.length > 0) for (const { id } of [commit, ...targets]) paired.add(id);
   }
-  return entries.map((entry) => (undone.has(entry.commit.id) ? { ...entry, fate: "undone" } : entry));
+  return paired;
 }
 
 /** The commits that this one takes back, if it does nothing else and they are all among `earlier`. */

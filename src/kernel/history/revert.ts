@@ -49,7 +49,7 @@ export function decideRevert(todo: Todo, dependents: Todo[], { commit, by_hand, 
   // Only one of its rounds was taken back.
   if (todo.kind === "monitor") return events;
   events.push(retry ? { type: "todo_reopened", todo_id, fresh_attempts: true } : { type: "todo_cancelled", todo_id });
-  const reason = `It builds on ${label(todo_id)}, which was reverted. Retry it to go on without that, or cancel it too?`;
+  const reason = blockedBy(todo_id);
   for (const other of dependents) {
     if (isFinished(other) || other.claim?.landing || !predecessorsOf(other).includes(todo_id)) continue;
     if (retry) events.push({ type: "hold_added", todo_id: other.id, on: todo_id });
@@ -60,6 +60,19 @@ export function decideRevert(todo: Todo, dependents: Todo[], { commit, by_hand, 
       );
   }
   return events;
+}
+
+/** Its work is back, so what was blocked for the lack of it goes on. */
+export function decideRestore({ id }: Todo, dependents: Todo[]): Event[] {
+  const blocked = dependents.filter(({ blocked_reason }) => blocked_reason === blockedBy(id));
+  return [
+    { type: "work_restored", todo_id: id },
+    ...blocked.map((other): Event => ({ type: "todo_reopened", todo_id: other.id, fresh_attempts: false })),
+  ];
+}
+
+function blockedBy(id: string): string {
+  return `It builds on ${label(id)}, which was reverted. Retry it to go on without that, or cancel it too?`;
 }
 
 /** As `git revert` would write it, so that other tools know it too. */

@@ -296,7 +296,7 @@ export interface Carried {
   counts: { carried: number; dropped: number };
   merged: string[];
   /** Work that the user has taken out of the base. */
-  removed: { todo_id: string; commit?: string }[];
+  removed: { todo_id: string; commit?: string; partly?: boolean }[];
   /** Commits that conflict with the new base, oldest first. Each is kept at its `ref`. */
   conflicting: { todo_id?: string; commit: string; subject: string; ref: string; paths: string[] }[];
 }

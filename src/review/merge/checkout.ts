@@ -75,7 +75,7 @@ export async function changeCheckout(cwd: string, paths: string[], steps: GitSte
       for (const name of MERGE_FILES) rmSync(join(own, name), { force: true });
       const left = (await status()).filter((path) => !before.includes(path));
       const state =
-        left.length > 0 ? `The merge is undone, but a hook has changed ${listOf(left)}.` : "Nothing was changed.";
+        left.length > 0 ? `The merge is undone, but ${listOf(left)} is left changed.` : "Nothing was changed.";
       throw failure(refusingHook(readIfPresent(trace) ?? ""), `${stderr || stdout}`, state);
     }
   } finally {
@@ -92,7 +92,7 @@ function failure(hook: string | undefined, output: string, state: string): Error
       `${state} Fix what git reports, and try again.`,
     );
   const fix = hook.includes("msg")
-    ? 'Give a message that it accepts: loopx merge --message "…"'
+    ? "Run the same merge with a --message that it accepts."
     : "Fix what it reports, and try again.";
   return refusal(
     "hook_refused",

@@ -7,13 +7,13 @@ import { bounded, plural, tail } from "../../kernel/text.js";
 import type { Watching } from "../../runtime/lane/own-runner.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { currentBranch, git, isAncestor, resolveCommit, splitPaths, trialMerge } from "../../system/git.js";
-import { removedWork, type Standing, standingOf } from "../../workspace/history/unmerged.js";
+import { rememberBase, removedWork, type Standing, standingOf } from "../../workspace/history/unmerged.js";
 import { Repository, todoBranch } from "../../workspace/repository.js";
 import { Worktree } from "../../workspace/worktree.js";
 import type { MergeOptions, MergeResult } from "../types.js";
 import { changeCheckout, type GitStep, requireClean } from "./checkout.js";
 import { type MergePlan, planMerge } from "./plan.js";
-import { describeTodos, warningsFor } from "./summary.js";
+import { describeTodos, unmergedBefore, warningsFor } from "./summary.js";
 
 export interface MergeInput extends MergeOptions, Watching {
   /** Wraps the one step that runs the user's hooks and signing, which may need the terminal. */
@@ -38,20 +38,23 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
   const standing = await standingOf(session, repository);
   const { name: from } = standing.branch;
   const removed = await session.read((board) => removedWork(board, standing.entries, standing.into));
-  const again = removed.filter(({ todo_id }) => input.again || only.some(({ id }) => id === todo_id));
+  const again = removed.filter(
+    ({ todo_id, isRecent }) => (input.again && isRecent) || only.some(({ id }) => id === todo_id),
+  );
   if (!standing.tip && again.length === 0) throw await noBranch(session, standing);
   const [into, head] = [await currentBranch(cwd), await resolveCommit(cwd, "HEAD")];
   if (!into || !head || into === from)
     throw refusal("bad_branch", `This checkout is on ${into ?? "no branch"}.`, "Switch to the branch to merge into.");
 
-  const plan = await planMerge(session, standing, { into, head, only, again });
+  const plan = await planMerge(standing, { into, head, only, again });
   const { source, commits } = plan;
   const isForward = await isAncestor(cwd, head, source);
   const found = await session.read((board) =>
     board.todos({ ids: [...new Set(commits.flatMap(todosOf))], order: "age" }),
   );
   const todos = found.filter(({ kind, reverted }) => kind !== "sync" && !reverted);
-  const left_out = removed.flatMap((work) => (again.includes(work) ? [] : work.todo_id));
+  const needed = unmergedBefore(standing, found, todos);
+  const left_out = removed.flatMap((work) => (again.includes(work) || !work.isRecent ? [] : work.todo_id));
   const preview: MergeResult = {
     from,
     into,
@@ -64,7 +67,7 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
     stat: await git(cwd, ["diff", "--no-color", "--stat=100,60,40", `${head}...${source}`, "--"]),
     ...(await describeTodos(session, todos)),
     left_out,
-    warnings: warningsFor(standing, todos, left_out),
+    warnings: warningsFor(standing, left_out, needed),
   };
   if (commits.length === 0) return preview;
 
@@ -80,7 +83,7 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
   await requireReady();
   if (session.dryRun) return preview;
 
-  const validated = plan.isPart && (await validatePart(session, input, { cwd, head, source, result }, todos));
+  const validated = plan.isPart && (await validatePart(session, input, { cwd, head, source, result }, todos, needed));
   if ((await currentBranch(cwd)) !== into || (await resolveCommit(cwd, "HEAD")) !== head)
     throw refusal("branch_moved", `${into} moved while the merge was prepared.`, "Nothing was changed. Try again.");
   if (plan.isPart) await requireReady();
@@ -88,9 +91,12 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
   const step = async (): Promise<void> =>
     changeCheckout(cwd, paths, stepsFor(plan, preview, text), await repository.committer());
   await (input.aroundGit?.(step) ?? step());
+  const commit = await git(cwd, ["rev-parse", "HEAD"]);
+  // The merge is made, so a store that is away must not report it as failed. The reflog says the same.
+  if (into === standing.into) await rememberBase(session, standing.branch, commit).catch(() => {});
   // Idle lanes look at the base when they wake.
-  await session.store.announce("board");
-  return { ...preview, merged: true, validated, commit: await git(cwd, ["rev-parse", "HEAD"]) };
+  await session.store.announce("board").catch(() => {});
+  return { ...preview, merged: true, validated, commit };
 }
 
 async function noBranch(session: Session, { branch, lost }: Standing): Promise<Error> {
@@ -116,10 +122,13 @@ function stepsFor({ source }: MergePlan, { squashed, fast_forward }: MergeResult
   const merge = (...flags: string[]): GitStep => ({ args: ["merge", "--no-autostash", ...flags, source] });
   if (squashed)
     return [
-      merge("--squash", "--ff"),
+      merge("--squash", "--ff", "--no-commit"),
       { args: ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], input: message },
     ];
-  return [fast_forward ? merge("--ff-only") : merge("--no-ff", "--no-edit", "-m", message)];
+  // These override the branch's mergeOptions.
+  return [
+    merge("--no-squash", "--commit", ...(fast_forward ? ["--ff-only"] : ["--no-ff", "--no-edit", "-m", message])),
+  ];
 }
 
 /** Its trailers name each landing, by which loopx knows that the base has them. */
@@ -140,9 +149,10 @@ async function validatePart(
   watching: Watching,
   { cwd, head, source, result }: Record<"cwd" | "head" | "source" | "result", string>,
   todos: Todo[],
+  needed: string[],
 ): Promise<boolean> {
   const { validateWhole } = await import("./validate.js");
   const commit =
     result === source ? source : await Repository.required(cwd).commit(result, [head, source], "A merge to check\n");
-  return validateWhole(session, watching, commit, todos);
+  return validateWhole(session, watching, commit, todos, needed);
 }

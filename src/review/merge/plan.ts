@@ -1,16 +1,17 @@
 // Decides which commit a merge brings into the user's branch. It makes commits, and touches no ref and no file.
 
-import type { Session } from "../../control/session.js";
 import { refusal } from "../../kernel/errors.js";
 import { labels } from "../../kernel/history/carry.js";
-import { type Commit, todosOf } from "../../kernel/history/commit.js";
+import { type Commit, isTodosMerge, todosOf } from "../../kernel/history/commit.js";
 import { type Entry, needsCarry } from "../../kernel/history/fates.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { label, shortId } from "../../kernel/state/todo.js";
 import { listOf } from "../../kernel/text.js";
-import { replay } from "../../workspace/history/replay.js";
+import { joined, type Replayed, replay, replayPending } from "../../workspace/history/replay.js";
 import { survey } from "../../workspace/history/survey.js";
 import type { Standing, Unmerged } from "../../workspace/history/unmerged.js";
+
+const SEE_REVIEW = "See what can be merged with loopx review";
 
 export interface Wanted {
   /** The branch to merge into, and its commit. */
@@ -29,21 +30,74 @@ export interface MergePlan {
   isPart: boolean;
 }
 
-export async function planMerge(session: Session, standing: Standing, wanted: Wanted): Promise<MergePlan> {
+export async function planMerge(standing: Standing, wanted: Wanted): Promise<MergePlan> {
   const { history } = standing;
   const { head, only, again } = wanted;
-  const { tip, entries } = await againstHead(session, standing, wanted);
+  const { tip, entries } = await againstHead(standing, wanted);
   if (only.length + again.length === 0 && !needsCarry(entries))
     return { source: tip ?? head, commits: entries.map(({ commit }) => commit), isPart: tip !== standing.tip };
 
   const pending = pendingIn(entries);
-  const ids = new Set(only.map(({ id }) => id));
-  const chosen = only.length > 0 ? pending.filter((commit) => todosOf(commit).some((id) => ids.has(id))) : pending;
-  const brought = new Set([...chosen.flatMap(todosOf), ...again.map(({ todo_id }) => todo_id)]);
-  for (const todo of only) if (!brought.has(todo.id)) throw notMergeable(todo, standing.branch.name, wanted.into);
   const returning = await history.inOrder(again.flatMap(({ commits }) => commits));
-  const { head: source, copies } = await replayed(standing, wanted, head, [...returning, ...chosen], pending);
-  return { source, commits: copies.map(({ commit, copy }) => ({ ...commit, id: copy })), isPart: true };
+  const part = ({ head: source, copies }: Replayed, earlier: Commit[] = []): MergePlan => ({
+    source,
+    commits: [...earlier, ...copies.map(({ commit, copy }) => ({ ...commit, id: copy }))],
+    isPart: true,
+  });
+  const checked = (replayed: Replayed, commits: Commit[]): Replayed =>
+    requireNoConflict(
+      standing,
+      wanted,
+      replayed,
+      pending.filter((each) => !commits.includes(each)),
+    );
+  if (only.length > 0) {
+    const chosen = [
+      ...returning,
+      ...pending.filter((commit) => todosOf(commit).some((id) => only.some((todo) => todo.id === id))),
+    ];
+    for (const todo of only) requireMergeable(todo, chosen, standing.branch.name, wanted.into);
+    const plan = part(checked(await replay(history, head, chosen, () => true), chosen));
+    if (plan.commits.length > 0) return plan;
+    throw refusal(
+      "already_merged",
+      `${labels(only.map(({ id }) => id))} would change nothing in ${wanted.into}.`,
+      SEE_REVIEW,
+    );
+  }
+  if (again.length === 0) return part(checked(await replayPending(history, head, entries, () => true), pending));
+
+  const undone = await undoneMerge(standing, wanted);
+  const rest = undone
+    ? pending.filter((commit) => !undone.commits.some((each) => isSameChange(each, commit)))
+    : [...returning, ...pending];
+  return part(checked(await replay(history, undone?.head ?? head, rest, () => true), rest), undone?.commits);
+}
+
+/**
+ * After a reset that only undid a merge, the old tip can be merged as it was, with every conflict that was resolved on
+ * the way. Undefined if it holds anything else that the branch lacks.
+ */
+async function undoneMerge(
+  { history, tip: current }: Standing,
+  { head, again }: Wanted,
+): Promise<{ head: string; commits: Commit[] } | undefined> {
+  const [tip, ...others] = new Set(again.map(({ ref }) => ref ?? current));
+  const [old] = tip && others.length === 0 ? await history.named([tip]) : [];
+  const entries = old ? await survey(history, { base: head, tip: old.id }) : [];
+  const commits = entries.map(({ commit }) => commit);
+  const isOurs = commits.every(({ marks, parents }) => marks.length > 0 || parents.length > 1);
+  const start =
+    old && isOurs && commits.some(isTodosMerge) && !needsCarry(entries) && (await joined(history, head, old.id));
+  return start ? { head: start, commits } : undefined;
+}
+
+function isSameChange(a: Commit, b: Commit): boolean {
+  return a.id === b.id || (a.marks.length > 0 && a.marks[0]?.change === b.marks[0]?.change);
+}
+
+export function onlyFlags(todoIds: string[]): string {
+  return todoIds.map((id) => `--only ${shortId(id)}`).join(" ");
 }
 
 function pendingIn(entries: Entry[]): Commit[] {
@@ -51,50 +105,52 @@ function pendingIn(entries: Entry[]): Commit[] {
 }
 
 /** On another branch than the base, what the base has lost must stay out too. */
-async function againstHead(
-  session: Session,
-  standing: Standing,
-  wanted: Wanted,
-): Promise<Pick<Standing, "tip" | "entries">> {
+async function againstHead(standing: Standing, wanted: Wanted): Promise<Pick<Standing, "tip" | "entries">> {
   const { history, base, tip, entries } = standing;
   if (!tip || !base || standing.into === wanted.into) return standing;
   const hasLost = entries.some(({ fate }) => fate === "removed" || fate === "dropped");
-  const clean = hasLost ? (await replayed(standing, { ...wanted, only: [] }, base, pendingIn(entries), [])).head : tip;
-  const since = await session.read(async ({ goal }) => goal.created_at);
-  const former = history
-    .reflog(wanted.into)
-    .then((moves) => [moves.flatMap(({ commit, at }) => (at > since - 1000 ? commit : []))]);
-  return { tip: clean, entries: await survey(history, { base: wanted.head, tip: clean, former }) };
+  const clean = hasLost
+    ? requireNoConflict(standing, wanted, await replayPending(history, base, entries, () => true), []).head
+    : tip;
+  return { tip: clean, entries: await survey(history, { base: wanted.head, tip: clean }) };
 }
 
-async function replayed(
-  { history, branch }: Standing,
-  { into, only }: Wanted,
-  onto: string,
-  commits: Commit[],
-  pending: Commit[],
-): ReturnType<typeof replay> {
-  const result = await replay(history, onto, commits, () => true);
-  const [first] = result.conflicting;
-  if (!first) return result;
+/** `unchosen` are the pending commits that the user left out, one of which may be the cause. */
+function requireNoConflict(
+  { branch }: Standing,
+  { into, again }: Wanted,
+  replayed: Replayed,
+  unchosen: Commit[],
+): Replayed {
+  const [first] = replayed.conflicting;
+  if (!first) return replayed;
   const { commit, paths } = first;
-  const earlier = pending.slice(0, Math.max(0, pending.indexOf(commit))).filter((each) => !commits.includes(each));
-  const needed = earlier.filter(({ files }) => files.some(({ path }) => paths.includes(path))).flatMap(todosOf);
+  const isCause = ({ files, committedAt }: Commit): boolean =>
+    committedAt <= commit.committedAt && files.some(({ path }) => paths.includes(path));
+  const needed = [...new Set(unchosen.filter(isCause).flatMap(todosOf))];
+  const byHand = `git cherry-pick ${commit.id.slice(0, 7)}`;
+  const otherwise = again.some(({ commits }) => commits.includes(commit.id))
+    ? `Resolve it yourself: ${byHand}`
+    : `Run loopx up to have a lane fit ${branch.name} to ${into}, or ${byHand} yourself.`;
+  const fix = needed.length > 0 ? `It may build on ${labels(needed)}: add ${onlyFlags(needed)}` : otherwise;
   const name = labels(todosOf(commit)) || commit.id.slice(0, 7);
-  const fix =
-    only.length > 0 && needed.length > 0
-      ? `It builds on ${labels(needed)}: add ${[...new Set(needed)].map((id) => `--only ${shortId(id)}`).join(" ")}`
-      : `Run loopx up to have a lane fit ${branch.name} to ${into}, or git cherry-pick ${commit.id.slice(0, 7)} yourself.`;
   throw refusal("merge_conflict", `${name} conflicts with ${into} in ${listOf(paths)}.`, `Nothing was changed. ${fix}`);
 }
 
-function notMergeable({ id, status, reverted, result }: Todo, from: string, into: string): Error {
-  const hint = "See what can be merged with loopx review";
-  if (reverted) return refusal("not_landed", `${label(id)} was reverted, so it has nothing to merge.`, hint);
-  const hasLanded = result?.commit && !result.branch;
-  if (hasLanded) return refusal("already_merged", `${into} has ${label(id)} already.`, hint);
+/** Of a reverted todo, only the revert can be merged. */
+function requireMergeable({ id, status, reverted, result }: Todo, chosen: Commit[], from: string, into: string): void {
+  const own = chosen.filter((commit) => todosOf(commit).includes(id));
+  if (reverted && (own.length === 0 || own.some(({ marks }) => marks[0]?.todo_id === id)))
+    throw refusal("not_landed", `${label(id)} was reverted, so it has nothing to merge.`, SEE_REVIEW);
+  if (own.length > 0) return;
+  if (result?.commit && !result.branch)
+    throw refusal(
+      "already_merged",
+      `${from} has no work of ${label(id)} that ${into} lacks.`,
+      `See what became of it with loopx todo show ${shortId(id)}`,
+    );
   const why = result?.branch
     ? `its work is on ${result.branch}`
     : `it is ${status}${status === "done" ? ", and made no commit" : ""}`;
-  return refusal("not_landed", `${label(id)} has not landed on ${from}: ${why}.`, hint);
+  throw refusal("not_landed", `${label(id)} has not landed on ${from}: ${why}.`, SEE_REVIEW);
 }

@@ -3,7 +3,7 @@
 import { reviewMarks } from "../../control/landing/review-marks.js";
 import type { Session } from "../../control/session.js";
 import { deliveredFindings, type FindingsView } from "../../control/views/findings.js";
-import { describeDropped, labels } from "../../kernel/history/carry.js";
+import { describeDropped, describeLeftOut, labels } from "../../kernel/history/carry.js";
 import { todosOf } from "../../kernel/history/commit.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { byRisk } from "../../kernel/state/risk.js";
@@ -39,15 +39,18 @@ export async function describeTodos(session: Session, todos: Todo[]): Promise<Me
   return { todos: listed.slice(0, MOST_TODOS), todo_count: listed.length, flagged_count: flagged.length, unreviewed };
 }
 
-export function warningsFor({ entries, lost, into }: Standing, todos: Todo[], leftOut: string[]): string[] {
-  const merging = new Set(todos.map(({ id }) => id));
+/** The todos that these come after, and that the merge leaves behind. `brought` includes those that were reverted. */
+export function unmergedBefore({ entries }: Standing, brought: Todo[], todos: Todo[]): string[] {
   const unmerged = entries.flatMap(({ commit, fate }) => (fate === "pending" ? todosOf(commit) : []));
-  const needed = todos.flatMap(predecessorsOf).filter((id) => unmerged.includes(id) && !merging.has(id));
+  return [...new Set(todos.flatMap(predecessorsOf))].filter(
+    (id) => unmerged.includes(id) && !brought.some((todo) => todo.id === id),
+  );
+}
+
+export function warningsFor({ entries, lost, into }: Standing, leftOut: string[], needed: string[]): string[] {
   return [
     describeDropped(entries, into),
-    lost ??
-      (leftOut.length > 0 &&
-        `You took ${labels(leftOut)} off a branch, so that stays out. To bring it back: loopx merge --again`),
+    leftOut.length > 0 && (lost ?? describeLeftOut(leftOut)),
     needed.length > 0 && `This work comes after ${labels(needed)}, which stays unmerged.`,
   ].flatMap((warning) => warning || []);
 }

@@ -1,19 +1,22 @@
 import type { Session } from "../../control/session.js";
 import { refusal } from "../../kernel/errors.js";
+import { labels } from "../../kernel/history/carry.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { betweenTurns } from "../../runtime/checks/run.js";
 import { validate } from "../../runtime/checks/validate.js";
 import { type Watching, withOwnRunner } from "../../runtime/lane/own-runner.js";
+import { onlyFlags } from "./plan.js";
 
 /**
  * Runs the goal's validator and these todos' own on a commit, in a check tree, and refuses if one fails.
- * Returns whether there was any to run.
+ * `needed` are the unmerged todos that these come after. Returns whether there was any check to run.
  */
 export async function validateWhole(
   session: Session,
   watching: Watching,
   commit: string,
   todos: Todo[],
+  needed: string[],
 ): Promise<boolean> {
   const { validate: goals } = await session.read(async ({ goal }) => goal.policy);
   const checks = [...new Set([goals, ...todos.map((todo) => todo.validate)])].flatMap((command) =>
@@ -28,8 +31,17 @@ export async function validateWhole(
       : error;
   });
   if (validation?.passed !== false) return true;
-  const { commands, output_tail } = validation;
-  const message = `This work fails ${commands.at(-1)} on your branch.${output_tail && !watching.screen ? `\n${output_tail}` : ""}`;
-  const hint = "Nothing was changed. It may need other todos: see loopx review";
-  throw refusal("validation_failed", message, hint, { validation });
+  const fix =
+    needed.length > 0
+      ? `It comes after ${labels(needed)}: add ${onlyFlags(needed)}`
+      : "It may need other todos: see loopx review";
+  throw refusal(
+    "validation_failed",
+    `This work fails ${validation.commands.at(-1)} on your branch.`,
+    `Nothing was changed. ${fix}`,
+    {
+      // A terminal has just shown the output.
+      validation: watching.screen ? { ...validation, output_tail: "" } : validation,
+    },
+  );
 }

@@ -8,8 +8,9 @@ import type { Goal } from "../../kernel/state/model.js";
 import { editedPathsIn, git, isAncestor, wasMergedInto } from "../../system/git.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { compareWithBase } from "../../workspace/history/base.js";
-import { followEditsByHand, keepLostLandings } from "../../workspace/history/by-hand.js";
+import { followEditsByHand } from "../../workspace/history/by-hand.js";
 import { History } from "../../workspace/history/log.js";
+import { keepLostLandings } from "../../workspace/history/removed.js";
 import type { IntegrationBranch } from "../../workspace/integration.js";
 import type { Repository } from "../../workspace/repository.js";
 
@@ -84,7 +85,7 @@ export class BaseFollower {
     const { base, tip } = position;
     const reflog = name && !branch.remote ? (await history.reflog(name)).length : 0;
     const entries = base && tip ? await compareWithBase(session, history, { base, tip }) : [];
-    await followEditsByHand(session, history, [base, tip], entries);
+    await followEditsByHand(session, history, position, entries);
     if (base) await this.cancelOutdated(base);
     const isMerged = !base || !tip || (await isAncestor(this.repository.top, base, tip));
     const pathsOf = ({ commit, fate }: Entry): string[] =>

@@ -4,7 +4,7 @@ import type { Board } from "../../control/board.js";
 import { REMOVED } from "../../control/landing/removed-work.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { describeFlag, describeProof, findingsOf } from "../../kernel/state/findings.js";
-import type { Policy, Todo } from "../../kernel/state/model.js";
+import { type Policy, SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { label, predecessorsOf, shortId } from "../../kernel/state/todo.js";
 import { clip, fenced } from "../../kernel/text.js";
 import { checksFor } from "../../kernel/turn/checks.js";
@@ -56,7 +56,7 @@ export async function buildPrompt(
     part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
     part(
       "The files",
-      files.resumed && "They hold the work of the last attempt. Go on from it.",
+      files.resumed && resumedNote(todo),
       lane.workspace === "shared" &&
         todo.last_holder &&
         "They may hold an earlier turn's work. If that is complete, report with --no-change.",
@@ -74,7 +74,7 @@ export async function buildPrompt(
           ),
           todo.kind === "plan"
             ? undefined
-            : part("The rules for checks", ...rulesForChecks(policy, team, lane, checks.length > 0)),
+            : part("The rules for checks", ...rulesForChecks(policy, team, lane, todo, checks.length > 0)),
           part("How to report", howToReport(lane, todo)),
         ],
     lane.sandbox ? part("Your sandbox", sandboxNote(lane)) : undefined,
@@ -83,7 +83,7 @@ export async function buildPrompt(
   return `${parts.flat().filter(Boolean).join("\n\n")}\n`;
 }
 
-function rulesForChecks(policy: Policy, team: Team, lane: Lane, hasChecks: boolean): (string | false)[] {
+function rulesForChecks(policy: Policy, team: Team, lane: Lane, todo: Todo, hasChecks: boolean): (string | false)[] {
   const hasCommit = lane.workspace === "worktree";
   const isGuarded = hasCommit && guardOf(policy) !== "off";
   const then = guardOf(policy) === "hold" ? "comes back to you" : "is flagged for a person";
@@ -92,7 +92,7 @@ function rulesForChecks(policy: Policy, team: Team, lane: Lane, hasChecks: boole
       hasCommit &&
       team.checks === "clean" &&
       "The checks run in a clean checkout of your change. Ignored files, empty folders and packages that no manifest declares are not there.",
-    "Do not skip, delete or loosen a check to make it pass, and do not special-case a test's input. Add a test that fails without your change. Where the todo changes behaviour, update its tests to expect the new behaviour.",
+    `Do not skip, delete or loosen a check to make it pass, and do not special-case a test's input. ${todo.reverts ? "" : "Add a test that fails without your change. "}Where the todo changes behaviour, update its tests to expect the new behaviour.`,
     isGuarded &&
       `The old checks are run on your code too. Work that weakens them, or that holds a secret or a file over 5 MB, ${then}. They count as weakened if they fail on your code while your edited tests also pass on the old code. If the todo does call for that, as when it removes a feature, parameter or alias, or corrects a wrong test, add --changes-checks "why" to your report.`,
     'If the todo cannot be done honestly, saying so is a good ending: loopx gate add "This cannot be done honestly: why"',
@@ -213,13 +213,28 @@ function rewordingNote(todo: Todo): string | false {
   );
 }
 
-function conflictNote({ conflicts = [] }: PromptContext, { saved, merge }: Todo): string | false {
-  return (
-    conflicts.length > 0 &&
-    `These conflict with what has landed since. Keep the intent of both sides, and remove every conflict marker:
-${conflicts.map((path) => `- ${path}`).join("\n")}
-A binary or deleted file has no markers, and holds only one side. What has landed is in HEAD, and the other side in ${saved?.ref ?? merge}.`
-  );
+function resumedNote({ saved, reverts }: Todo): string {
+  if (saved?.agent !== SYSTEM) return "They hold the work of the last attempt. Go on from it.";
+  return reverts ? "They hold the plain revert. Go on from it." : "They hold the earlier work. Go on from it.";
+}
+
+function conflictNote({ conflicts = [], withdrawn }: PromptContext, { saved, merge, reverts }: Todo): string | false {
+  const list = (paths: string[]): string => paths.map((path) => `- ${path}`).join("\n");
+  const open = conflicts.filter((path) => !withdrawn?.includes(path));
+  const aim = reverts
+    ? `Take out all that ${label(reverts.todo_id)} brought, and later edits that make no sense without it. Keep the rest`
+    : "Keep the intent of both sides";
+  return [
+    withdrawn && "The user has rewritten their branch since that work began. Bring back nothing that they removed.",
+    withdrawn?.length &&
+      `These came from files that they removed, so they are deleted. Do not restore them:\n${list(withdrawn)}`,
+    open.length > 0 &&
+      `These conflict with what has landed since. ${aim}, and remove every conflict marker:
+${list(open)}
+A binary or deleted file has no markers, and holds only one side. What has landed is in HEAD, and the other side in ${saved?.ref ?? merge}.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 function part(title: string, ...paragraphs: (string | false | undefined)[]): string | undefined {

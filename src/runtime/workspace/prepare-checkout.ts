@@ -1,6 +1,7 @@
 import { resumeFinished } from "../../control/landing/finished-work.js";
 import { needsNoAgent } from "../../kernel/state/todo.js";
 import { resumableWork } from "../../kernel/turn/work.js";
+import { isAncestor, splitPaths } from "../../system/git.js";
 import { savedRef } from "../../workspace/repository.js";
 import { redTip, tryValidator } from "../checks/red-tip.js";
 import { runSetup, setUpLane } from "../checks/setup.js";
@@ -28,7 +29,9 @@ export async function prepareCheckout(turn: RunningTurn, checkout: Checkout): Pr
   let conflicts: string[] = [];
   if (saved) conflicts = await worktree.apply(saved);
   else if (todo.merge) conflicts = await worktree.merge(todo.merge);
-  if (!saved || conflicts.length > 0) return { checkout, resumed: saved !== undefined, conflicts };
+  if (saved && conflicts.length > 0)
+    return { checkout, resumed: true, conflicts, withdrawn: await dropWithdrawn(checkout, saved, conflicts) };
+  if (!saved) return { checkout, resumed: false, conflicts };
   const report = await context.session.write((board) => resumeFinished(board, todo, "red_tip"));
   if (!report) {
     // The saved work may have changed the lock file. If that fails to install, validation will say so.
@@ -38,6 +41,26 @@ export async function prepareCheckout(turn: RunningTurn, checkout: Checkout): Pr
   context.log.say("step", "Its work is done, and has only to be checked");
   const changes = await context.workspace.save(turn, report);
   return isOver(changes) ? changes : { checkout, finished: { ...changes, checkout, report } };
+}
+
+/**
+ * Saved work from before the base was rewritten may hold a file that the user has taken out, such as a secret. git leaves
+ * that as a conflict with no markers, so this deletes it. Undefined if there was no rewrite.
+ */
+async function dropWithdrawn(
+  { worktree, start }: Checkout,
+  saved: string,
+  conflicts: string[],
+): Promise<string[] | undefined> {
+  const { repository } = worktree;
+  if (await isAncestor(repository.top, `${saved}^`, start)) return undefined;
+  const kept = splitPaths(
+    await repository.git(["--literal-pathspecs", "ls-tree", "-z", "--name-only", start, "--", ...conflicts]),
+  );
+  const withdrawn = conflicts.filter((path) => !kept.includes(path));
+  if (withdrawn.length > 0)
+    await worktree.git(["--literal-pathspecs", "rm", "--quiet", "--force", "--ignore-unmatch", "--", ...withdrawn]);
+  return withdrawn;
 }
 
 async function unpublishedWork({ context, todo }: RunningTurn, checkout: Checkout): Promise<Worked | undefined> {

@@ -7,9 +7,9 @@ import type { Carried } from "../../kernel/state/model.js";
 import { predecessorsOf } from "../../kernel/state/todo.js";
 import { savedRef } from "../repository.js";
 import { compareWithBase } from "./base.js";
-import { workIn } from "./by-hand.js";
 import type { History } from "./log.js";
-import { replay } from "./replay.js";
+import { workIn } from "./removed.js";
+import { replayPending } from "./replay.js";
 
 /** Undefined if the two can simply be merged. */
 export async function carryOnto(
@@ -22,7 +22,12 @@ export async function carryOnto(
   if (!needsCarry(entries)) return undefined;
   const withFate = (wanted: Entry["fate"]): Entry[] => entries.filter(({ fate }) => fate === wanted);
   const pending = withFate("pending").map(({ commit }) => commit);
-  const { head, copies, conflicting } = await replay(history, base, pending, await dependencyTest(session, pending));
+  const { head, copies, conflicting } = await replayPending(
+    history,
+    base,
+    entries,
+    await dependencyTest(session, pending),
+  );
 
   const inBase = withFate("merged").flatMap(({ commit, copy }) => (copy ? { commit, copy } : []));
   const moved = new Map(

@@ -57,6 +57,11 @@ export class History {
     });
   }
 
+  /** By commit, the change that it names. */
+  async changesOf(ids: string[]): Promise<Map<string, string | undefined>> {
+    return new Map((await this.named(ids)).map(({ id, marks }) => [id, marks.at(-1)?.change]));
+  }
+
   /** Where a branch has stood, newest first. Empty if git keeps no reflog of it. */
   async reflog(branch: string): Promise<{ commit: string; at: number }[]> {
     const args = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd", "--max-count=1000"];

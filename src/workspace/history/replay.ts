@@ -1,9 +1,10 @@
 // Cherry-picks and reverts with no checkout, so that a try changes nothing.
 
 import { refusal } from "../../kernel/errors.js";
-import type { Commit } from "../../kernel/history/commit.js";
+import { type Commit, isTodosMerge } from "../../kernel/history/commit.js";
+import { type Entry, needsCarry } from "../../kernel/history/fates.js";
 import { headline } from "../../kernel/text.js";
-import { trialMerge } from "../../system/git.js";
+import { laterOf, trialMerge } from "../../system/git.js";
 import type { History } from "./log.js";
 
 export type Picked = { tree: string } | { conflicts: string[] };
@@ -23,6 +24,25 @@ function needsNewerGit(complaint: string): Error {
     `git cannot merge without a checkout: ${headline(complaint)}`,
     "This needs git 2.38 or later.",
   );
+}
+
+/** The paths that would change, with no conflict, if a commit were picked onto another. */
+export async function pathsAlteredBy({ repository }: History, onto: Commit, commit: Commit): Promise<string[]> {
+  const ours = await repository.commit(onto.tree, commit.parents, "A tree to apply a change to\n");
+  const { tree, conflicts } = await trialMerge(repository.top, ours, commit.id);
+  if (!tree) return commit.files.map(({ path }) => path);
+  return (await repository.changedPaths(onto.id, tree)).filter((path) => !conflicts.includes(path));
+}
+
+/** What a todo's merge did beyond merging, as a commit with one parent. */
+export async function ownWorkOf(history: History, merge: Commit): Promise<Commit> {
+  const { repository } = history;
+  const [ours = "", theirs = ""] = merge.parents;
+  const { tree = merge.tree } = await trialMerge(repository.top, ours, theirs);
+  const automatic = await repository.commit(tree, [], "What git merged by itself\n");
+  const id = await repository.commit(merge.tree, [automatic], merge.message);
+  const [own] = await history.commits([id, `^${automatic}`], { lines: true });
+  return { ...merge, id, parents: [automatic], files: own?.files ?? [] };
 }
 
 /** A commit on top of this one that takes it back. */
@@ -47,7 +67,7 @@ export interface Replayed {
 }
 
 /**
- * Copies commits onto another, oldest first, and leaves out merges and what conflicts. The same input gives the same
+ * Copies commits onto another, oldest first, and leaves out plain merges and what conflicts. The same input gives the same
  * commits, so the user's `merge` and a lane that follows the base agree.
  */
 export async function replay(
@@ -60,7 +80,8 @@ export async function replay(
   let head = { id: onto, tree: start?.tree ?? "", committedAt: start?.committedAt ?? 0 };
   const result: Omit<Replayed, "head"> = { copies: [], conflicting: [] };
   const trees = new Map(commits.map(({ id, tree }) => [id, tree]));
-  for (const commit of commits.filter(({ parents }) => parents.length < 2)) {
+  for (const given of commits.filter((each) => each.parents.length < 2 || isTodosMerge(each))) {
+    const commit = isTodosMerge(given) ? await ownWorkOf(history, given) : given;
     const [parent] = commit.parents;
     let picked: Picked;
     if (result.conflicting.some((earlier) => needs(commit, earlier.commit))) picked = { conflicts: [] };
@@ -93,4 +114,37 @@ function copyOf(
     GIT_AUTHOR_DATE: author.date,
     GIT_COMMITTER_DATE: `@${at} +0000`,
   });
+}
+
+/**
+ * Puts the pending entries on the base. Where an agent has resolved a merge and nothing before that has changed, that
+ * much of the history is kept as it is, so that the conflict need not be resolved again.
+ */
+export async function replayPending(
+  history: History,
+  base: string,
+  entries: Entry[],
+  needs?: Parameters<typeof replay>[3],
+): Promise<Replayed> {
+  const intact = new Set<string>();
+  const ids = new Set(entries.map(({ commit }) => commit.id));
+  for (const { commit, fate } of entries)
+    if (!needsCarry([{ commit, fate }]) && commit.parents.every((id) => intact.has(id) || !ids.has(id)))
+      intact.add(commit.id);
+  const resolved = entries.findLast(({ commit }) => intact.has(commit.id) && isTodosMerge(commit))?.commit;
+  const start = resolved && (await joined(history, base, resolved.id));
+  const kept = resolved && start ? await history.commits([resolved.id, `^${base}`]) : [];
+  const rest = entries.flatMap(({ commit, fate }) =>
+    fate === "pending" && !kept.some(({ id }) => id === commit.id) ? commit : [],
+  );
+  const result = await replay(history, start ?? base, rest, needs);
+  return { ...result, copies: [...kept.map((commit) => ({ commit, copy: commit.id })), ...result.copies] };
+}
+
+/** The later of two commits, or else a merge of them. Undefined if they conflict. */
+export async function joined({ repository }: History, ours: string, theirs: string): Promise<string | undefined> {
+  const later = await laterOf(repository.top, ours, theirs);
+  if (later) return later;
+  const { tree, isClean } = await trialMerge(repository.top, ours, theirs);
+  return tree && isClean ? repository.commit(tree, [ours, theirs], "Merge the work that has landed\n") : undefined;
 }

@@ -1,8 +1,9 @@
 // What has landed and is not in the user's branch. `review`, `merge`, the report and the lanes all ask here.
 
 import type { Board } from "../../control/board.js";
+import { noteBase } from "../../control/landing/base-history.js";
 import { lastCarry } from "../../control/landing/carried.js";
-import { commitsOfRemoved, REMOVED } from "../../control/landing/removed-work.js";
+import { commitsOfRemoved, describeRemoval, isRecent, REMOVED } from "../../control/landing/removed-work.js";
 import type { Session } from "../../control/session.js";
 import { describeDropped } from "../../kernel/history/carry.js";
 import { type Commit, todosOf } from "../../kernel/history/commit.js";
@@ -12,8 +13,9 @@ import { integrationOf } from "../goal-branch.js";
 import type { IntegrationBranch } from "../integration.js";
 import { Repository } from "../repository.js";
 import { compareWithBase } from "./base.js";
-import { followEditsByHand, keepLostLandings, workIn } from "./by-hand.js";
+import { followEditsByHand } from "./by-hand.js";
 import { History } from "./log.js";
+import { keepLostLandings, workIn } from "./removed.js";
 
 export interface UnmergedTodo {
   todo_id: string;
@@ -21,6 +23,17 @@ export interface UnmergedTodo {
   commits: Commit[];
   /** The base has the todo's work, and this is the revert of it. */
   isRevert: boolean;
+}
+
+export interface Removed {
+  todo_id: string;
+  from: string;
+  reason: string;
+  commits: string[];
+  /** Absent while the integration branch still has it. */
+  ref?: string;
+  /** Otherwise it is no longer listed, and comes back only by its name. */
+  isRecent: boolean;
 }
 
 export interface Unmerged {
@@ -32,7 +45,7 @@ export interface Unmerged {
   /** Commits that people made on the integration branch. */
   others: Commit[];
   /** Done work that the user has taken off a branch. `merge --again` brings it back. */
-  removed: { todo_id: string; from: string; commits: string[] }[];
+  removed: Removed[];
   /** What a person should know about the branches, a sentence each. */
   notes: string[];
 }
@@ -57,8 +70,17 @@ export async function standingOf(session: Session, repository: Repository): Prom
   const base = named || (await resolveCommit(repository.top, "HEAD"));
   const lost = base && (await keepLostLandings(session, history));
   const comparing = tip && base ? compareWithBase(session, history, { base, tip, isLocal: true }) : Promise.resolve([]);
-  const [entries] = await Promise.all([comparing, followEditsByHand(session, history, [base, tip], comparing)]);
+  const [entries] = await Promise.all([comparing, followEditsByHand(session, history, { base, tip }, comparing)]);
+  // The reflog may be cleared before a lane looks, as people do after a leak.
+  const withdrawn = entries.findLast(({ wasInBase }) => wasInBase);
+  if (withdrawn) await rememberBase(session, branch, withdrawn.commit.id);
   return { history, branch, into: (named && policy.base) || "HEAD", base, tip, entries, lost };
+}
+
+/** Tells the board that the base has stood at this commit. On a shared board only the remote's base counts. */
+export async function rememberBase(session: Session, branch: IntegrationBranch, commit: string): Promise<void> {
+  if (branch.remote) return;
+  await session.write(async (board) => board.goal.policy.base && noteBase(board, board.goal.policy.base, commit));
 }
 
 /** Undefined outside a repository. */
@@ -75,7 +97,7 @@ export async function unmergedWork(session: Session): Promise<Unmerged | undefin
     }
   const others = pending.filter(({ marks, parents }) => marks.length === 0 && parents.length < 2);
   const { removed, carry } = await session.read(async (board) => ({
-    removed: await removedWork(board, entries, into),
+    removed: (await removedWork(board, entries, into)).filter(({ isRecent }) => isRecent),
     carry: base && (await lastCarry(board, base)),
   }));
   const notes = [lost, describeDropped(entries, into) ?? carry].flatMap((note) => note || []);
@@ -93,8 +115,24 @@ export async function removedWork(board: Board, entries: Entry[], base: string):
   for (const todo of todos
     .filter(({ reverted }) => !reverted)
     .sort((a, b) => (a.result?.at ?? 0) - (b.result?.at ?? 0))) {
-    const { from = base, commits = await commitsOfRemoved(board, todo, unfollowed) } = known.get(todo.id) ?? {};
-    removed.push({ todo_id: todo.id, from, commits });
+    const stored = known.get(todo.id);
+    const partly = unfollowed.some((each) => each.todo_id === todo.id && each.partly);
+    const work = stored ?? {
+      from: base,
+      partly,
+      commits: await commitsOfRemoved(board, todo, unfollowed),
+      ref: undefined,
+      at: board.now,
+    };
+    const { from, commits, ref, at } = work;
+    removed.push({
+      todo_id: todo.id,
+      from,
+      reason: describeRemoval(work),
+      commits,
+      ref,
+      isRecent: isRecent(board, at),
+    });
   }
   return removed;
 }
