@@ -23,7 +23,7 @@ export function stateOf({ counts, problem, interrupted, paused, running }: Proje
 
 export function countsText({ counts }: ProjectRow): string {
   if (!counts) return "";
-  const { open, claimed, blocked, done } = counts;
+  const { open, claimed, blocked, work_done: done } = counts;
   return `${open} open${claimed > 0 ? ` (${claimed} claimed)` : ""}${blocked > 0 ? ` · ${blocked} blocked` : ""} · ${done} done`;
 }
 

@@ -5,6 +5,7 @@ import { type WrittenBack, writeBack } from "../../control/completion/write-back
 import type { Session } from "../../control/session.js";
 import { whyWaiting } from "../../control/views/todo.js";
 import type { Column, Todo } from "../../kernel/state/model.js";
+import { finishedCounts } from "../../kernel/state/outcome.js";
 import { label } from "../../kernel/state/todo.js";
 import { markdownText } from "../../kernel/text.js";
 import { writePrivateFile } from "../../system/files.js";
@@ -49,7 +50,8 @@ export async function refreshState(session: Session, signal?: AbortSignal): Prom
 }
 
 async function goalAsMarkdown(board: Board): Promise<string> {
-  const { id, policy, counts } = board.goal;
+  const { id, policy } = board.goal;
+  const counts = { ...board.goal.counts, ...finishedCounts(board.goal) };
   const item = (todo: Todo): string => {
     const remark = todo.claim ? `claimed by ${todo.claim.agent}` : (whyWaiting(board, todo) ?? todo.evidence);
     const box = todo.status === "done" ? "x" : " ";
@@ -62,7 +64,7 @@ async function goalAsMarkdown(board: Board): Promise<string> {
   ];
   for (const [title, columns] of SECTIONS) {
     const order = title === "Done" ? "recent" : "urgency";
-    const todos = (await board.todos({ columns, order, limit: SHOWN_PER_SECTION })).filter(
+    const todos = (await board.todos({ columns, order, withoutFolded: true, limit: SHOWN_PER_SECTION })).filter(
       ({ kind }) => kind !== "sync",
     );
     const total = columns.reduce((sum, column) => sum + counts[column], 0);

@@ -23,7 +23,11 @@ export function Todos({ state, ...area }: Area & { state: State }): ReactNode {
     line(border(ends.charAt(0)), join(columns.map(each), border(ends.charAt(1))), border(ends.charAt(2)));
   const heading = ({ name, width, above, below }: ShownColumn): Line => {
     const title = columns.length > 1 ? titleOf(state, name) : join(tabsOf(state), "  ");
-    return rule(width, border, title, (above || below) && dim(above && "↑", below && "↓"));
+    const arrows = (above || below) && dim(above && "↑", below && "↓");
+    const { folded } = state.overview.columns[name];
+    const room = width - widthOf(title) - widthOf(line(arrows)) - (arrows ? 5 : 2);
+    const more = folded > 0 && !state.filter && ` +${folded}${` +${folded} folded`.length <= room ? " folded" : ""}`;
+    return rule(width, border, line(title, dim(more)), arrows);
   };
   const body = Array.from({ length: area.height - 2 }, (_, row) =>
     across("│││", ({ rows, width }) => fit(rows[row]?.text, width)),
