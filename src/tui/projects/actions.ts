@@ -1,4 +1,5 @@
 // What the keys of the page of projects do. To answer, the dashboard moves to the item's goal, and the inbox does the rest.
+
 import { forgetProject } from "../../control/project/other-projects.js";
 import { refusal } from "../../kernel/errors.js";
 import { listOf } from "../../kernel/text.js";
@@ -9,6 +10,7 @@ import type { Dashboard } from "../dashboard.js";
 import type { Confirm, Outcome } from "../dialog.js";
 import { layoutOf } from "../layout.js";
 import { openDiff } from "../pages/diff.js";
+import type { Page } from "../state.js";
 import { inside } from "../views/panel.js";
 import { openedOn, openProjects, show } from "./page.js";
 import { type ActionName, type Entry, isProjectsPage, type ShownRow, selectedEntry } from "./state.js";
@@ -64,12 +66,15 @@ async function enter(dashboard: Dashboard): Promise<Outcome> {
 
 async function leave(dashboard: Dashboard): Promise<void> {
   const { from } = openedOn(dashboard) ?? {};
+  let page: Page | undefined;
   try {
     if (from) await switchTo(dashboard, from.root, from.goalId);
+    page = from?.page;
   } finally {
     // A project that has become unreadable must not trap the person on this page.
-    dashboard.set({ page: undefined, inbox: undefined });
+    dashboard.set({ page, inbox: undefined });
   }
+  if (page) await dashboard.reloadPage();
 }
 
 function goTo(dashboard: Dashboard, { row }: Entry): Promise<void> {

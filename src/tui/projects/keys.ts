@@ -25,7 +25,7 @@ const hasOtherItems = ({ page }: State): boolean =>
 // biome-ignore format: a table reads best with one row to a key
 export const PROJECT_KEYS: KeyTable = [
   { title: "Every project", bindings: [
-    { keys: ["O"], title: "All projects and goals", scopes: ["boards", "inbox"], run: act("open") },
+    { keys: ["O"], title: "All projects and goals", scopes: ["boards", "inbox", "todo", "review", "diff", "log", "events", "spending"], run: act("open") },
     { keys: ["y"], title: "There: approve or retry", scopes: ["projects"], hint: (state) => (isInterrupted(state) ? "start it again" : inbox.wordFor("yes")(asInbox(state))), whyNot: needsItem, keyOnly: true, run: act("sayYes") },
     { keys: ["n"], title: "There: reject or cancel", scopes: ["projects"], hint: (state) => (isInterrupted(state) ? "leave it stopped" : inbox.wordFor("no")(asInbox(state))), whyNot: needsItem, keyOnly: true, run: act("sayNo") },
     { keys: ["w"], title: "There: allow held work", scopes: ["projects"], hint: "allow", whyNot: (state) => inbox.needsHeldWork(asInbox(state)), keyOnly: true, run: act("allow") },

@@ -11,7 +11,7 @@ type Shown = Pick<ProjectsPage, "entries" | "index" | "detailTop">;
 interface Opened {
   watcher: ProjectsWatcher;
   /** Where Esc leads. Answering moves the dashboard to the goal that is answered. */
-  from: { root: string; goalId: string };
+  from: { root: string; goalId: string; page?: Page };
 }
 
 const opened = new WeakMap<Dashboard, Opened>();
@@ -21,6 +21,9 @@ export function openedOn(dashboard: Dashboard): Opened | undefined {
 }
 
 export async function openProjects(dashboard: Dashboard): Promise<void> {
+  const before = dashboard.state.page;
+  // A diff that was opened from the list leads back to it.
+  if (isProjectsPage(before?.back)) return dashboard.set({ page: before.back });
   let [isShown, isStale] = [false, false];
   let waiting = 0;
   const follow = (): void => {
@@ -53,7 +56,7 @@ export async function openProjects(dashboard: Dashboard): Promise<void> {
   const entries = entriesOf(watcher.rows);
   const needy = entries.findIndex(({ need }) => need);
   const own = entries.findIndex(({ row }) => row.project === project.root && row.goal_id === goalId);
-  opened.set(dashboard, { watcher, from: { root: project.root, goalId } });
+  opened.set(dashboard, { watcher, from: { root: project.root, goalId, page: before } });
   dashboard.set({ inbox: undefined });
   show(dashboard, { entries, index: needy >= 0 ? needy : Math.max(0, own), detailTop: 0 });
   isShown = true;
