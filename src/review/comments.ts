@@ -12,7 +12,7 @@ import {
   requireDelivered,
 } from "../control/todos/comments.js";
 import { putFollowUp } from "../control/todos/follow-up.js";
-import { subjectOf } from "../control/todos/subject.js";
+import { describeSubject, subjectOf } from "../control/todos/subject.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { parsePatch } from "../kernel/history/patch.js";
@@ -71,6 +71,15 @@ export async function gatheredComments(session: Session): Promise<Map<string, Co
 /** The todo under which `gatheredComments` has the comments on `id`. */
 export function commentedTodo(session: Session, id: string): Promise<string> {
   return session.read(async (board) => (await subjectOf(board, await board.todo(id))).id);
+}
+
+/** What to tell a person who named a gate or a review. */
+export function subjectNote(session: Session, id: string): Promise<string | undefined> {
+  return session.read(async (board) => {
+    const named = await board.todo(id);
+    const subject = await subjectOf(board, named);
+    return subject.id === named.id ? undefined : `This is about ${describeSubject(named, subject)}.`;
+  });
 }
 
 /** Drops the one at `index`, or else all of the todo's. Returns what is left. */

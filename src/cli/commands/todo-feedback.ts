@@ -5,7 +5,7 @@ import { label, shortId } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
 import type { Comment } from "../../review/comments.js";
 import { action, type Invocation, wholeNumber } from "../action.js";
-import { lines, notes } from "../output.js";
+import { lines, notes, say } from "../output.js";
 
 const TODO = "the todo: 14, #14 or todo_14";
 
@@ -34,8 +34,9 @@ export function addFeedbackCommands(todo: Command): void {
         .argument("<id>", TODO)
         .argument("<text>", "what to change"),
     ),
-    async ({ session, args: [id = "", text = ""], options }: Invocation<PlaceFlags>) => {
+    async ({ session, args: [id = "", text = ""], options, format }: Invocation<PlaceFlags>) => {
       feedback = await load();
+      if (format === "text") await saySubject(await session(), id);
       return feedback.followUp(await session(), id, commentOf(text, options), { cwd: process.cwd() });
     },
     ({ todo_id, added, follows, warnings = [] }) =>
@@ -58,13 +59,20 @@ export function addFeedbackCommands(todo: Command): void {
       .option("--send", "send them: as a follow-up, as requested changes, or to the lane that is working on it")
       .option("--drop <n>", "drop the comment with this number", wholeNumber)
       .option("--clear", "drop all of the todo's comments"),
-    async ({ session, args: [id, text], options }: Invocation<CommentFlags>) => {
+    async ({ session, args: [id, text], options, format }: Invocation<CommentFlags>) => {
       requireOneThing(id, text, options);
       feedback = await load();
+      if (format === "text" && id !== undefined) await saySubject(await session(), id);
       return comment(await session(), id, text === undefined ? undefined : commentOf(text, options), options);
     },
     (result) => ("as" in result ? feedback.describeSent(result) : listText(result)),
   );
+}
+
+/** Before the command acts, since a refusal would name the other todo too. */
+async function saySubject(session: Session, id: string): Promise<void> {
+  const note = await feedback.subjectNote(session, id);
+  if (note) say(note, process.stderr);
 }
 
 function withPlace(command: Command): Command {

@@ -18,6 +18,8 @@ const messageSchema = z.object({
   token: z.optional(z.string()),
   /** For comments: the text of the todo that they become, if the work is finished before its agent reads them. */
   follow_up: z.optional(z.string()),
+  /** For comments: the person's own words, without the instructions and quotes around them. */
+  gist: z.optional(z.string()),
 });
 export type Message = z.infer<typeof messageSchema>;
 
@@ -38,7 +40,12 @@ export async function queuedFor(board: Board, laneId: string): Promise<Message[]
   return queue.map((message) => ({ ...message, text: restoreHome(message.text, board.paths.home) }));
 }
 
-export async function queueMessage(board: Board, laneId: string, text: string, follow_up?: string): Promise<string> {
+export async function queueMessage(
+  board: Board,
+  laneId: string,
+  text: string,
+  comments?: Pick<Message, "follow_up" | "gist">,
+): Promise<string> {
   const queue = await queuedFor(board, laneId);
   if (queue.length >= MOST_QUEUED) {
     const hint = `Wait for its next turn, or drop them: loopx lane send ${laneId} --clear`;
@@ -48,7 +55,7 @@ export async function queueMessage(board: Board, laneId: string, text: string, f
   const running = (await board.claimed()).find(({ claim }) => claim.supervised && claim.agent === laneId);
   // A turn that only lands or merges has no agent, so the message is for the lane's next one.
   const token = running && !needsNoAgent(running) ? running.claim.token : undefined;
-  MESSAGES.set(board, laneId, [...queue, { id, text, token, follow_up }], "board");
+  MESSAGES.set(board, laneId, [...queue, { id, text, token, ...comments }], "board");
   return id;
 }
 

@@ -30,6 +30,8 @@ export interface Letter {
   /** The text of the todo, if it takes a new one. */
   title: string;
   body: string;
+  /** The person's own words, in a line. */
+  gist: string;
 }
 
 export interface Route {
@@ -67,17 +69,18 @@ export async function requireCommentable(board: Board, todo: Todo): Promise<void
 }
 
 /** Hands comments to whichever agent can still act on them. */
-export async function deliverComments(board: Board, todo: Todo, { title, body }: Letter): Promise<Route> {
+export async function deliverComments(board: Board, todo: Todo, letter: Letter): Promise<Route> {
+  const { title, body, gist } = letter;
   await requireCommentable(board, todo);
   const { id, claim } = todo;
   if (claim?.supervised && hasReader(todo) && !needsNoAgent(todo) && !claim.queue && !claim.landing) {
-    await queueMessage(board, claim.agent, body, title);
+    await queueMessage(board, claim.agent, body, { follow_up: title, gist });
     return { as: "message", todo_id: id, lane_id: claim.agent };
   }
   // No message reaches a turn that is landing, runs a command, or has no runner.
   const isFollowUp = isDelivered(todo) || (claim && todo.kind !== "monitor");
   const todo_id = isFollowUp ? (await putFollowUp(board, todo, { text: title, detail: body })).todo_id : id;
-  if (!isFollowUp) await sendBack(board, todo, body);
+  if (!isFollowUp) await sendBack(board, todo, letter);
   const { waiting_on } = await board.todo(todo_id);
   return { as: isFollowUp ? "follow_up" : "changes_requested", todo_id, waiting_on };
 }
@@ -87,7 +90,7 @@ function hasReader({ run, kind, origin }: Todo): boolean {
 }
 
 /** The todo's next turn goes on from its saved work, with the comments as a note. */
-async function sendBack(board: Board, todo: Todo, text: string): Promise<void> {
+async function sendBack(board: Board, todo: Todo, { body: text, gist }: Letter): Promise<void> {
   const { id: todo_id, review, claim, status } = todo;
   if (!hasReader(todo) && !review) {
     const message = `No agent does ${label(todo_id)}, so none would read the comments.`;
@@ -101,7 +104,7 @@ async function sendBack(board: Board, todo: Todo, text: string): Promise<void> {
   for (const task of await board.todos({ ids: todo.waiting_on })) {
     if (task.reviews !== todo_id || isFinished(task)) continue;
     if (isClaimed(task)) await endLostTurn(board, task, { ending: "stopped", reason: "A person gave the review." });
-    const report = { kind: "done", evidence: "Changes requested." } as const;
+    const report = { kind: "done", evidence: `Changes requested: ${gist}` } as const;
     await completeWork(board, await board.todo(task.id), { report, by: board.actor.id, delivery: { to: "in_place" } });
   }
   await withdrawQuestions(board, await board.todo(todo_id), asksForVerdict);

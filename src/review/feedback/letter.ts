@@ -19,6 +19,7 @@ export function letterOf({ id, text }: Todo, comments: (Place & { text: string }
   return {
     // It becomes a commit's subject, where a forge would take a todo's number for an issue's.
     title: `Address ${count} on "${headline(text.split("\n")[0] ?? "", 100)}"`,
+    gist: headline(comments.map((comment) => comment.text).join(" | "), 600),
     body: [comments.some(({ quote }) => quote) ? `${opening} ${LEGEND}` : opening, ...items].join("\n\n"),
   };
 }

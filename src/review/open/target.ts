@@ -6,10 +6,10 @@ import { join } from "node:path";
 import type { Lane, Team } from "../../config/team.js";
 import type { Session } from "../../control/session.js";
 import { idsOf, listLanes, requireLane, requireLocal } from "../../control/team/lanes.js";
-import { subjectOf } from "../../control/todos/subject.js";
+import { describeSubject, subjectOf } from "../../control/todos/subject.js";
 import { refusal } from "../../kernel/errors.js";
 import { namesAgent, withoutHost } from "../../kernel/hosts.js";
-import { label, parseTodoId } from "../../kernel/state/todo.js";
+import { parseTodoId } from "../../kernel/state/todo.js";
 import { headline } from "../../kernel/text.js";
 import { filesOfLane, runningWork } from "../../launcher/panes/lane-diff.js";
 import { worktreeOf } from "../../runtime/lane/files.js";
@@ -59,15 +59,17 @@ async function tipOf(session: Session, repository: Repository): Promise<Target> 
 }
 
 async function todoTarget(session: Session, team: Team, repository: Repository, id: string): Promise<Target> {
-  const todo = await session.read(async (board) => subjectOf(board, await board.todo(id)));
+  const named = await session.read((board) => board.todo(id));
+  const todo = await session.read((board) => subjectOf(board, named));
+  const name = describeSubject(named, todo);
   const running = await runningWork(session, todo.id);
   const commit = running ? await commitFiles(repository, running.files.worktree) : await todoCommit(session, todo.id);
   if (!commit) {
     const hint = `To open ${todo.claim ? `its lane: loopx open ${todo.claim.agent}, or ` : ""}the tip: loopx open`;
-    throw refusal("no_work", `${label(todo.id)} has no work in this repository to open.`, hint);
+    throw refusal("no_work", `${name}${named.id === todo.id ? "" : ","} has no work in this repository to open.`, hint);
   }
   const author = running ? todo.claim?.agent : (todo.review?.author ?? todo.saved?.agent ?? todo.result?.by);
-  const title = `${label(todo.id)} (${headline(todo.text, 60)})${running ? ", with its edits so far" : ""}`;
+  const title = `${name} (${headline(todo.text, 60)})${running ? ", with its edits so far" : ""}`;
   return { name: todo.id, title, commit, author: laneNamed(team, author) };
 }
 

@@ -92,8 +92,12 @@ export class TurnMailbox {
     const fresh = ids.filter((id) => !this.delivered.has(id));
     for (const id of fresh) {
       this.delivered.add(id);
-      const text = this.queued.find((message) => message.id === id)?.text;
-      if (text) this.turn.context.log.say("step", `Delivered your message: ${clip(text, 300)}`);
+      const { text, gist } = this.queued.find((message) => message.id === id) ?? {};
+      if (text)
+        this.turn.context.log.say(
+          "step",
+          `Delivered your ${gist ? "comments" : "message"}: ${clip(gist ?? text, 300)}`,
+        );
     }
     if (fresh.length > 0) void this.sync();
   }
