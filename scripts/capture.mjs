@@ -18,6 +18,7 @@ const IN_DOCS = {
   "inbox-80x24": "dashboard-inbox",
   "todo-80x24": "dashboard-todo",
   "diff-80x24": "dashboard-diff",
+  "review-120x32": "dashboard-review",
 };
 /** Each view: the keys that lead to it from the one before, and what shows once it is there. */
 const TOUR = [
@@ -26,6 +27,7 @@ const TOUR = [
   ["todo", ["\x1b", "\x1b", "/truncate\r", "\r"], "Evidence"],
   ["diff", "d", "changed"],
   ["filter", ["\x1b", "\x1b"], "/truncate"],
+  ["review", ["\x1b", "R"], /\d+ landed/],
   ["new", ["\x1b", "nAdd title(text)"], "Add title"],
   ["claim", ["\x1b", "hjc"], "Hand it to"],
   ["stop", ["\x1b", "1x"], "Stop builder-1"],

@@ -1,11 +1,18 @@
 // `loopx review` for a person who has five minutes: the riskiest work in full, the rest a line each.
 
-import { formatUsd } from "../control/quota/amounts.js";
-import { type Account, reportedText, wholeText } from "../control/views/account.js";
-import { describeEffort, describeOutcome, describeSize } from "../control/views/account-words.js";
+import type { Account, Statement } from "../control/views/account.js";
+import {
+  type AccountPart,
+  describeEffort,
+  describeOutcome,
+  describeSize,
+  describeTotalCost,
+  partsOf,
+} from "../control/views/account-words.js";
 import { shortProof } from "../control/views/findings.js";
 import type { NamedTodo, WaitingTodo } from "../control/views/unfinished.js";
 import { describeVerdict } from "../control/views/verdicts.js";
+import { tellingLines } from "../kernel/check-output.js";
 import { caveatsIn, caveatText, passagesOf } from "../kernel/state/caveats.js";
 import { describeFlag, describeProof } from "../kernel/state/findings.js";
 import { label, shortId } from "../kernel/state/todo.js";
@@ -14,7 +21,7 @@ import type { ReviewedTodo, TodoReview, WorkReview } from "../review/list.js";
 import { lines } from "./output.js";
 import { fit, widthOf, wrap } from "./wrap.js";
 
-const SHOWN = { full: 10, brief: 20, named: 10, queued: 3, files: 6, flags: 5, accounts: 3 };
+const SHOWN = { full: 10, brief: 20, named: 10, queued: 3, files: 6, flags: 5, accounts: 3, cause: 4, causes: 16 };
 /** A longer last message is left to `review ID`, and only its caveats are in the list. */
 const SHORT_MESSAGE = 400;
 const INDENT = "    ";
@@ -48,7 +55,7 @@ export function reviewText(review: WorkReview, width: number, all = false): stri
     ),
     page.section(
       "Failed",
-      failed.map((todo) => page.named(todo, lastLine(todo.output))),
+      failed.map((todo) => page.named(todo, todo.output)),
       { count: counts.failed },
     ),
     page.section("Needs you", asked, { count: counts.person }),
@@ -81,9 +88,12 @@ export function todoReviewText(todo: TodoReview, width: number): string {
   const hasProof = todo.proof !== null || (!todo.reverted && todo.checked_in !== null);
   const proof = { ...todo, proof: todo.proof ?? undefined, checked_in: todo.checked_in ?? undefined };
   const where = todo.unmerged && todo.outcome ? "landed, and not in your branch yet" : describeOutcome(todo);
+  const { failure } = todo;
   const steps = lines(
     (todo.commit ?? !todo.outcome) && `Its diff: loopx todo diff ${id}`,
     todo.outcome && !todo.reviewed && `Mark it:  loopx review ${id} --mark`,
+    failure?.output && `Output:   loopx todo show ${id}`,
+    failure && `Next:     ${failure.command}${todo.goal_flag}`,
   );
   return lines(
     `${page.work(todo)}\n`,
@@ -92,6 +102,8 @@ export function todoReviewText(todo: TodoReview, width: number): string {
     todo.commits.length > 0 &&
       page.wrap(todo.commits.map((commit) => commit.slice(0, 12)).join(" "), `${INDENT}Commits: `),
     ...todo.failures.map((reason) => page.wrap(reason, `${INDENT}Failed:  `)),
+    failure && page.wrap(failure.reason, `${INDENT}Blocked: `),
+    failure?.output && page.output(failure.output, SHOWN.causes),
     steps && `\n${steps}`,
   );
 }
@@ -99,14 +111,12 @@ export function todoReviewText(todo: TodoReview, width: number): string {
 function overview({ from, into, todos, counts }: WorkReview, uncommitted: number, branches: number): string {
   const count = (test: (todo: ReviewedTodo) => boolean, what: string): string | false =>
     todos.some(test) && `${todos.filter(test).length} ${what}`;
-  const priced = todos.flatMap(({ cost_usd }) => cost_usd ?? []);
-  const isPartial = todos.some(({ unpriced_turns }) => unpriced_turns > 0);
   const landed = [
     count(({ flags }) => flags.length > 0, "flagged"),
     count(({ proof }) => proof === "unchecked", "unchecked"),
     count(({ caveats }) => caveats.length > 0, "with caveats"),
     count(({ reviewed }) => reviewed, "reviewed"),
-    priced.length > 0 && `${isPartial ? "at least " : ""}${formatUsd(priced.reduce((sum, usd) => sum + usd, 0))}`,
+    describeTotalCost(todos),
   ];
   const besides = [
     counts.failed > 0 && `${counts.failed} failed`,
@@ -140,10 +150,6 @@ function nextSteps({ todos, others, goal_flag }: WorkReview, works: Work[]): str
   );
 }
 
-function lastLine(output: string | null): string | undefined {
-  return output?.trim().split("\n").at(-1);
-}
-
 class Page {
   constructor(
     private readonly width: number,
@@ -168,14 +174,21 @@ class Page {
     return `${left}${" ".repeat(this.width - widthOf(left) - widthOf(right))}${right}`.trimEnd();
   }
 
-  named({ todo_id, text, reason, command, caveats = [] }: NamedTodo & { caveats?: string[] }, output?: string): string {
+  named(
+    { todo_id, text, reason, command, caveats = [] }: NamedTodo & { caveats?: string[] },
+    output?: string | null,
+  ): string {
     return lines(
       this.wrap(text, `${label(todo_id)} `, INDENT),
       this.wrap(reason),
-      output && fit(`${INDENT}| ${oneLine(output)}`, this.width),
+      output && this.output(output, SHOWN.cause),
       ...caveats.map((caveat) => this.caveat(caveat)),
       `${INDENT}→ ${command}`,
     );
+  }
+
+  output(text: string, most: number): string {
+    return lines(...tellingLines(text, most).map((line) => fit(`${INDENT}| ${oneLine(line)}`, this.width)));
   }
 
   /** What is reviewed comes last, since it needs no second look. */
@@ -208,23 +221,17 @@ class Page {
       ...describeEffort(work),
     ];
     const shown = all ? accounts : accounts.slice(-SHOWN.accounts);
-    const said = shown.map((each) =>
-      all || (each.last_message ?? "").length <= SHORT_MESSAGE ? wholeText(each) : reportedText(each),
-    );
-    // Otherwise the last report would read as part of the earlier try.
-    const heading = (index: number): string =>
-      shown[index - 1]?.superseded && !shown[index]?.superseded ? "In the end:\n" : "";
-    const seen = new Set(caveatsIn(said));
-    const isCut = shown.length < accounts.length || shown.some((each, index) => said[index] !== wholeText(each));
+    const isLong = ({ last_message }: Statement): boolean => !all && (last_message ?? "").length > SHORT_MESSAGE;
+    const parts = partsOf(shown.map((each) => (isLong(each) ? { ...each, last_message: null } : each)));
+    const seen = new Set(caveatsIn(parts.map(({ text }) => text)));
+    const isCut = shown.length < accounts.length || shown.some(isLong);
     return lines(
       this.wrap(all ? titleOf(work) : headline(titleOf(work), 240), `${label(todo_id)} `, INDENT),
       this.wrap(facts.filter(Boolean).join(" · ")),
       ...flags.slice(0, all ? undefined : SHOWN.flags).map((flag) => this.wrap(describeFlag(flag), `${INDENT}! `)),
       !all && flags.length > SHOWN.flags && `${INDENT}! and ${flags.length - SHOWN.flags} more`,
       files.length > 0 && this.wrap(listOf(files, all ? files.length : SHOWN.files), `${INDENT}Files: `),
-      ...(accounts.length > 0
-        ? said.map((text, index) => this.account(heading(index) + text))
-        : [work.summary && this.wrap(work.summary)]),
+      ...(accounts.length > 0 ? parts.map((part) => this.account(part)) : [work.summary && this.wrap(work.summary)]),
       ...work.caveats.filter((caveat) => !seen.has(caveat)).map((caveat) => this.caveat(caveat)),
       isCut && `${INDENT}> … it said more: ${more}`,
       ...verdicts.map((verdict) => {
@@ -235,12 +242,17 @@ class Page {
   }
 
   /** The account whole, with each caveat on a line of its own where it stands. */
-  private account(text: string): string {
+  private account({ label, text }: AccountPart): string {
     const quoted = `${INDENT}> `;
+    const passages = passagesOf(text).filter((part) => part.text.trim());
+    const heading = label && `${INDENT}${label}:`;
+    const isInline = heading && !passages[0]?.caveat;
     return lines(
-      ...passagesOf(text).map((part) =>
-        part.caveat ? this.caveat(caveatText(part.text)) : part.text.trim() && this.wrap(part.text, quoted, quoted),
-      ),
+      !isInline && heading,
+      ...passages.map((part, index) => {
+        if (part.caveat) return this.caveat(caveatText(part.text));
+        return this.wrap(part.text, isInline && index === 0 ? `${heading} ` : quoted, quoted);
+      }),
     );
   }
 

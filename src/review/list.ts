@@ -1,10 +1,17 @@
 // What has landed and is not in the user's branch, with what failed and what waits.
 
-import { setReviewMark } from "../control/landing/review-marks.js";
+import { reviewMarks, setReviewMark } from "../control/landing/review-marks.js";
 import { goalFlag } from "../control/project/goal-in-use.js";
 import type { Session } from "../control/session.js";
 import { type Account, accountsOf, submissionOf, withSubmission } from "../control/views/account.js";
-import { type NamedTodo, type Unfinished, unfinishedWork } from "../control/views/unfinished.js";
+import {
+  type FailedTodo,
+  failedTodo,
+  hasFailed,
+  type NamedTodo,
+  type Unfinished,
+  unfinishedWork,
+} from "../control/views/unfinished.js";
 import { requirePerson } from "../kernel/authority.js";
 import { refusal } from "../kernel/errors.js";
 import { type Change, changeOf, commitsOfWork } from "../kernel/history/change.js";
@@ -12,8 +19,9 @@ import { type Commit, subjectOf } from "../kernel/history/commit.js";
 import { evolveTodo } from "../kernel/state/evolve-todo.js";
 import { SYSTEM, type Todo } from "../kernel/state/model.js";
 import { byRisk } from "../kernel/state/risk.js";
-import { label, newSpec, shortId } from "../kernel/state/todo.js";
+import { label, newSpec, parseTodoId, shortId } from "../kernel/state/todo.js";
 import { headline } from "../kernel/text.js";
+import { allowableWork } from "../kernel/turn/guard.js";
 import { History } from "../workspace/history/log.js";
 import { type Unmerged, type UnmergedTodo, unmergedWork } from "../workspace/history/unmerged.js";
 import { Repository } from "../workspace/repository.js";
@@ -98,13 +106,15 @@ export function reviewedTodos(session: Session, unmerged: UnmergedTodo[]): Promi
       return todo.kind === "sync" || (todo.reverted && !isRevert) ? [] : todo;
     });
     const accounts = await accountsOf(board, shown, { commits: (id) => commitsOf(id).length });
+    const isReviewed = await reviewMarks(board);
     return accounts
       .map((account): ReviewedTodo => {
         const change = changeOf(commitsOf(account.todo_id));
         const reverted = byId.get(account.todo_id)?.isRevert ?? false;
+        const todo = known.get(account.todo_id);
         return {
           ...account,
-          ...(reverted && asRevert(account)),
+          ...(reverted && { ...asRevert(account), reviewed: todo !== undefined && isReviewed(todo, true) }),
           ...change,
           commit: change.commits.at(-1) ?? "",
           reverted,
@@ -131,17 +141,20 @@ export type TodoReview = Omit<ReviewedTodo, "commit"> & {
   commit: string | null;
   /** It is among the todos of `reviewWork`. */
   unmerged: boolean;
+  /** Why it is blocked, unless it has work that waits for a verdict. */
+  failure: FailedTodo | null;
   goal_flag: string;
 };
 
 /** One todo in full, wherever its work is. */
 export async function reviewOne(session: Session, id: string): Promise<TodoReview> {
   const todo = await session.read((board) => board.todo(id));
-  if (!submissionOf(todo)) withWork(todo);
+  const failure = hasFailed(todo) && !allowableWork(todo) ? failedTodo(todo) : null;
+  if (!failure && !submissionOf(todo)) withWork(todo);
   const pending = (await unmergedWork(session))?.todos.filter(({ todo_id }) => todo_id === todo.id);
   const [listed] = await reviewedTodos(session, pending ?? []);
   const goal_flag = await goalFlag(session);
-  if (listed) return { ...listed, ...withSubmission(listed, todo), unmerged: true, goal_flag };
+  if (listed) return { ...listed, ...withSubmission(listed, todo), unmerged: true, failure, goal_flag };
   const [account] = (await session.read((board) => accountsOf(board, [todo]))) as [Account];
   const [repository, commit = null] = [Repository.around(session.project.root), todo.result?.commit];
   const ids = account.accounts.flatMap((each) => each.commit ?? []);
@@ -154,22 +167,31 @@ export async function reviewOne(session: Session, id: string): Promise<TodoRevie
     commit,
     reverted: todo.reverted !== undefined,
     unmerged: false,
+    failure,
     goal_flag,
   };
 }
 
 /** The mark lapses when more work of that todo lands. */
-export function markReviewed(session: Session, ids: string[], reviewed = true): Promise<{ todo_ids: string[] }> {
+export async function markReviewed(session: Session, ids: string[], reviewed = true): Promise<{ todo_ids: string[] }> {
+  requirePerson(session.actor, "mark work as reviewed");
+  const reverts = await pendingReverts(session, ids);
   return session.write(async (board) => {
-    requirePerson(board.actor, "mark work as reviewed");
     const todos = new Map<string, Todo>();
     for (const id of ids) {
       const todo = withWork(await board.todo(id));
       todos.set(todo.id, todo);
     }
-    for (const todo of todos.values()) await setReviewMark(board, todo, reviewed);
+    for (const todo of todos.values()) await setReviewMark(board, todo, reviewed, reverts.includes(todo.id));
     return { todo_ids: [...todos.keys()] };
   });
+}
+
+/** A todo that was done again may still be listed as its revert. Only git knows, and it is asked only then. */
+async function pendingReverts(session: Session, ids: string[]): Promise<string[]> {
+  const query = { todoIds: ids.map(parseTodoId), types: ["work_reverted"], limit: 1 };
+  if ((await session.read((board) => board.tx.events(query))).length === 0) return [];
+  return (await unmergedWork(session))?.todos.flatMap(({ todo_id, isRevert }) => (isRevert ? todo_id : [])) ?? [];
 }
 
 function withWork(todo: Todo): Todo {

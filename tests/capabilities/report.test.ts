@@ -89,6 +89,6 @@ test("spending is summed by lane within the period, and an unknown cost is never
     "claude: 2 turns, 2 slots, 3k tokens, $0.30",
     "codex: 1 turn, 1 slot, 500 tokens, cost unknown",
   ]);
-  const quiet = await user.read((board) => gather(board, clock.now - 3_600_000, clock.now - 600_000));
+  const quiet = await user.read((board) => gather(board, clock.now - 3_600_000, clock.now - 600_000, ""));
   expect(asPage(quiet)).toContain("Nothing landed in this period.");
 });

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import type { Session } from "../../control/session.js";
 import { writePrivateFile } from "../../system/files.js";
 import { shortHash } from "../../system/ids.js";
@@ -19,7 +20,8 @@ export async function writeReport(
   if (existsSync(location)) return { delivered: false, location };
   const [since, until] = [Date.parse(report.since), Date.parse(report.until)];
   if (since < until) {
-    const whole = await session.read((board) => gather(board, since, until));
+    const flag = await goalFlag(session);
+    const whole = await session.read((board) => gather(board, since, until, flag));
     writePrivateFile(`${stem}.html`, asPage(whole, await changesIn(session, whole)));
   }
   writePrivateFile(location, `${asMarkdown(report)}\n`);

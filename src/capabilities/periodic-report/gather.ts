@@ -1,15 +1,17 @@
 import type { Board } from "../../control/board.js";
 import { inboxOf } from "../../control/gates/inbox.js";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import { type QuotaView, quotaView } from "../../control/quota/budget.js";
 import { type Spent, spentIn } from "../../control/quota/spending.js";
 import type { Session } from "../../control/session.js";
 import { listLanes } from "../../control/team/lanes.js";
 import { whyWaiting } from "../../control/views/todo.js";
 import { commandFor, withoutQuestion } from "../../control/views/unfinished.js";
+import { tailWithCause } from "../../kernel/check-output.js";
 import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/state/model.js";
 import { finishedCounts } from "../../kernel/state/outcome.js";
 import { isFinished } from "../../kernel/state/todo.js";
-import { headline, printable, tail } from "../../kernel/text.js";
+import { headline, printable } from "../../kernel/text.js";
 import { parseSeconds } from "../../system/duration.js";
 import { groupBy } from "../../system/group-by.js";
 import {
@@ -39,6 +41,8 @@ export interface Span extends Named, Pick<Turn, "agent" | "started_at" | "ended_
 /** One period of a goal. The lists are truncated; `counts` are the full totals. */
 export interface Report extends ScriptLists {
   goal_id: string;
+  /** What a command needs in order to mean this goal: ` --goal-id G`, or nothing if that is the goal in use. */
+  goal_flag: string;
   objective: string;
   since: string;
   until: string;
@@ -54,13 +58,14 @@ export interface Report extends ScriptLists {
   timeline: Span[];
 }
 
-export function reportOfLast(session: Session, since = "24h"): Promise<Report> {
+export async function reportOfLast(session: Session, since = "24h"): Promise<Report> {
   const length = parseSeconds(since) * 1000;
-  return session.read((board) => gather(board, Math.max(0, board.now - length), board.now));
+  const flag = await goalFlag(session);
+  return session.read((board) => gather(board, Math.max(0, board.now - length), board.now, flag));
 }
 
 /** What happened after `since` and up to `until`, and how things stand now. */
-export async function gather(board: Board, since: number, until: number): Promise<Report> {
+export async function gather(board: Board, since: number, until: number, goal_flag: string): Promise<Report> {
   const turns = (await board.turnsSince(since)).filter(({ ended_at }) => ended_at <= until);
   const running = (await board.claimed()).filter(({ claim }) => claim.claimed_at < until);
   const ended = await board.todos({ ids: [...new Set(turns.map(({ todo_id }) => todo_id))] });
@@ -85,6 +90,7 @@ export async function gather(board: Board, since: number, until: number): Promis
 
   return {
     goal_id: board.goal.id,
+    goal_flag,
     objective: headline(board.goal.policy.objective, 400),
     since: new Date(since).toISOString(),
     until: new Date(until).toISOString(),
@@ -94,7 +100,7 @@ export async function gather(board: Board, since: number, until: number): Promis
     failed: await describeFailures(board, failures, until),
     waiting: inbox.items.map(({ kind, id, text, cause, detail }) => {
       const why = kind === "gate" || kind === "reminder" ? "" : withoutQuestion(cause ?? detail ?? "");
-      const command = commandFor(kind, id);
+      const command = commandFor(kind, id) + goal_flag;
       return { id, text: headline(text, TEXT_BYTES), cause: headline(why, TEXT_BYTES) || null, command };
     }),
     lanes: [...byLane]
@@ -150,7 +156,7 @@ async function describeFailures(board: Board, failures: Map<string, number>, unt
       return isFault ? (event.failure ?? { reason: event.turn.reason ?? "" }) : [];
     });
     const { reason = "", output } = causes.at(-1) ?? {};
-    const shown = output ? tail(printable(output), SHOWN.output) : null;
+    const shown = output ? tailWithCause(printable(output), SHOWN.output) : null;
     failed.push({ ...named(todo), times, reason: headline(reason, TEXT_BYTES), output: shown, status: todo.status });
   }
   // What is still unfinished matters most.

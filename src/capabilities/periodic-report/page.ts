@@ -21,7 +21,7 @@ type Link = (id: string) => Markup;
 
 /** One page that loads nothing and runs nothing. */
 export function asPage(report: Report, changes: Changes = new Map()): string {
-  const { goal_id, objective, waiting, failed } = report;
+  const { goal_id, goal_flag, objective, waiting, failed } = report;
   const { flagged, folded } = report.work;
   const counts = shownCounts(report);
   const works = [...report.work.landed, ...report.work.unlanded]
@@ -30,7 +30,7 @@ export function asPage(report: Report, changes: Changes = new Map()): string {
   const landed = works.filter(({ outcome }) => hasLanded(outcome));
   const unlanded = works.filter((work) => !landed.includes(work));
   const unmerged = works.filter((work) => work.unmerged).length;
-  const row = (work: Work): Markup => workRow(work, changes.get(work.todo_id));
+  const row = (work: Work): Markup => workRow(work, changes.get(work.todo_id), goal_flag);
   const link: Link = (id) =>
     works.some(({ todo_id }) => todo_id === id)
       ? html`<a class="id" href="#${id}">${idOf(id)}</a>`
@@ -48,11 +48,11 @@ ${waiting.length > 0 && html`<section class="card attention" id="waiting"><h2>Wa
 ${
   flagged.length > 0 &&
   html`<section class="card attention"><h2>Flagged</h2>${rows(
-    flagged.map((work) => flaggedRow(work, link)),
+    flagged.map((work) => flaggedRow(work, link, goal_flag)),
     counts.flagged,
   )}</section>`
 }
-<section class="card" id="landed"><h2>Landed<small>${landed.length > 1 ? "riskiest first" : ""}${unmerged > 0 && html`${landed.length > 1 && " · "}${unmerged} not merged yet: <code>loopx review</code>`}</small></h2>${rows(landed.map(row), counts.landed, "Nothing landed in this period.")}</section>
+<section class="card" id="landed"><h2>Landed<small>${landed.length > 1 ? "riskiest first" : ""}${unmerged > 0 && html`${landed.length > 1 && " · "}${unmerged} not merged yet: <code>loopx review${goal_flag}</code>`}</small></h2>${rows(landed.map(row), counts.landed, "Nothing landed in this period.")}</section>
 ${unlanded.length > 0 && html`<section class="card" id="unlanded"><h2>Finished without landing</h2>${rows(unlanded.map(row), counts.unlanded)}</section>`}
 <section class="card" id="failed"><h2>Failed, and why</h2>${rows(
     failed.map((each) => failedRow(each, link)),
@@ -111,9 +111,9 @@ function waitingRow({ id, text, cause, command }: Report["waiting"][number]): Ma
   return html`<li><span class="id">${idOf(id)}</span><div><p>${text}</p><p class="dim">${cause}</p></div><code>${command}</code></li>`;
 }
 
-function flaggedRow({ todo_id, text, flags }: Report["work"]["flagged"][number], link: Link): Markup {
+function flaggedRow({ todo_id, text, flags }: Report["work"]["flagged"][number], link: Link, goalFlag: string): Markup {
   const reasons = flags.map((flag) => html`<p class="warn">${describeFlag(flag)}</p>`);
-  return html`<li>${link(todo_id)}<div><p>${text}</p>${reasons}</div><code>loopx todo diff ${shortId(todo_id)}</code></li>`;
+  return html`<li>${link(todo_id)}<div><p>${text}</p>${reasons}</div><code>loopx todo diff ${shortId(todo_id)}${goalFlag}</code></li>`;
 }
 
 function failedRow({ todo_id, text, times, reason, output, status }: Report["failed"][number], link: Link): Markup {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { goalFlag } from "../../control/project/goal-in-use.js";
 import { defineRecord } from "../../control/records.js";
 import type { Session } from "../../control/session.js";
 import { cancel } from "../../control/todos/edit.js";
@@ -44,10 +45,11 @@ export async function scheduleReports(session: Session, every: string, providerI
 async function perform({ session, todo, signal, write }: Runner): Promise<StepDone> {
   const { provider } = dataOf(monitorData, todo);
   const period = (todo.cadence_seconds ?? 1) * 1000;
+  const flag = await goalFlag(session);
   const { until, report } = await session.read(async (board) => {
     const until = todo.created_at + Math.floor((board.now - todo.created_at) / period) * period;
     const since = (await schedules.get(board, provider))?.sent_until ?? todo.created_at - period;
-    return { until, report: since < until ? await gather(board, since, until) : undefined };
+    return { until, report: since < until ? await gather(board, since, until, flag) : undefined };
   });
   const dueAt = until + period;
   if (!report) return { evidence: "This period's report was sent before.", dueAt };

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { describeCost, formatTokens } from "../../control/quota/amounts.js";
 import { describeOutcome } from "../../control/views/account-words.js";
 import { shortProof } from "../../control/views/findings.js";
+import { tellingLines } from "../../kernel/check-output.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, markdownText, plural } from "../../kernel/text.js";
@@ -69,8 +70,11 @@ export function asMessage(report: Report, { local = false } = {}): ReportMessage
         "Failed",
         counts.failed,
         failed.map(({ todo_id, text, times, reason, output, status }) => {
-          const last = output ? ` [${headline(output.trim().split("\n").at(-1) ?? "", 160)}]` : "";
-          return `${idOf(todo_id)}${text} (${howOften(times)}, now ${status}): ${reason}${last}`;
+          // A message that leaves this machine quotes as little as it can.
+          const cause = output
+            ? ` [${headline(tellingLines(output, local ? 3 : 1).join(" | "), local ? 300 : 160)}]`
+            : "";
+          return `${idOf(todo_id)}${text} (${howOften(times)}, now ${status}): ${reason}${cause}`;
         }),
       ),
       ...section(

@@ -16,7 +16,7 @@ import type { Work } from "./work-lists.js";
 const FILES_NAMED = 12;
 const PROOF_TONES: Record<string, string> = { proven: "good", unchecked: "warn" };
 
-export function workRow(work: Work, change: ShownChange | undefined): Markup {
+export function workRow(work: Work, change: ShownChange | undefined, goalFlag: string): Markup {
   const { todo_id, text, by, flags, accounts, verdicts, failures } = work;
   const proof = proofWord(work);
   const facts = [
@@ -33,7 +33,7 @@ ${flags.map((flag) => html`<p class="warn">${describeFlag(flag)}</p>`)}
 ${accounts.map(statement)}
 ${verdicts.map((verdict) => html`<p class="verdict"><span class="${verdict.approved ? "good" : "warn"}">${describeVerdict(verdict)}</span>${verdict.note && `: ${verdict.note}`}</p>`)}
 ${failures.length > 0 && html`<details><summary>What failed on the way</summary><pre>${failures.join("\n")}</pre></details>`}
-${change && change.files.length > 0 && diffPart(todo_id, change)}</div></li>`;
+${change && change.files.length > 0 && diffPart(todo_id, change, goalFlag)}</div></li>`;
 }
 
 function whereabouts(work: Work, change: ShownChange | undefined): (Markup | string | false | undefined)[] {
@@ -63,8 +63,8 @@ function marked(text: string): Markup[] {
   return passagesOf(text).map((part) => (part.caveat ? html`<mark>${part.text}</mark>` : html`${part.text}`));
 }
 
-function diffPart(id: string, { files, diff }: ShownChange): Markup {
-  const command = html`<code>loopx todo diff ${shortId(id)}</code>`;
+function diffPart(id: string, { files, diff }: ShownChange, goalFlag: string): Markup {
+  const command = html`<code>loopx todo diff ${shortId(id)}${goalFlag}</code>`;
   if (!diff) return html`<p class="dim">${listOf(files, FILES_NAMED)} · ${command}</p>`;
   return html`<details><summary>Diff: ${listOf(files, FILES_NAMED)}</summary><pre class="diff">${diffRows(diff.patch)}</pre>
 ${diff.cut && html`<p class="dim">It is cut short here. All of it: ${command}</p>`}</details>`;

@@ -1,8 +1,8 @@
 // Tells one failure from another by the lines of output that report it.
 
+import { isPassingLine } from "../../kernel/check-output.js";
+
 const TROUBLE = /fail|error|not ok|panic|exception|assert|warning|[✗✘✖×]/i;
-/** A test that passes may have "error" in its name. */
-const SUCCESS = /^(ok\b|[✓✔√]|# Subtest|=== RUN|--- PASS|PASS\b)|\bPASSED\b|\.\.\. ok$/;
 const MOST = 60;
 
 /** Lines without what differs between two runs: counts, times, line numbers, hashes, the lane and temporary folders. */
@@ -21,6 +21,6 @@ export function symptomsIn(output: string, worktree: string): string[] {
         .slice(0, 200),
     )
     .filter(Boolean);
-  const troubles = lines.filter((line) => TROUBLE.test(line) && !SUCCESS.test(line));
+  const troubles = lines.filter((line) => TROUBLE.test(line) && !isPassingLine(line));
   return [...new Set(troubles.length > 0 ? troubles : lines)].slice(-MOST);
 }

@@ -3,6 +3,7 @@ import { formatTokens, formatUsd } from "../../control/quota/amounts.js";
 import { listTodos, showTodo, type TodoDetail } from "../../control/todos/list.js";
 import { flagSummary } from "../../control/views/findings.js";
 import type { TodoView } from "../../control/views/todo.js";
+import { causeFirst } from "../../kernel/check-output.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label, parseTodoId } from "../../kernel/state/todo.js";
 import { clip, plural } from "../../kernel/text.js";
@@ -45,6 +46,7 @@ export function addReadCommands(todo: Command): void {
 
 function stateOf(todo: TodoView): string {
   if (todo.claimed_by) return "claimed";
+  if (todo.reverted && todo.status === "cancelled") return "reverted";
   if (todo.status !== "open") return todo.answer?.outcome ?? todo.status;
   if (todo.role === "user") return "for you";
   return todo.ready ? "ready" : "waiting";
@@ -65,8 +67,14 @@ function listText({ todos }: { todos: TodoView[] }): string {
 function listRow(todo: TodoView): string[] {
   const remark = remarkOn(todo);
   const text = `${clip(todo.text, 120)}${remark ? ` (${clip(remark, 100)})` : ""}`;
-  const marks = [todo.proof === "proven" && "proven", flagSummary(todo.flags)].filter(Boolean).join("; ");
+  const findings = [todo.proof === "proven" && "proven", flagSummary(todo.flags)].filter(Boolean).join("; ");
+  // What was found of the work no longer matters once it is gone.
+  const marks = todo.reverted ? revertText(todo, 7) : findings;
   return [label(todo.todo_id), todo.priority, stateOf(todo), marks ? `${text} [${marks}]` : text];
+}
+
+function revertText({ revert_commit }: TodoView, digits: number): string {
+  return revert_commit ? `reverted by ${revert_commit.slice(0, digits)}` : "reverted";
 }
 
 function remarkOn(todo: TodoView): string | null {
@@ -80,6 +88,7 @@ function checkText({ checked, role, validation }: TodoView): string | null {
 }
 
 function detailText({ todo, proof_text, turns, holds }: TodoDetail): string {
+  const commit = todo.commit && `${todo.commit.slice(0, 12)}${todo.branch ? ` on ${todo.branch}` : ""}`;
   const facts = [
     ["waiting", todo.waiting_reason],
     ["claimed by", todo.claimed_by],
@@ -97,7 +106,7 @@ function detailText({ todo, proof_text, turns, holds }: TodoDetail): string {
     ["done by", todo.completed_by],
     ["check", checkText(todo)],
     ["proof", proof_text],
-    ["commit", todo.commit && `${todo.commit.slice(0, 12)}${todo.branch ? ` on ${todo.branch}` : ""}`],
+    ["commit", [commit, todo.reverted && revertText(todo, 12)].filter(Boolean).join(", ")],
     ["pull request", todo.pull_request],
     ["successors", todo.successor_todo_ids.map(label).join(", ")],
     ["superseded by", todo.superseded_by && label(todo.superseded_by)],
@@ -121,7 +130,10 @@ function detailText({ todo, proof_text, turns, holds }: TodoDetail): string {
     section("Why it changes the checks", todo.changes_checks),
     section("Its agent's last message", todo.last_message),
     section("Notes", todo.notes.map(({ by, text }) => `${by}: ${text}`).join("\n")),
-    section("Last failure", todo.last_failure && lines(todo.last_failure.reason, todo.last_failure.output)),
+    section(
+      "Last failure",
+      todo.last_failure && lines(todo.last_failure.reason, causeFirst(todo.last_failure.output ?? "")),
+    ),
     section("Turns", table(turnRows)),
   );
 }

@@ -1,9 +1,9 @@
 // A flake costs no attempt, so repeated ones would go unseen without a notice.
 
 import * as z from "zod/mini";
+import { tailWithCause } from "../../kernel/check-output.js";
 import type { Validation } from "../../kernel/state/model.js";
 import { identityOf, label } from "../../kernel/state/todo.js";
-import { tail } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { defineLiveRow } from "../records.js";
 import { addToBoard } from "../todos/add.js";
@@ -17,7 +17,7 @@ const KEY = "recent";
 /** Counts a flake. Repeated ones become a reminder that holds nothing, and there is one at a time. */
 export async function noteFlake(board: Board, todoId: string | undefined, failure: Validation): Promise<void> {
   const where = `${failure.commands.at(-1)}${todoId ? `, for ${label(todoId)}` : ""}`;
-  const entry = `${where}:\n${tail(failure.output_tail, 1500) || "(no output)"}`;
+  const entry = `${where}:\n${tailWithCause(failure.output_tail, 1500) || "(no output)"}`;
   const identities = [identityOf({ kind: "reminder", text: NOTICE })];
   if ((await board.todos({ identities, columns: ["asking"] })).length > 0) return;
   const seen = [...((await FLAKES.get(board, KEY))?.seen ?? []), entry];

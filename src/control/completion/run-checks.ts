@@ -1,3 +1,4 @@
+import { tailWithCause } from "../../kernel/check-output.js";
 import { type PrivatePaths, redact, restoreHome } from "../../kernel/privacy.js";
 import type { Validation } from "../../kernel/state/model.js";
 import { printable, tail } from "../../kernel/text.js";
@@ -39,7 +40,8 @@ export async function runChecks(checks: Check[], site: CheckSite): Promise<Valid
     let remark = "";
     if (cutShort === "timeout") remark = `\nIt timed out after ${site.timeoutSeconds} seconds.`;
     else if (mustFail && exitCode === 0) remark = "\nThis check must fail, but it passed.";
-    const output_tail = tail(redact(printable(output + remark), site.paths).trim(), passed ? 1000 : undefined);
+    const said = redact(printable(output + remark), site.paths).trim();
+    const output_tail = passed ? tail(said, 1000) : tailWithCause(said);
     const commands = [...validation.commands, mustFail ? `! ${command}` : command];
     Object.assign(validation, { passed, exit_code: exitCode, output_tail, commands });
     if (!passed) break;

@@ -1,7 +1,9 @@
 // What the team should remember. A lesson is written in the same transaction as its cause, so none is missed.
+
 import * as z from "zod/mini";
+import { tellingLines } from "../../kernel/check-output.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { headline, oneLine, tail } from "../../kernel/text.js";
+import { headline } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { defineRecord } from "../records.js";
 
@@ -52,7 +54,7 @@ export async function learnFromFix(board: Board, todo: Todo, evidence: string): 
   const failure = todo.last_failure;
   // A command that is only run again has nothing to teach.
   if (!failure?.reason.startsWith("Validation failed") || todo.run !== undefined) return;
-  const output = failure.output ? ` (${tail(oneLine(failure.output), 250)})` : "";
+  const output = failure.output ? ` (${headline(tellingLines(failure.output).join(" | "), 250)})` : "";
   const text = `"${headline(todo.text, 150)}": ${headline(failure.reason, 150)}${output}. What fixed it: ${headline(evidence, 400)}`;
   await learn(board, { kind: "fix", text, todo_id: todo.id });
 }

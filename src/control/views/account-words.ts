@@ -2,7 +2,7 @@
 
 import { plural } from "../../kernel/text.js";
 import { describeCost } from "../quota/amounts.js";
-import type { Account } from "./account.js";
+import type { Account, Statement } from "./account.js";
 
 export function describeOutcome({ outcome, branch, pull_request }: Account): string {
   if (outcome === "pull_request") return `in the pull request ${pull_request}`;
@@ -28,4 +28,34 @@ export function describeSize(change: {
 }): string | undefined {
   const { files = [], lines_added, lines_removed } = change;
   return files.length > 0 ? `${plural(files.length, "file")} +${lines_added} -${lines_removed}` : undefined;
+}
+
+/** What all of this work cost, if any of it has a known price. */
+export function describeTotalCost(accounts: Account[]): string | undefined {
+  const priced = accounts.flatMap(({ cost_usd }) => cost_usd ?? []);
+  const cost_usd = priced.reduce((sum, usd) => sum + usd, 0);
+  const unpriced_turns = accounts.reduce((sum, each) => sum + each.unpriced_turns, 0);
+  return priced.length > 0 ? describeCost({ cost_usd, unpriced_turns }) : undefined;
+}
+
+/** The text is the agent's, and the label is not. */
+export interface AccountPart {
+  label?: string;
+  text: string;
+}
+
+const SAYS_NOTHING = /^(all )?(done|ok|finished|completed?)[.!]?$/i;
+
+/** Reports for a person to read, without a last message that only says "Done". */
+export function partsOf(statements: Statement[]): AccountPart[] {
+  return statements.flatMap(({ evidence, no_change, changes_checks, last_message, superseded }, index) => {
+    // Otherwise the last report would read as part of the earlier try.
+    const final = statements[index - 1]?.superseded && "In the end";
+    return [
+      { label: superseded ? "From an earlier try" : final, text: evidence },
+      { label: "Nothing had to change", text: no_change },
+      { label: "It changes the checks", text: changes_checks },
+      { label: "Last message", text: SAYS_NOTHING.test(last_message ?? "") ? null : last_message },
+    ].flatMap(({ label, text }) => (text ? { label, text } : []));
+  });
 }

@@ -230,7 +230,7 @@ export function reportedText({ evidence, no_change, changes_checks, superseded }
     .join("\n");
 }
 
-export function wholeText(statement: Statement): string {
+function wholeText(statement: Statement): string {
   const { last_message } = statement;
   return `${reportedText(statement)}${last_message ? `\nIts last message:\n${last_message}` : ""}`;
 }

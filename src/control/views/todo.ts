@@ -63,6 +63,8 @@ export interface TodoView extends FindingsView {
   commit: string | null;
   /** Its landed work was taken back, and none has landed since. */
   reverted: boolean;
+  /** The commit that took it back, if one commit did. */
+  revert_commit: string | null;
   branch: string | null;
   pull_request: string | null;
   saved_ref: string | null;
@@ -149,6 +151,7 @@ export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoV
     completed_by: todo.status === "done" ? (result?.by ?? null) : null,
     commit: result?.commit ?? null,
     reverted: todo.reverted !== undefined,
+    revert_commit: todo.reverted?.commit ?? null,
     branch: result?.branch ?? null,
     pull_request: result?.pull_request ?? null,
     saved_ref: todo.saved?.ref ?? null,

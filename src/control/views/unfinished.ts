@@ -27,9 +27,11 @@ export interface WaitingTodo extends NamedTodo {
   caveats?: string[];
 }
 
+export type FailedTodo = NamedTodo & { output: string | null };
+
 /** The lists are cut short, and the counts are not. */
 export interface Unfinished {
-  failed: (NamedTodo & { output: string | null })[];
+  failed: FailedTodo[];
   waiting: WaitingTodo[];
   /** What needs a person and is about no todo, such as a dead lane or spent quota. */
   alerts: { text: string; command: string }[];
@@ -46,7 +48,7 @@ export async function unfinishedWork(board: Board): Promise<Unfinished> {
     }));
   const asked = (await todosForPerson(board, MOST)).filter((todo) => actionKindOf(todo) !== "blocked");
   const blocked = await board.todos({ columns: ["blocked"], limit: 2 * MOST });
-  const failed = blocked.filter(({ until_free }) => !until_free);
+  const failed = blocked.filter(hasFailed);
   const paused = blocked.length - failed.length;
   const others = [
     ...(await board.todos({ columns: ["claimed"], limit: MOST })),
@@ -56,11 +58,7 @@ export async function unfinishedWork(board: Board): Promise<Unfinished> {
   ].filter(({ id, kind }) => kind !== "sync" && !asked.some((todo) => todo.id === id));
   const { counts } = board.goal;
   return {
-    failed: failed.slice(0, MOST).map((todo) => ({
-      ...named(todo, withoutQuestion(todo.blocked_reason ?? "It is blocked.")),
-      command: allowableWork(todo) ? `loopx review ${shortId(todo.id)}` : commandToSettle("blocked", todo.id),
-      output: todo.last_failure?.output ?? null,
-    })),
+    failed: failed.slice(0, MOST).map(failedTodo),
     waiting: [...asked.map(forPerson), ...others.map((todo) => forTeam(board, todo))],
     alerts,
     counts: {
@@ -70,6 +68,19 @@ export async function unfinishedWork(board: Board): Promise<Unfinished> {
       ready: counts.ready - asked.filter((todo) => !isForPerson(todo)).length,
       later: counts.waiting + counts.deferred + paused,
     },
+  };
+}
+
+/** Blocked until a person acts. */
+export function hasFailed({ status, until_free }: Todo): boolean {
+  return status === "blocked" && !until_free;
+}
+
+export function failedTodo(todo: Todo): FailedTodo {
+  return {
+    ...named(todo, withoutQuestion(todo.blocked_reason ?? "It is blocked.")),
+    command: allowableWork(todo) ? `loopx review ${shortId(todo.id)}` : commandToSettle("blocked", todo.id),
+    output: todo.last_failure?.output ?? null,
   };
 }
 

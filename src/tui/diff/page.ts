@@ -1,8 +1,10 @@
 // Opens a diff, and moves about in it.
+
 import { subjectOf as todoMeant } from "../../control/todos/subject.js";
-import { accountsOf } from "../../control/views/account.js";
+import { type Account, accountsOf } from "../../control/views/account.js";
 import { findingsView } from "../../control/views/findings.js";
 import { parsePatch } from "../../kernel/history/patch.js";
+import { passagesOf } from "../../kernel/state/caveats.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { oneLine } from "../../kernel/text.js";
@@ -71,6 +73,7 @@ async function diffPage(
   });
   const remark = (glyph: string | undefined, text: string): Remark => ({ kind: "remark", glyph, text });
   const isTakenBack = todo?.reverted && todo.status === "cancelled";
+  const gist = account && gistOf(account);
   const remarks = [
     ...(note ? [remark("▲", note)] : []),
     ...(isTakenBack ? [remark(TODO_MARKS.reverted.glyph, "This work has been reverted.")] : []),
@@ -78,7 +81,7 @@ async function diffPage(
       remark(TODO_MARKS.flagged.glyph, describeFlag(flag)),
     ),
     ...(account?.caveats ?? []).map((caveat) => remark("▲", caveat)),
-    ...(account?.summary ? [remark(undefined, oneLine(account.summary))] : []),
+    ...(gist ? [remark(undefined, gist)] : []),
   ];
   const source = {
     files: await checksFirst(session, files, todo?.validate),
@@ -90,6 +93,12 @@ async function diffPage(
   const diff = new DiffView(source, comments, account?.reviewed);
   const page: Page = { kind: "diff", title, diff, top: 0, back };
   return { ...page, diff: diff.opened(bodyOf({ ...dashboard.state, page })) };
+}
+
+/** The latest report, without the caveats, which have rows of their own. The review has the rest of the account. */
+function gistOf({ accounts, summary }: Account): string {
+  const passages = passagesOf(accounts.at(-1)?.evidence ?? summary ?? "");
+  return oneLine(passages.flatMap(({ text, caveat }) => (caveat ? [] : text)).join(" "));
 }
 
 export function toFile(dashboard: Dashboard, key: string): void {

@@ -4,7 +4,21 @@ import type { FileDiff } from "../../kernel/history/patch.js";
 import { plural } from "../../kernel/text.js";
 import { describePlace } from "../../review/comments.js";
 import { atMost, cells, fit, join, type Line, line, paragraphs, plain, split, spread, widthOf, wrap } from "../text.js";
-import { accent, bad, bold, COMMENT, counts, DOT, dim, good, inverse, selected, special, warn } from "../theme.js";
+import {
+  accent,
+  bad,
+  bold,
+  COMMENT,
+  counts,
+  DOT,
+  dim,
+  good,
+  inverse,
+  selected,
+  special,
+  TODO_MARKS,
+  warn,
+} from "../theme.js";
 import { rule } from "../views/panel.js";
 import { codeOf, marked } from "./code.js";
 import type { Item, LineItem } from "./items.js";
@@ -14,6 +28,8 @@ import { shownText, visible } from "./visible.js";
 const STATUS = { added: good("A"), deleted: bad("D"), renamed: accent("R"), copied: accent("C"), changed: warn("M") };
 const MATCH = { color: "33", inverse: true, underline: true };
 const FILES_IN_SUMMARY = 5;
+/** With fewer rows than this, what comes before the first file is cut short. */
+const LOW = 24;
 
 export interface RowOptions {
   width: number;
@@ -56,8 +72,13 @@ function otherRows(item: Exclude<Item, LineItem>, options: RowOptions): Line[] {
   const width = options.width - 2;
   const indent = " ".repeat(options.digits + 1);
   if (item.kind === "summary") return summaryRows(options);
-  if (item.kind === "remark")
-    return item.glyph ? wrap(warn(item.glyph, " ", item.text), width, 2) : atMost(2, dim(item.text), width);
+  if (item.kind === "remark") {
+    const text = item.glyph ? warn(item.glyph, " ", item.text) : dim(item.text);
+    const isLow = options.height < LOW;
+    if (!item.glyph) return atMost(isLow ? 1 : 2, text, width);
+    // A flag's start says what it is, and the diff below shows the rest. A caveat has to be read whole.
+    return isLow && item.glyph === TODO_MARKS.flagged.glyph ? atMost(1, text, width) : wrap(text, width, 2);
+  }
   if (item.kind === "hunk") {
     const heading = item.hunk.heading && dim(accent(visible(item.hunk.heading)));
     return [line(dim(fit("…", options.digits, "right"), " ─"), rule(width - options.digits - 2, dim, heading))];
@@ -77,11 +98,11 @@ function otherRows(item: Exclude<Item, LineItem>, options: RowOptions): Line[] {
   return wrap(line(dim("─ "), join([title, counts(item.file)], " ")), width, 2);
 }
 
-function summaryRows({ files, listsFiles, width }: RowOptions): Line[] {
+function summaryRows({ files, listsFiles, width, height }: RowOptions): Line[] {
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
   const checks = files.filter(({ isCheck }) => isCheck).length;
   const parts = [`${plural(files.length, "file")} changed`, counts({ added: sum("added"), removed: sum("removed") })];
-  const listed = listsFiles && files.length > 1 ? files.slice(0, FILES_IN_SUMMARY) : [];
+  const listed = listsFiles && files.length > (height < LOW ? 2 : 1) ? files.slice(0, FILES_IN_SUMMARY) : [];
   const room = Math.min(width - 3, Math.max(0, ...listed.map(({ path }) => cells(path))) + 18);
   return [
     join([...parts, checks > 0 && checks < files.length && dim(`${plural(checks, "check")} first`)], "  "),

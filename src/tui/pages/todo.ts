@@ -1,5 +1,6 @@
 import type { TurnView } from "../../control/views/todo.js";
 import { type TodoStory, todoStory } from "../../control/views/todo-story.js";
+import { causeFirst } from "../../kernel/check-output.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import type { Ending } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
@@ -83,6 +84,7 @@ function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Cont
       [
         ...fact("Evidence", todo.evidence),
         ...fact("Commit", todo.commit && `${todo.commit.slice(0, 10)}${todo.branch ? ` on ${todo.branch}` : ""}`),
+        ...fact("Reverted", todo.revert_commit && `by ${todo.revert_commit.slice(0, 10)}`),
         ...fact("Pull req.", todo.pull_request),
         ...fact("Saved at", todo.saved_ref),
       ],
@@ -90,7 +92,10 @@ function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Cont
         "Attempts",
         turns.slice(-ATTEMPTS_SHOWN).flatMap((turn) => wrap(attempt(turn), room, 2)),
       ),
-      labelled("Failure", failure && todo.status !== "done" ? output(bad("✗ ", failure.reason), failure.output) : []),
+      labelled(
+        "Failure",
+        failure && todo.status !== "done" ? output(bad("✗ ", failure.reason), causeFirst(failure.output ?? "")) : [],
+      ),
       labelled(
         "Validator",
         validation ? output(line(good("✓ passed "), validation.commands.join(", then ")), validation.output_tail) : [],

@@ -1,7 +1,9 @@
 // What the review says of the selected entry.
+
 import type { Account } from "../../control/views/account.js";
-import { describeEffort, describeOutcome } from "../../control/views/account-words.js";
+import { type AccountPart, describeEffort, describeOutcome, partsOf } from "../../control/views/account-words.js";
 import { describeVerdict } from "../../control/views/verdicts.js";
+import { tellingLines } from "../../kernel/check-output.js";
 import { passagesOf } from "../../kernel/state/caveats.js";
 import { describeFlag, describeProof } from "../../kernel/state/findings.js";
 import { oneLine, plural } from "../../kernel/text.js";
@@ -21,7 +23,7 @@ export type Work = Account & Partial<Omit<ReviewedTodo, keyof Account>>;
 /** What could be wrong comes first, since a small window shows only the start. */
 export function todoDetail(todo: Work, comments: Comment[], width: number): Line[] {
   const room = width - LABEL_WIDTH;
-  const { proof, checked_in, unguarded, verdict, summary, commit, files = [] } = todo;
+  const { proof, checked_in, unguarded, verdict, commit, files = [] } = todo;
   const size = counts({ added: todo.lines_added ?? 0, removed: todo.lines_removed ?? 0 });
   const standing = [
     todo.reviewed && good("✓ reviewed"),
@@ -47,7 +49,7 @@ export function todoDetail(todo: Work, comments: Comment[], width: number): Line
       ),
       ...commentLines(comments, room),
     ],
-    labelled("Account", summary ? accountLines(summary, room) : [dim("The agent gave none.")]),
+    labelled("Account", accountLines(todo, room)),
     labelled(
       "Failed",
       todo.failures.flatMap((reason) => wrap(line(bad("✗ "), reason), room, 2)),
@@ -68,6 +70,7 @@ export function otherDetail(
   const room = width - LABEL_WIDTH;
   return [
     ...paragraphs(text, width, bold),
+    ...labelled("Cause", output ? tellingLines(output).flatMap((each) => wrap(bad(each), room, 2)) : []),
     ...labelled("Why", paragraphs(reason, room)),
     ...caveatLines(caveats, room),
     ...labelled("Next", wrap(command, room)),
@@ -76,9 +79,14 @@ export function otherDetail(
   ];
 }
 
-function accountLines(summary: string, room: number): Line[] {
-  const lines: Line[] = [[]];
-  for (const { text, caveat } of passagesOf(summary.trimEnd())) {
+function accountLines({ accounts, summary }: Work, room: number): Line[] {
+  if (accounts.length === 0) return summary ? paragraphs(summary, room) : [dim("The agent gave none.")];
+  return partsOf(accounts).flatMap((part) => partLines(part, room));
+}
+
+function partLines({ label, text: whole }: AccountPart, room: number): Line[] {
+  const lines: Line[] = [dim(label && `${label}: `)];
+  for (const { text, caveat } of passagesOf(whole.trimEnd())) {
     for (const [index, part] of text.split("\n").entries()) {
       if (index > 0) lines.push([]);
       lines.at(-1)?.push(...(caveat ? warn : line)(part));

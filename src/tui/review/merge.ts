@@ -1,16 +1,18 @@
 import { flagSummary } from "../../control/views/findings.js";
+import { LoopxError } from "../../kernel/errors.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, listOf, plural } from "../../kernel/text.js";
 import { gatheredComments } from "../../review/comments.js";
 import { type ReviewedTodo, reviewWork } from "../../review/list.js";
 import { type MergeInput, mergeWork } from "../../review/merge/merge.js";
 import type { Dashboard } from "../dashboard.js";
-import { type Checklist, type MenuItem, newForm, type Outcome } from "../dialog.js";
+import { type Checklist, type Form, type MenuItem, newForm, type Outcome } from "../dialog.js";
 import { withTerminalIfAsked } from "./asking.js";
-import { failureDialog } from "./failure.js";
+import { failureDialog, shortened } from "./failure.js";
 import { requireNoJob, startJob } from "./job.js";
 
 const [COMMITS, SQUASHED] = ["a commit for each", "one commit"];
+const FIELD_ROWS = 3;
 
 export async function merge(dashboard: Dashboard): Promise<Outcome> {
   requireNoJob(dashboard);
@@ -46,8 +48,8 @@ function choose(dashboard: Dashboard, todos: ReviewedTodo[]): Checklist {
     verb: "go on",
     index: 0,
     seen: [],
-    items: todos.map(({ todo_id, text, flags, reviewed }) => ({
-      label: `${label(todo_id)} ${headline(text, 80)}`,
+    items: todos.map(({ todo_id, text, flags, reviewed, reverted }) => ({
+      label: `${reverted ? "Revert of " : ""}${label(todo_id)} ${headline(text, 80)}`,
       note: reviewed ? "reviewed" : "",
       warning: flagSummary(flags),
       ticked: reviewed,
@@ -73,7 +75,8 @@ async function confirm(dashboard: Dashboard, input: MergeInput): Promise<Outcome
     (id) => `${label(id)} ${headline(todos.find(({ todo_id }) => todo_id === id)?.text ?? "", 40)}`,
   );
   const what = todo_count > 0 ? plural(todo_count, "todo") : plural(commits.length, "commit");
-  return newForm({
+  return mergeForm(dashboard, input, {
+    into,
     title: `Merge ${what} into ${into}?`,
     text: [
       flagged.length > 0 && `▲ Flagged and not reviewed: ${listOf(flagged)}.`,
@@ -84,18 +87,47 @@ async function confirm(dashboard: Dashboard, input: MergeInput): Promise<Outcome
     ]
       .filter(Boolean)
       .join("\n"),
+  });
+}
+
+/** If a hook refuses, it opens again as it was sent, so that the same merge can be tried with another message. */
+function mergeForm(
+  dashboard: Dashboard,
+  input: MergeInput,
+  about: { title: string; text: string; into: string },
+): Form {
+  const { title, text, into } = about;
+  const run = async (chosen: MergeInput, signal: AbortSignal): Promise<Outcome> => {
+    try {
+      const aroundGit: MergeInput["aroundGit"] = (step) => withTerminalIfAsked(dashboard, step);
+      const done = await mergeWork(dashboard.session, { ...chosen, signal, aroundGit });
+      return done.merged
+        ? `Merged ${plural(done.todo_count, "todo")} into ${done.into}.`
+        : `${into} has all of ${done.from} already.`;
+    } catch (error) {
+      if (!(error instanceof LoopxError) || error.code !== "hook_refused") throw error;
+      const { size } = dashboard.state;
+      const said = shortened(error.message, { ...size, rows: size.rows - FIELD_ROWS });
+      const advice = error.hint.replace(/ [^.]*--message.*/, " Write a message that it accepts.");
+      return mergeForm(dashboard, chosen, { ...about, text: `▲ ${said}\n${advice}` });
+    }
+  };
+  return newForm({
+    title,
+    text,
     verb: "merge",
     fields: [
-      { name: "message", label: "Message", value: "", hint: "optional, for the merge or squash commit" },
+      {
+        name: "message",
+        label: "Message",
+        value: input.message ?? "",
+        hint: "optional, for the merge or squash commit",
+      },
       { name: "as", label: "As", value: input.squash ? SQUASHED : COMMITS, choices: [COMMITS, SQUASHED] },
     ],
-    submit: ({ as, message }) =>
-      startJob(dashboard, `Merging into ${into}`, async (signal) => {
-        const chosen = { ...input, squash: as === SQUASHED, message: message.trim() || undefined, signal };
-        const done = await mergeWork(session, { ...chosen, aroundGit: (step) => withTerminalIfAsked(dashboard, step) });
-        return done.merged
-          ? `Merged ${plural(done.todo_count, "todo")} into ${done.into}.`
-          : `${into} has all of ${from} already.`;
-      }),
+    submit: ({ as, message }) => {
+      const chosen = { ...input, squash: as === SQUASHED, message: message.trim() || undefined };
+      startJob(dashboard, `Merging into ${into}`, (signal) => run(chosen, signal));
+    },
   });
 }

@@ -93,7 +93,9 @@ async function withFeedback(session: Session, work: WorkReview): Promise<[Review
   const comments = await gatheredComments(session);
   return session.read(async (board) => {
     const todos = await board.todos({ ids: [...work.todos, ...work.uncommitted].map(({ todo_id }) => todo_id) });
-    const reviewed = new Set(todos.filter(await reviewMarks(board)).map(({ id }) => id));
+    const isReviewed = await reviewMarks(board);
+    const reverts = new Set(work.todos.flatMap(({ todo_id, reverted }) => (reverted ? todo_id : [])));
+    const reviewed = new Set(todos.filter((todo) => isReviewed(todo, reverts.has(todo.id))).map(({ id }) => id));
     const commented = (await board.todos({ ids: [...comments.keys()], order: "age" })).map(
       ({ id, text, status, reverted }) => ({
         todo_id: id,

@@ -1,4 +1,4 @@
-import { formatUsd } from "../../control/quota/amounts.js";
+import { describeTotalCost } from "../../control/views/account-words.js";
 import { label } from "../../kernel/state/todo.js";
 import type { Comment } from "../../review/comments.js";
 import type { NamedTodo, ReviewedTodo, WorkReview } from "../../review/list.js";
@@ -232,14 +232,14 @@ export class ReviewView implements PageView {
     const { todos, counts } = this.review;
     const flagged = todos.filter(({ flags }) => flags.length > 0).length;
     const unsent = [...this.comments.values()].flat().length;
-    const cost = todos.reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+    const cost = describeTotalCost(todos);
     return [
       line(`${todos.length} landed`),
       flagged > 0 && warn(`${flagged} flagged`),
       unsent > 0 && special(`${COMMENT} ${unsent} unsent`),
       counts.failed > 0 && bad(`${counts.failed} failed`),
       counts.person > 0 && warn(`${counts.person} for you`),
-      cost > 0 && dim(formatUsd(cost)),
+      cost !== undefined && dim(cost),
     ].filter((part) => part !== false);
   }
 

@@ -4,6 +4,7 @@ import { type InboxItem, isAboutTodo } from "../../control/gates/inbox.js";
 import type { Denials } from "../../control/team/denials.js";
 import { describeDenied } from "../../control/views/denials.js";
 import type { InboxEntry } from "../../control/views/overview.js";
+import { causeFirst } from "../../kernel/check-output.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { type State, selectedInboxItem } from "../state.js";
@@ -71,7 +72,7 @@ function numberOf(item: InboxItem): string {
   return isAboutTodo(item) ? `${label(item.id)} ` : "";
 }
 
-function itemLines({ text, cause, detail, holds, allowable, guard, denials }: InboxEntry, width: number): Line[] {
+function itemLines({ kind, text, cause, detail, holds, allowable, guard, denials }: InboxEntry, width: number): Line[] {
   if (denials) return denialLines(denials, width);
   const held = holds.map(({ todo_id, text }, index) =>
     line(dim(index === 0 ? "Holds " : "      ", todo_id && `${label(todo_id)} `), text.slice(0, 400)),
@@ -81,7 +82,9 @@ function itemLines({ text, cause, detail, holds, allowable, guard, denials }: In
     ...(cause ? wrap(dim(cause), width) : []),
     ...(held.length > 0 ? [[], ...held] : []),
     ...(allowable ? [[], ...flagLines(allowable.map(describeFlag), width)] : []),
-    ...(detail ? [[], ...(guard ? guardLines : paragraphs)(detail, width)] : []),
+    ...(detail
+      ? [[], ...(guard ? guardLines : paragraphs)(kind === "blocked" && !guard ? causeFirst(detail) : detail, width)]
+      : []),
   ];
 }
 

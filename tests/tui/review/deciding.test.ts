@@ -1,4 +1,6 @@
 // Reverting and merging from the dashboard.
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { filesAt, latch } from "../../support/lanes.js";
 import { KEY } from "../../support/terminal.js";
@@ -28,11 +30,15 @@ test("a revert names what depends on the todo, and one that conflicts is offered
 test("the revert of merged work is in the review, and can be marked from its diff", async () => {
   const { box, work, open } = await night();
   await work("Write", "echo one > a");
+  await box.loopx("review", "1", "--mark");
   await box.loopx("merge");
   await box.loopx("todo", "revert", "1");
   const { press, sees } = await open();
   await press("R");
-  await sees(/↺ #1 Write +revert/);
+  await sees(/↺ #1 Write +revert/, "0 of 1 reviewed");
+  await press("M", "t");
+  await sees("[ ] Revert of #1 Write");
+  await press(KEY.escape);
   await press("d");
   await sees("This work has been reverted.");
   await press("m");
@@ -71,5 +77,21 @@ test("a part is merged as one commit, and while it is validated the dashboard wo
   await press("M", "r", "Only b", KEY.tab, KEY.right, KEY.enter);
   await sees("Merged 1 todo into main.", "0 of 1 reviewed");
   expect(box.git("log", "--format=%s", `${before}..main`)).toBe("Only b");
+  expect(filesAt(box, "main").filter((name) => name.length === 1)).toEqual(["b"]);
+});
+
+test("after a hook refuses, the same part is merged with another message", async () => {
+  const { box, work, open } = await night();
+  await work("First", "echo a > a");
+  await work("Second", "echo b > b");
+  box.write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q "^feat" "$1" || { echo Start with feat; exit 1; }\n');
+  chmodSync(join(box.project, ".git/hooks/commit-msg"), 0o755);
+  const { press, sees, screen } = await open({ columns: 80, rows: 24 });
+  await press("R", "M", "t", "j", " ", KEY.enter, "only b", KEY.tab, KEY.right, KEY.enter);
+  await sees("Your commit-msg hook refused", "│ Start with feat", /Message +only b/);
+  expect(screen()).not.toContain("--message");
+  await press(KEY.ctrl("a"), "feat: ", KEY.enter);
+  await sees("Merged 1 todo into main.");
+  expect(box.git("log", "-1", "--format=%s", "main")).toBe("feat: only b");
   expect(filesAt(box, "main").filter((name) => name.length === 1)).toEqual(["b"]);
 });

@@ -1,7 +1,9 @@
 // The review and its diffs, with real keys and real git.
+
 import { expect, test, vi } from "vitest";
 import { setGoal } from "../../../src/control/project/goals.js";
 import { addTodo } from "../../../src/control/todos/add.js";
+import { cancelTodo } from "../../../src/control/todos/edit.js";
 import { showTodo } from "../../../src/control/todos/list.js";
 import { gatheredComments } from "../../../src/review/comments.js";
 import { deliver } from "../../support/findings.js";
@@ -133,4 +135,24 @@ test("on the board, work on its own branch does not read as landed, and a done t
   await press("l", KEY.enter, "f", "Also tabs", KEY.enter);
   await sees("Added #3, which follows up #1.", "done, not landed");
   expect((await showTodo(user, "3")).todo.text).toBe("Also tabs");
+});
+
+test("a diff's header gives a caveat once, and the page of projects leads back to it", async () => {
+  const { work, open } = await night();
+  await work("Doubtful", "echo b > b", "Wrote b. I did not test it.");
+  const { press, sees, screen } = await open({ columns: 80, rows: 24 });
+  await press("R", KEY.enter);
+  await sees("Diff of #1", "Wrote b.");
+  expect(screen().match(/did not test/g)).toHaveLength(1);
+  await press("O");
+  await sees("1 done");
+  await press("O");
+  await sees("Diff of #1");
+});
+
+test("the Done column says how much bookkeeping it leaves out", async () => {
+  const { user, work, open } = await night();
+  await work("Plain", "echo a > a");
+  await cancelTodo(user, (await addTodo(user, { text: "Watch", cadence_seconds: 900 })).todo_id);
+  await (await open({ columns: 80, rows: 24 })).sees("Done 1 +1");
 });
