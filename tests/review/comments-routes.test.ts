@@ -3,6 +3,7 @@ import { claimTodo, takeClaim } from "../../src/control/claims/claims.js";
 import { completeWork } from "../../src/control/completion/complete.js";
 import { listGates } from "../../src/control/gates/gates.js";
 import { REMOVED } from "../../src/control/landing/removed-work.js";
+import { queuedFor } from "../../src/control/team/messages.js";
 import { COMMENTS } from "../../src/control/todos/comments.js";
 import { reviewTodo } from "../../src/control/todos/review.js";
 import type { Inspection } from "../../src/kernel/state/inspection.js";
@@ -30,6 +31,7 @@ test("comments that a turn misses on its way to review become a follow-up that w
   const { user, id, start, submit } = await withTodo();
   await start();
   expect(await sendComments(user, id, { text: "Use tabs" })).toMatchObject({ as: "message" });
+  expect(await user.read((board) => queuedFor(board, "a"))).toMatchObject([{ gist: "Use tabs" }]);
   await submit();
   expect(await todo(user, 2)).toMatchObject({ detail: expect.stringContaining("Use tabs"), after: [id], ready: false });
   expect((await todo(user, id)).notes).toEqual([]);
