@@ -77,7 +77,7 @@ test("work that the user has taken off their branch gets no follow-up, which cou
   const { user, agent, id } = await withTodo();
   await work(agent("a"));
   await addComment(user, id, { text: "More" });
-  await user.write((board) => REMOVED.put(board, id, { commits: [], from: "main", ref: "refs/kept" }));
+  await user.write((board) => REMOVED.put(board, id, { commits: [], from: "main", ref: "refs/kept", at: board.now }));
   expect(await codeOf(followUp(user, id, { text: "More" }))).toBe("not_landed");
   expect(await codeOf(sendComments(user, id))).toBe("not_landed");
 });
