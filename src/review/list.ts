@@ -62,8 +62,10 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
     workElsewhere(session),
   ]);
   const todos = await reviewedTodos(session, unmerged.todos);
+  // Reading loopx.toml takes time, and only a ready todo needs it.
+  const team = (await session.read(async ({ goal }) => goal.counts.ready)) > 0 ? await session.teamOrNone() : undefined;
   const { unfinished, removed } = await session.read(async (board) => ({
-    unfinished: await unfinishedWork(board),
+    unfinished: await unfinishedWork(board, team),
     removed: await board.todos({ ids: unmerged.removed.map(({ todo_id }) => todo_id), order: "age" }),
   }));
   const listed = new Set(todos.map(({ todo_id }) => todo_id));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { markReviewed } from "../../src/review/list.js";
+import { markReviewed, reviewWork } from "../../src/review/list.js";
 import { BRANCH } from "../support/lanes.js";
 import { morning } from "./morning.js";
 
@@ -134,3 +134,9 @@ test.for(["--squash", "--no-commit", "--no-ff"])(
     }
   },
 );
+
+test("review says why no lane takes a todo that is ready", async () => {
+  const { user, add } = await morning();
+  await add(undefined, { text: "For a model" });
+  expect((await reviewWork(user)).waiting).toMatchObject([{ reason: expect.stringContaining("no lane can take it") }]);
+});

@@ -1,5 +1,6 @@
 // What has failed and what still waits, each with the command to run next.
 
+import type { Team } from "../../config/team.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { isForPerson, shortId } from "../../kernel/state/todo.js";
 import { headline } from "../../kernel/text.js";
@@ -8,7 +9,8 @@ import type { Board } from "../board.js";
 import { type InboxItem, inboxOf, isAboutTodo } from "../gates/inbox.js";
 import { actionKindOf, commandToSettle, todosForPerson } from "../gates/user-actions.js";
 import { listLanes } from "../team/lanes.js";
-import { whyWaiting } from "./todo.js";
+import { surroundings } from "../todos/list.js";
+import { type Surroundings, whyWaiting } from "./todo.js";
 
 const MOST = 50;
 const TEXT_BYTES = 400;
@@ -38,7 +40,8 @@ export interface Unfinished {
   counts: Record<"failed" | "person" | "running" | "ready" | "later", number>;
 }
 
-export async function unfinishedWork(board: Board): Promise<Unfinished> {
+/** With `team`, a ready todo that no lane can take says so. */
+export async function unfinishedWork(board: Board, team?: Team): Promise<Unfinished> {
   const inbox = await inboxOf(board, await listLanes(board));
   const alerts = inbox.items
     .filter((item) => !isAboutTodo(item))
@@ -57,9 +60,10 @@ export async function unfinishedWork(board: Board): Promise<Unfinished> {
     ...blocked.filter(({ until_free }) => until_free),
   ].filter(({ id, kind }) => kind !== "sync" && !asked.some((todo) => todo.id === id));
   const { counts } = board.goal;
+  const around = team && counts.ready > 0 ? await surroundings(board, team) : undefined;
   return {
     failed: failed.slice(0, MOST).map(failedTodo),
-    waiting: [...asked.map(forPerson), ...others.map((todo) => forTeam(board, todo))],
+    waiting: [...asked.map(forPerson), ...others.map((todo) => forTeam(board, todo, around))],
     alerts,
     counts: {
       failed: counts.blocked - paused,
@@ -109,11 +113,11 @@ function whyAsked({ kind, answer, gate, created_by }: Todo): string {
   return `${kind === "gate" ? "a question" : "a reminder"} from ${created_by}`;
 }
 
-function forTeam(board: Board, todo: Todo): WaitingTodo {
+function forTeam(board: Board, todo: Todo, around: Surroundings | undefined): WaitingTodo {
   const id = shortId(todo.id);
   if (todo.claim)
     return { ...named(todo, `${todo.claim.agent} has it`), kind: "running", command: `loopx todo diff ${id}` };
-  const reason = whyWaiting(board, todo);
+  const reason = whyWaiting(board, todo, around);
   if (reason === undefined) return { ...named(todo, "ready"), kind: "ready", command: "loopx up" };
   return todo.review?.state === "pending"
     ? { ...named(todo, `finished, and ${reason}`), kind: "later", command: `loopx review ${id}` }
