@@ -12,10 +12,10 @@ import { unlessAborted, Wakeup } from "../../system/wakeup.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
 import { deliveredDiff, todoDiff } from "../../workspace/todo-diff.js";
+import { buildPrompt, REMINDER } from "../prompt/build.js";
 import type { Changes, Outcome, Prepared, PromptContext, RunningTurn, Worked } from "../types.js";
 import { endingAfter, runAgent } from "./agent-run.js";
 import { isOver, show } from "./outcome.js";
-import { buildPrompt, REMINDER } from "./prompt.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
 
@@ -69,7 +69,8 @@ async function promptFor({ context, todo }: RunningTurn, prepared: PromptContext
   return session.read(async (board) => {
     const current = await board.stillClaimed(todo);
     return (
-      interruptionOf(current) ?? buildPrompt(board, context, { ...current, land }, { ...prepared, diffs, capabilities })
+      interruptionOf(current) ??
+      buildPrompt({ board, context, todo: { ...current, land }, files: { ...prepared, diffs, capabilities } })
     );
   });
 }
