@@ -16,6 +16,7 @@ export const outcome: { exitCode: number; format?: Format } = { exitCode: 0 };
 /** The fields of the flags that repeat and are named in the singular. */
 const LIST_FIELDS: Record<string, string> = {
   checkPath: "check_paths",
+  criterion: "criteria",
   excludedAgent: "excluded_agents",
   requiredCapability: "required_capabilities",
   writeScope: "write_scopes",

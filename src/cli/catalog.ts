@@ -30,6 +30,7 @@ export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
   },
   "The board": {
     goal: { summary: "Add, pause and set the policy of goals" },
+    criterion: { summary: "Say what must be true in the end, and see what is" },
     quota: { summary: "Set limits, see spending, and ask should-run", startUp: "fastest" },
     events: { summary: "Read or follow the audit trail" },
     "evidence-log": { summary: "List what was accepted, and on what evidence" },

@@ -12,12 +12,14 @@ const READS = [
   ...["status", "review", "events", "evidence-log", "todo list", "todo show", "todo diff", "gate list", "goal list"],
   ...["quota status", "quota should-run", "lane list", "lane diff", "memory list", "memory recall"],
   ...["capability list", "capability show", "explore summary", "self-repair list", "content-ops list"],
+  "criterion list",
 ];
 /** Outside a turn, a write-back would run the validator. */
 const IN_TURN = [
   ...["todo add", "todo import", "todo complete", "todo update", "todo review", "todo supersede", "todo cancel"],
   ...["todo claim", "todo renew", "todo release", "gate add", "quota spend-slot", "quota scheduler-ack"],
   ...["capability run", "explore add", "explore experiment", "explore finding", "issue-fix start", "issue-fix apply"],
+  ...["criterion add", "criterion edit", "criterion remove", "criterion verdict"],
   "mcp",
 ];
 

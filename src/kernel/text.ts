@@ -12,6 +12,7 @@ export const LIMITS = {
   output: 4_000,
   list: 1_000,
   staged_todos: 50,
+  criteria: 100,
   batch: 200_000,
 } as const;
 

@@ -30,6 +30,7 @@ export function addCreateCommands(todo: Command): void {
       .option("--excluded-agent <agent>", "never this agent; repeats", repeated)
       .option("--required-capability <name>", "only agents that have it; repeats", repeated)
       .option("--write-scope <glob>", "the paths that it may change; repeats", repeated)
+      .option("--criterion <id>", "the criterion that it serves; repeats", repeated)
       .option("--validate <command>", "a check that runs as well as the goal's")
       .option("--expect-fail <command>", "a check that must fail, for a step that reproduces a bug")
       .option("--run <command>", "what a shell lane executes")

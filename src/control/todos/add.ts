@@ -10,6 +10,7 @@ import { clip, LIMITS, oneLine, requireBatchSize, secretInCommand } from "../../
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { resolveCommit } from "../../system/git.js";
 import type { Board } from "../board.js";
+import { criterionNamed } from "../criteria/records.js";
 import type { Session } from "../session.js";
 import { requireAssignable } from "../team/agents.js";
 import { checkedRef, specFrom, type TodoInput } from "./input.js";
@@ -98,6 +99,7 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
         after.add(id);
       }
       spec.after = [...after];
+      for (const id of spec.criteria ?? []) await criterionNamed(board, id);
       if (byAgent && input.status) requirePerson(actor, `add a todo that is ${input.status}`);
       if (spec.assigned_to && !assignees.has(spec.assigned_to))
         await requireAssignable(board, options.team ?? EMPTY_TEAM, spec.assigned_to);

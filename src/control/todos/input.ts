@@ -1,3 +1,4 @@
+import { parseCriterionId } from "../../kernel/criteria.js";
 import { badInput } from "../../kernel/errors.js";
 import { checkedAgentId } from "../../kernel/hosts.js";
 import {
@@ -15,7 +16,7 @@ import { suggest } from "../../system/suggest.js";
 /** A todo as a caller asks for it. */
 export interface TodoInput
   extends Commands,
-    Pick<TodoSpec, "cadence_seconds" | "repair" | "merge" | "reviews" | "origin"> {
+    Pick<TodoSpec, "cadence_seconds" | "repair" | "merge" | "reviews" | "origin" | "acceptance"> {
   text: string;
   detail?: string;
   priority?: string;
@@ -26,10 +27,12 @@ export interface TodoInput
   excluded_agents?: string[];
   required_capabilities?: string[];
   write_scopes?: string[];
+  /** The criteria that it serves. */
+  criteria?: string[];
   base?: string;
   land?: string;
   /** `reminder` is for a person, and holds nothing. */
-  kind?: "reminder" | "review" | "plan";
+  kind?: "reminder" | "review" | "plan" | "acceptance";
   /** A name that others in the batch can wait for. */
   key?: string;
   /** It was finished, dropped or put off before it reached the board. */
@@ -80,6 +83,10 @@ export function specFrom(input: TodoInput): TodoSpec {
       merge: input.merge,
       reviews: input.reviews,
       origin: input.origin,
+      acceptance: input.acceptance,
+      criteria: input.criteria?.length
+        ? [...new Set(list("criteria", input.criteria).map(parseCriterionId))]
+        : undefined,
     },
   );
 }

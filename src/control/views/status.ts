@@ -1,4 +1,5 @@
 import type { Team } from "../../config/team.js";
+import type { CriteriaCount } from "../../kernel/criteria.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { holdOn, misfit, readyRoutes } from "../../kernel/routing.js";
 import type { Goal, Priority, Todo } from "../../kernel/state/model.js";
@@ -10,6 +11,7 @@ import { expiryOf } from "../../kernel/turn/lease.js";
 import type { Board } from "../board.js";
 import { runsOneAtATime } from "../checks/serial.js";
 import { leases } from "../claims/leases.js";
+import { criteriaCount } from "../criteria/view.js";
 import { type UserAction, userActions } from "../gates/user-actions.js";
 import { type QuotaView, quotaView } from "../quota/budget.js";
 import type { Session } from "../session.js";
@@ -37,6 +39,8 @@ export interface Status {
   /** On this machine checks run one at a time, because they failed side by side. */
   serial_checks: boolean;
   counts: Counts;
+  /** Null for a goal with no criteria. */
+  criteria: CriteriaCount | null;
   /** Some work has landed. Whether it is merged yet takes git to tell, which is left to `review`. */
   has_landed: boolean;
   quota: QuotaView;
@@ -105,6 +109,7 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
       goal.policy.validate === undefined ? null : clip(restoreHome(goal.policy.validate, board.paths.home), 200),
     serial_checks: await runsOneAtATime(board),
     counts: countsOf(goal),
+    criteria: await criteriaCount(board),
     has_landed: goal.tip !== undefined,
     quota: await quotaView(board),
     gates: await userActions(board, SHOWN.gates, 2 * SHOWN.textBytes),

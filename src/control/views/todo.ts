@@ -40,6 +40,8 @@ export interface TodoView extends FindingsView {
   excluded_agents: string[];
   required_capabilities: string[];
   write_scopes: string[];
+  /** The criteria that it serves. */
+  criteria: string[];
   run: string | null;
   validate: string | null;
   expect_fail: string | null;
@@ -128,6 +130,7 @@ export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoV
     excluded_agents: todo.excluded_agents,
     required_capabilities: todo.required_capabilities,
     write_scopes: todo.write_scopes,
+    criteria: todo.criteria ?? [],
     run: command(todo.run),
     validate: command(todo.validate),
     expect_fail: command(todo.expect_fail),

@@ -16,7 +16,7 @@ export type Status = (typeof STATUSES)[number];
 export type LandMode = (typeof LAND_MODES)[number];
 
 /** `gate` and `reminder` are for a person. `sync` follows the base branch or reverts a todo, and needs no agent. */
-export type TodoKind = "task" | "monitor" | "review" | "plan" | "gate" | "reminder" | "sync";
+export type TodoKind = "task" | "monitor" | "review" | "plan" | "acceptance" | "gate" | "reminder" | "sync";
 
 /** Where a todo sits on the board. The store indexes by it, and the goal counts by it. */
 export type Column =
@@ -82,7 +82,8 @@ export interface Hold {
 }
 
 /** A `choice` frees the step that it holds whatever the answer, and the step acts on that answer. */
-export type GateCause = "red_tip" | "failures" | "command" | "review" | "choice" | "guard";
+export type GateCause =
+  "red_tip" | "failures" | "command" | "review" | "choice" | "guard" | "plan" | "criteria" | "acceptance";
 
 export interface GateScope {
   blocks: string[];
@@ -124,6 +125,10 @@ export interface TodoSpec extends Commands {
   follows?: string;
   /** The todo whose work this one reviews. */
   reviews?: string;
+  /** The criteria that it serves. */
+  criteria?: string[];
+  /** What an acceptance todo does: run the criteria's commands, or have an agent try the product. */
+  acceptance?: "commands" | "trial";
   gate?: GateScope;
   /** Commands from an agent, which do nothing until a person approves them. */
   proposed?: Commands;

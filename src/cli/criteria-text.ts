@@ -1,0 +1,20 @@
+import type { CriterionView } from "../control/criteria/view.js";
+import { remarksOn } from "../control/criteria/words.js";
+import { type CriteriaCount, criterionLabel, describeMet } from "../kernel/criteria.js";
+import { oneLine, printable } from "../kernel/text.js";
+import { lines } from "./output.js";
+
+export function criteriaText({ criteria, counts }: { criteria: CriterionView[]; counts: CriteriaCount }): string {
+  if (criteria.length === 0)
+    return 'This goal has no criteria. Add one with loopx criterion add "…", or have them written with loopx plan "…"';
+  return lines(counts.total > 0 && `Criteria: ${describeMet(counts)}`, ...criteria.map(criterionText));
+}
+
+export function criterionText(criterion: CriterionView): string {
+  const { criterion_id, text, check, state, evidence, draft } = criterion;
+  const more = lines(check && `$ ${check}`, ...remarksOn(criterion), evidence);
+  return lines(
+    `${criterionLabel(criterion_id).padEnd(4)}${(draft ? "draft" : state).padEnd(8)}${oneLine(text)}`,
+    more && printable(more).replace(/^/gm, " ".repeat(12)),
+  );
+}

@@ -1,0 +1,74 @@
+// What must be true in the end, and how it is named and counted.
+
+import { badInput } from "./errors.js";
+
+export type CriterionState = "open" | "met" | "failed";
+
+/** The product as a verdict saw it. */
+export interface Version {
+  /** How much work had been accepted. */
+  work: number;
+  /** The integration branch, which a merge of the base moves too. */
+  tip?: string;
+}
+
+export interface Judgement extends Version {
+  met: boolean;
+  evidence: string;
+  /** A lane, a person, or loopx for a command. */
+  by: string;
+  at: number;
+  /** The commit that was tried. Absent in a shared folder, and for a person. */
+  commit?: string;
+}
+
+export interface Criterion {
+  id: string;
+  text: string;
+  /** The command that decides it. With none, an agent tries the product. */
+  check?: string;
+  /** An agent wrote `check` and no person has approved it, so it runs only in a sandbox. */
+  proposed?: boolean;
+  /** The plan that it belongs to, until that plan is approved. A draft is neither judged nor counted. */
+  draft?: string;
+  /** How `check` did before any work. Absent until it has been tried. */
+  baseline?: "passed" | "failed" | "unknown";
+  verdict?: Judgement;
+  /** It was met at the end of some round, so meeting it again is nothing new. */
+  was_met?: boolean;
+}
+
+export type CriteriaCount = Record<"total" | CriterionState, number>;
+
+export function criterionId(number: number): string {
+  return `criterion_${number}`;
+}
+
+/** The id as people read and type it: `C3`. */
+export function criterionLabel(id: string): string {
+  return id.replace("criterion_", "C");
+}
+
+/** `3`, `C3` and `criterion_3` all name one criterion. */
+export function parseCriterionId(given: string | number): string {
+  const [, number] = /^(?:criterion_|c|#)?(\d{1,9})$/i.exec(String(given).trim()) ?? [];
+  if (number !== undefined) return criterionId(Number(number));
+  const shown = JSON.stringify(String(given).slice(0, 80));
+  throw badInput("unknown_criterion", `${shown} is not a criterion.`, "Name one as C3. See loopx criterion list");
+}
+
+export function stateOf({ verdict }: Criterion): CriterionState {
+  if (!verdict) return "open";
+  return verdict.met ? "met" : "failed";
+}
+
+export function countCriteria(criteria: Criterion[]): CriteriaCount {
+  const count = { total: criteria.length, open: 0, met: 0, failed: 0 };
+  for (const criterion of criteria) count[stateOf(criterion)]++;
+  return count;
+}
+
+/** As every screen says it: `7 of 9 met`. */
+export function describeMet({ met, total }: CriteriaCount): string {
+  return `${met} of ${total} met`;
+}
