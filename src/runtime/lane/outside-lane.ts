@@ -8,7 +8,7 @@ import { cooldownOf } from "../../control/quota/cooldown.js";
 import type { Session } from "../../control/session.js";
 import { callerAsWorker } from "../../control/team/agents.js";
 import { badInput, refusal } from "../../kernel/errors.js";
-import { findProgram } from "../../system/files.js";
+import { type Env, findProgram } from "../../system/files.js";
 import type { LaneContext } from "../types.js";
 import { newLaneContext } from "./context.js";
 import { equipLane, placeOf, sharedVariables } from "./env.js";
@@ -49,7 +49,7 @@ export function contextFor(session: Session, team: Team, lane: Lane, screen?: No
 
 export async function requireProgram(
   lane: Lane,
-  { env, session }: Pick<LaneContext, "env" | "session">,
+  { env, session }: { env: Env; session: { project: { root: string } } },
 ): Promise<void> {
   const program = (await adapterFor(lane)).program(lane);
   if (!program || findProgram(program.name, env, session.project.root)) return;
