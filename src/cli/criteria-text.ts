@@ -18,3 +18,13 @@ export function criterionText(criterion: CriterionView): string {
     more && printable(more).replace(/^/gm, " ".repeat(12)),
   );
 }
+
+/** The count, and each criterion that is unmet or whose pass means little. */
+export function outcomeOfCriteria(criteria: CriterionView[]): string | false {
+  const met = criteria.filter(({ state }) => state === "met").length;
+  const notable = criteria.filter((each) => each.state !== "met" || remarksOn(each).length > 0);
+  return (
+    criteria.length > 0 &&
+    lines(`Criteria: ${describeMet({ met, total: criteria.length })}`, ...notable.map(criterionText))
+  );
+}

@@ -151,6 +151,11 @@ export class Board {
     }
   }
 
+  /** How many events are waiting to be saved. */
+  get eventCount(): number {
+    return this.events.length;
+  }
+
   get hasEvents(): boolean {
     return this.events.length > 0;
   }

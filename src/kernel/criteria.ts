@@ -20,6 +20,8 @@ export interface Judgement extends Version {
   at: number;
   /** The commit that was tried. Absent in a shared folder, and for a person. */
   commit?: string;
+  /** Its command is to run again, though nothing has landed. */
+  repeat?: boolean;
 }
 
 export interface Criterion {
@@ -36,9 +38,11 @@ export interface Criterion {
   verdict?: Judgement;
   /** It was met at the end of some round, so meeting it again is nothing new. */
   was_met?: boolean;
+  /** The `work` at which its failure last became a todo or a question, so that it does so only once. */
+  answered_at?: number;
 }
 
-export type CriteriaCount = Record<"total" | CriterionState, number>;
+export type CriteriaCount = Record<"total" | "passed_before" | CriterionState, number>;
 
 export function criterionId(number: number): string {
   return `criterion_${number}`;
@@ -63,12 +67,13 @@ export function stateOf({ verdict }: Criterion): CriterionState {
 }
 
 export function countCriteria(criteria: Criterion[]): CriteriaCount {
-  const count = { total: criteria.length, open: 0, met: 0, failed: 0 };
+  const passed_before = criteria.filter(({ baseline }) => baseline === "passed").length;
+  const count = { total: criteria.length, open: 0, met: 0, failed: 0, passed_before };
   for (const criterion of criteria) count[stateOf(criterion)]++;
   return count;
 }
 
 /** As every screen says it: `7 of 9 met`. */
-export function describeMet({ met, total }: CriteriaCount): string {
+export function describeMet({ met, total }: Pick<CriteriaCount, "met" | "total">): string {
   return `${met} of ${total} met`;
 }

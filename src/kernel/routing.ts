@@ -1,6 +1,6 @@
 import { namesAgent } from "./hosts.js";
 import type { Goal, Hold, Todo } from "./state/model.js";
-import { needsNoAgent } from "./state/todo.js";
+import { isStep, needsNoAgent } from "./state/todo.js";
 
 /** Who asks for work. */
 export interface Worker {
@@ -26,13 +26,15 @@ export interface Route {
   repair?: true;
   landing?: true;
   step?: true;
+  /** Only a runner can give its agent a clean checkout. */
+  trial?: true;
   worktree?: true;
 }
 
 export function routeOf(todo: Todo): Route {
   const repair = todo.repair || todo.merge !== undefined || undefined;
   const worktree = todo.merge !== undefined || todo.origin?.worktree || undefined;
-  if (todo.origin?.step) return { step: true, worktree, repair };
+  if (isStep(todo)) return { step: true, worktree, repair };
   if (needsNoAgent(todo)) return { landing: true, worktree: true, repair };
   const sorted = (names: string[]): string[] | undefined => (names.length > 0 ? [...names].sort() : undefined);
   return {
@@ -40,6 +42,7 @@ export function routeOf(todo: Todo): Route {
     for_role: todo.for_role,
     excluded: sorted(todo.excluded_agents),
     needs: sorted(todo.required_capabilities),
+    trial: todo.acceptance === "trial" || undefined,
     shell: todo.run !== undefined || undefined,
     repair,
     worktree,
@@ -64,7 +67,8 @@ export function unmetNeeds(needs: string[], capabilities: string[]): string[] {
 export function misfit(route: Route, worker: Worker): string | undefined {
   if (route.worktree && !worker.lands) return "it needs a lane with a worktree";
   if (route.landing) return undefined;
-  if (route.step) return worker.runs ? undefined : "only a lane's runner does it";
+  if ((route.step || route.trial) && !worker.runs) return "only a lane's runner does it";
+  if (route.step) return undefined;
   if (route.excluded?.some((name) => namesAgent(name, worker.id))) return `it excludes ${worker.id}`;
   if (route.assigned_to && !namesAgent(route.assigned_to, worker.id)) return `it is assigned to ${route.assigned_to}`;
   if (!route.assigned_to) {

@@ -17,11 +17,11 @@ import { protectedFiles } from "../workspace/left-out.js";
 import { realPath } from "../workspace/real-path.js";
 import { Repository } from "../workspace/repository.js";
 import { hasSubmoduleWork } from "../workspace/submodules.js";
-import { Worktree, worktreesFolder } from "../workspace/worktree.js";
+import { isTrialFolder, Worktree, worktreesFolder } from "../workspace/worktree.js";
 
 export interface Cleaned {
   removed: string[];
-  /** The check trees that were removed. They hold nobody's work. */
+  /** The check trees that were removed, and any checkout that acceptance left in a crash. They hold nobody's work. */
   check_trees: string[];
   /** The sandbox's caches, if they were removed. */
   caches: string | null;
@@ -54,7 +54,7 @@ export async function cleanWorktrees(session: Session): Promise<Cleaned> {
       else result.removed.push(path);
       continue;
     }
-    const isCheckTree = checkTreeNumber(path) !== undefined && worktree.exists;
+    const isCheckTree = (checkTreeNumber(path) !== undefined || isTrialFolder(path)) && worktree.exists;
     // Any runner may take any check tree at any moment.
     if (isCheckTree && busy.length > 0) continue;
     const reason = busy.includes(basename(path))

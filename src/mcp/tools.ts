@@ -4,6 +4,8 @@ import { shouldRunPacket } from "../capabilities/packet.js";
 import { claimTodo, releaseClaim, renewClaim, targetTodo } from "../control/claims/claims.js";
 import { acknowledgeHint } from "../control/claims/should-run.js";
 import { writeBack } from "../control/completion/write-back.js";
+import { giveVerdict } from "../control/criteria/verdict.js";
+import { listCriteria } from "../control/criteria/view.js";
 import { addGate } from "../control/gates/gates.js";
 import type { Session } from "../control/session.js";
 import { addTodo } from "../control/todos/add.js";
@@ -123,6 +125,16 @@ export const TOOLS: Record<string, Tool> = {
         note: [request_changes, note].filter((text) => text !== undefined).join("\n") || request_changes,
       });
     },
+  ),
+  criterion_list: tool("What must be true in the end, with the verdicts so far.", {}, listCriteria, { readOnly: true }),
+  criterion_verdict: tool(
+    "In an acceptance turn: whether a criterion holds, now that you have tried the product.",
+    {
+      id: z.union([z.string(), z.int()]).transform(String).describe("A criterion's id: C3"),
+      pass: z.boolean(),
+      evidence: z.string().describe("What you ran, and what you saw"),
+    },
+    (session, { id, pass, evidence }) => giveVerdict(session, { id, met: pass, evidence }),
   ),
   gate_add: tool(
     "Ask what only a person can decide, then stop. In a lane it holds your todo until they answer.",

@@ -6,6 +6,7 @@ import type { ClaimKeeper } from "../control/claims/keeper.js";
 import type { GivenBack } from "../control/completion/give-back.js";
 import type { Session } from "../control/session.js";
 import type { LaneRow } from "../control/team/lanes.js";
+import type { Criterion } from "../kernel/criteria.js";
 import type { Inspection } from "../kernel/state/inspection.js";
 import type { Ending, Policy, Report, Todo, Usage, Validation } from "../kernel/state/model.js";
 import type { Check, CheckedUnder } from "../kernel/turn/checks.js";
@@ -79,6 +80,8 @@ export interface PromptContext {
   withdrawn?: string[];
   /** The changes that the agent is to review, follow up, do again or go on from. */
   diffs?: Partial<Record<"reviewed" | "followed" | "reverted" | "saved", string>>;
+  /** The criteria that an acceptance turn is to judge. */
+  criteria?: Criterion[];
   /** Those of the lane's capabilities that an active extension provides. */
   capabilities?: string[];
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type LoopxError, refusal } from "../kernel/errors.js";
 import { TREE_MARKER } from "../system/checkout.js";
 import { type Env, fileStamp, readIfPresent, removeFolder, writePrivateFile } from "../system/files.js";
@@ -27,6 +27,17 @@ const RAW = ["--raw", "-z", "--no-abbrev", "--no-renames"];
 
 export function worktreesFolder(repository: Repository, projectRoot: string, configured: string | undefined): string {
   return configured ? resolve(projectRoot, configured.replace(/^~(?=\/)/, homedir())) : `${repository.top}.lanes`;
+}
+
+const TRIAL = "_acceptance-";
+
+/** Where a lane's agent tries the product. No lane's id starts with an underscore. */
+export function trialFolder(lanePath: string): string {
+  return join(dirname(lanePath), TRIAL + basename(lanePath));
+}
+
+export function isTrialFolder(path: string): boolean {
+  return basename(path).startsWith(TRIAL);
 }
 
 /**

@@ -1,8 +1,10 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { addCriterion, type CriterionInput, editCriterion, removeCriterion } from "../../control/criteria/edit.js";
+import { giveVerdict, type VerdictGiven } from "../../control/criteria/verdict.js";
 import { listCriteria } from "../../control/criteria/view.js";
 import { criterionLabel } from "../../kernel/criteria.js";
 import { badInput } from "../../kernel/errors.js";
+import { label } from "../../kernel/state/todo.js";
 import { action, type Invocation } from "../action.js";
 import { criteriaText } from "../criteria-text.js";
 
@@ -42,8 +44,36 @@ export default function criterionCommand(criterion: Command): void {
   );
 
   action(
+    criterion
+      .command("verdict")
+      .description("Judge a criterion, in an acceptance turn or as a person. What fails becomes a todo")
+      .argument("<id>", ID)
+      .addOption(new Option("--pass", "it is met. A person's pass stands, whatever lands later").conflicts("fail"))
+      .option("--fail", "it is not met")
+      .option("--evidence <text>", "what you ran, and what you saw"),
+    async ({ session, args: [id = ""], options }: Invocation<{ pass?: true; fail?: true; evidence?: string }>) => {
+      const { pass = false, fail, evidence } = options;
+      if (!pass && !fail) throw badInput("bad_usage", "Give the verdict.", "Add --pass or --fail.");
+      if (evidence === undefined)
+        throw badInput(
+          "evidence_required",
+          "A verdict needs evidence.",
+          'Add --evidence "what you ran, and what you saw".',
+        );
+      return giveVerdict(await session(), { id, met: pass, evidence });
+    },
+    verdictText,
+  );
+
+  action(
     criterion.command("remove").description("Stop asking for it").argument("<id>", ID),
     async ({ session, args: [id = ""] }) => removeCriterion(await session(), id),
     ({ criterion_id }) => `Removed ${criterionLabel(criterion_id)}.`,
   );
+}
+
+function verdictText({ criterion_id, state, applied, remaining, todo_id }: VerdictGiven): string {
+  const said = `${criterionLabel(criterion_id)} is ${state === "met" ? "met" : "not met"}.`;
+  if (applied) return todo_id ? `${said} ${label(todo_id)} is to meet it.` : said;
+  return `${said} ${remaining.length > 0 ? `Still to judge: ${remaining.map(criterionLabel).join(", ")}` : "That was the last; end your turn."}`;
 }

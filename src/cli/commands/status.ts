@@ -5,6 +5,7 @@ import type { Session } from "../../control/session.js";
 import { describeDenied } from "../../control/views/denials.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { type Status, status } from "../../control/views/status.js";
+import { type CriteriaCount, describeMet } from "../../kernel/criteria.js";
 import { label } from "../../kernel/state/todo.js";
 import { listOf, oneLine } from "../../kernel/text.js";
 import type { ProjectRow } from "../../launcher/projects/rows.js";
@@ -52,6 +53,7 @@ function statusText(status: GoalStatus): string {
 
   const overview = [
     ["Todos", `${open} open (${claimed} claimed) · ${blocked} blocked · ${deferred} deferred · ${done} done`],
+    ...(status.criteria ? [["Criteria", criteriaText(status.criteria, flag)]] : []),
     ["Quota", describeQuota(status.quota)],
     ["Check", status.validate ?? "none, so work is unchecked"],
     ["Next", nextText(status, flag)],
@@ -94,6 +96,16 @@ function statusText(status: GoalStatus): string {
   );
 }
 
+function criteriaText(count: CriteriaCount, flag: string): string {
+  const { failed, passed_before } = count;
+  const facts = [
+    describeMet(count),
+    failed && `${failed} failed`,
+    passed_before && `${passed_before} passed before any work`,
+  ];
+  return `${facts.filter(Boolean).join(" · ")} (loopx criterion list${flag})`;
+}
+
 function deniedText({ denied }: Status, flag: string): string | undefined {
   if (!denied) return undefined;
   const { count, entries, notices } = denied;
@@ -105,7 +117,8 @@ function deniedText({ denied }: Status, flag: string): string | undefined {
   );
 }
 
-function nextText({ next_todo: next, counts: { open, blocked, deferred } }: Status, flag: string): string {
+function nextText({ next_todo: next, criteria, counts: { open, blocked, deferred } }: Status, flag: string): string {
   if (next) return `${label(next.todo_id)} ${next.priority} ${next.text}`;
-  return open + blocked + deferred > 0 ? "nothing can start now" : `add a todo: loopx todo add "…"${flag}`;
+  if (open + blocked + deferred > 0) return "nothing can start now";
+  return criteria?.open ? "acceptance, which any running lane starts" : `add a todo: loopx todo add "…"${flag}`;
 }

@@ -24,6 +24,7 @@ import {
 import { type Started, up } from "../../launcher/team/up.js";
 import { action, type Invocation, number } from "../action.js";
 import { exitOncePrinted, requireNoScope } from "../all-projects.js";
+import { outcomeOfCriteria } from "../criteria-text.js";
 import { hasTerminal, lines, notes, say, section, table } from "../output.js";
 import { restartedText } from "../projects-text.js";
 
@@ -44,6 +45,7 @@ const VERDICTS: Record<Reason, string> = {
   needs_person: "Stopped: what is left needs a person.",
   no_lane: "Stopped: what is left fits no lane.",
   quota: "Stopped: a limit is reached. Raise it with loopx quota set, or pass --wait-for-quota.",
+  criteria_unmet: "Stopped: not every criterion is met.",
   timeout: "Stopped: the time is up.",
   interrupted: "Stopped: interrupted.",
   lanes_failed: "Failed: no lane can work.",
@@ -149,6 +151,7 @@ function finishedText(finished: Ended, flag: string): string {
   return lines(
     `\n${VERDICTS[reason]}`,
     `${counts.work_done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
+    outcomeOfCriteria(finished.criteria),
     integration_commit &&
       counts.work_done > 0 &&
       `${integration_branch} is at ${integration_commit.slice(0, 7)}. Read it with loopx review${flag}. Bring it in with loopx merge${flag}`,

@@ -23,6 +23,7 @@ import { findProgram } from "../../system/files.js";
 import { loopxArgv } from "../../system/installation.js";
 import { isPlainWord } from "../../system/shell.js";
 import type { Board } from "../board.js";
+import { CRITERIA } from "../criteria/records.js";
 import { type UserAction, userActions } from "../gates/user-actions.js";
 import { fundingFor, type QuotaView, quotaView, reliefTime } from "../quota/budget.js";
 import { defineLiveRow, defineRecord } from "../records.js";
@@ -91,9 +92,18 @@ export async function assess(board: Board, worker: Worker, accept?: (todo: Todo)
 }
 
 /** An outside agent cannot claim a todo with `--land` or `--base`, but its `command` runs one if it gets a worktree. */
-async function assessCaller(board: Board, { lanes }: Team, worker: Worker): Promise<Assessment> {
-  const direct = await assess(board, worker);
+async function assessCaller(board: Board, team: Team, worker: Worker): Promise<Assessment> {
+  const { lanes } = team;
   const lane = lanes.find(({ id }) => id === worker.id) ?? lanes[0];
+  const hasCriteria = lane && (await CRITERIA.all(board)).size > 0;
+  // The caller's `command` does the same, and then takes the todo that this adds.
+  if (hasCriteria) await (await import("../criteria/rounds.js")).advanceAcceptance(board, team);
+  const direct = await assess(board, worker);
+  if (hasCriteria && direct.state === "waiting") {
+    const { takes, lands, runs } = workerOf(lane);
+    const accepting = await assess(board, { ...worker, takes, lands, runs }, ({ kind }) => kind === "acceptance");
+    if (accepting.todo || accepting.shortage) return accepting;
+  }
   if (direct.state !== "waiting" || lane?.workspace !== "worktree") return direct;
   const inWorktree = await assess(
     board,
@@ -141,7 +151,7 @@ export async function shouldRun(
             text: clip(todo.text, 240),
             priority: todo.priority,
             claimed_by: todo.claim?.agent ?? null,
-            needs_worktree: todo.claim ? undefined : choosesBranch(todo),
+            needs_worktree: todo.claim ? undefined : todo.kind === "acceptance" || choosesBranch(todo),
           }
         : null,
       quota,

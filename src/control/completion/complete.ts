@@ -11,6 +11,7 @@ import { askToAllow } from "../checks/held-work.js";
 import { oweProof } from "../checks/proofs.js";
 import { reportedUsage } from "../claims/leases.js";
 import { afterTurn } from "../claims/turn-end.js";
+import { noteAccepted } from "../criteria/progress.js";
 import { withdrawGates } from "../gates/gates.js";
 import { openGate } from "../gates/open-gate.js";
 import { markReverted } from "../landing/reverts.js";
@@ -38,6 +39,7 @@ export async function completeWork(board: Board, todo: Todo, given: Completion):
   if (todo.reviews && claim?.verdict && report.kind === "done")
     await applyVerdict(board, await board.todo(todo.reviews), claim.verdict);
   await complete();
+  await noteAccepted(board, todo, work);
   if (isClaimed(todo)) await afterTurn(board, todo);
   if (delivery.to !== "review") await learnFromFix(board, todo, report.evidence);
   else if (delivery.evidence === undefined) await requestReview(board, await board.todo(id), delivery.role);

@@ -14,6 +14,7 @@ import type { Board } from "../board.js";
 import { ownTodo, targetTodo } from "../claims/claims.js";
 import { reportedUsage } from "../claims/leases.js";
 import { afterTurn } from "../claims/turn-end.js";
+import { requireVerdicts } from "../criteria/trial.js";
 import { answerGate } from "../gates/gates.js";
 import type { Session } from "../session.js";
 import { addToBoard } from "../todos/add.js";
@@ -72,6 +73,7 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
     const todo = await targetTodo(board, input.id);
     if (isForPerson(todo) || isRepeat(board, todo, input.token)) return { todo };
     const held = await writableTodo(board, todo.id, input.token);
+    await requireVerdicts(board, held);
     const report = withReason(reportOf(held, input), input.changesChecks);
     await addSuccessors(board, todo.id);
     return { todo, held, report, policy: board.goal.policy };

@@ -10,6 +10,7 @@ import type { Board } from "../board.js";
 import { defineRecord } from "../records.js";
 import type { Session } from "../session.js";
 import { allCriteria, CRITERIA, criterionNamed } from "./records.js";
+import { withdrawSettled } from "./rounds.js";
 
 const COUNTER = "criterion_counter";
 const counter = defineRecord(COUNTER, z.object({ last: z.number() }));
@@ -78,6 +79,7 @@ export async function editCriterionOn(
   const { id, draft } = before;
   const baseline = isSameCheck ? before.baseline : undefined;
   await CRITERIA.put(board, id, { id, text: given.text, check, proposed, draft, baseline });
+  if (!draft) await withdrawSettled(board);
   return result(before, true);
 }
 
@@ -88,6 +90,7 @@ export function removeCriterion(session: Session, name: string): Promise<Criteri
 export async function removeCriterionFrom(board: Board, name: string): Promise<CriterionChanged> {
   const criterion = await ownCriterion(board, name);
   await CRITERIA.remove(board, criterion.id);
+  if (!criterion.draft) await withdrawSettled(board);
   return result(criterion, true);
 }
 

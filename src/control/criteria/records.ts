@@ -24,9 +24,11 @@ export const CRITERIA = defineRecord<Criterion>(
         commit: optionalText,
         work: z.number(),
         tip: optionalText,
+        repeat: z.optional(z.boolean()),
       }),
     ),
     was_met: z.optional(z.boolean()),
+    answered_at: z.optional(z.number()),
   }),
 );
 

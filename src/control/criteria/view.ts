@@ -1,3 +1,4 @@
+import { needsVerdict } from "../../kernel/acceptance.js";
 import {
   type CriteriaCount,
   type Criterion,
@@ -9,6 +10,7 @@ import { restoreHome } from "../../kernel/privacy.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
 import { isoTime } from "../views/todo.js";
+import { progressOf } from "./progress.js";
 import { allCriteria, approvedCriteria } from "./records.js";
 
 export interface CriterionView {
@@ -44,6 +46,7 @@ export async function criteriaCount(board: Board): Promise<CriteriaCount | null>
 }
 
 export async function criterionViews(board: Board, criteria: Criterion[]): Promise<CriterionView[]> {
+  const { work } = await progressOf(board);
   return criteria.map((criterion) => {
     const { id, text, check, verdict } = criterion;
     return {
@@ -55,7 +58,7 @@ export async function criterionViews(board: Board, criteria: Criterion[]): Promi
       judged_by: verdict?.by ?? null,
       judged_at: isoTime(verdict?.at),
       commit: verdict?.commit ?? null,
-      outdated: false,
+      outdated: verdict !== undefined && needsVerdict({ ...criterion, check: undefined }, { work }),
       passed_before: criterion.baseline === "passed",
       draft: criterion.draft !== undefined,
       proposed: criterion.proposed ?? false,

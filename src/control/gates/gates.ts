@@ -10,6 +10,7 @@ import { isClaimed } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { emitStopping, endTurn } from "../claims/turn-end.js";
 import { outsideCommit } from "../completion/outside-commit.js";
+import { applyAnswer } from "../criteria/questions.js";
 import type { Session } from "../session.js";
 import { warnIfUnknown } from "../team/agents.js";
 import { learnFromRejection } from "../todos/lessons.js";
@@ -74,6 +75,7 @@ export async function answerGate(session: Session, id: string, answer: Answer): 
     const waits = commit !== undefined && events.length > 0;
     await emitStopping(board, waits ? events.filter(({ type }) => type !== "hold_lifted") : events);
     if (waits) await board.emit([{ type: "commit_awaited", todo_id: gate.id, commit }], SYSTEM);
+    if (events.length > 0) await applyAnswer(board, await board.todo(gate.id));
     if (events.length > 0 && answer.outcome === "rejected") await learnFromRejection(board, gate, held, note);
     return {
       gate_id: gate.id,

@@ -3,6 +3,7 @@ import { PERSON, SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { predecessorsOf, shortId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
 import { emitStopping } from "../claims/turn-end.js";
+import { noteNewWork } from "../criteria/progress.js";
 
 /** The todos that come after this one, or that its turn added. */
 export async function successorsOf(board: Board, id: string): Promise<Todo[]> {
@@ -18,6 +19,7 @@ export async function markReverted(board: Board, todoId: string, revert: Revert)
     board,
     events.map((event) => ({ ...event, actor: PERSON })),
   );
+  await noteNewWork(board);
 }
 
 /** Those that are cancelled for it, and could come back. */

@@ -19,6 +19,11 @@ export function laneThatConfines({ lanes }: Team, runner: Lane | undefined, todo
   return [author, runner, ...(author || isRunnersWork ? [] : lanes)].find((lane) => lane?.sandbox);
 }
 
+/** Whether a check that is no one lane's work runs confined, whichever lane starts it. */
+export function hasSandbox(team: Team): boolean {
+  return laneThatConfines(team, undefined, undefined) !== undefined;
+}
+
 export function sandboxRequest(
   session: Session,
   lane: Lane,

@@ -4,7 +4,7 @@ import { evolveTodo } from "./evolve-todo.js";
 import type { Goal, Policy, StoredRecord, Todo, Turn } from "./model.js";
 import { isFolded } from "./outcome.js";
 import { patched } from "./patch.js";
-import { columnOf, isFinished, isForPerson } from "./todo.js";
+import { columnOf, isFinished, isForPerson, isStep } from "./todo.js";
 
 /** The rows that one event reads and writes: its goal, and at most one of each other kind. */
 export interface Rows {
@@ -157,8 +157,8 @@ function consequences(goal: Goal, todo: Todo, event: TodoEvent): Patch<Goal> {
       return event.turn.ending === "failed" ? { failure_streak: goal.failure_streak + 1 } : {};
     case "work_accepted":
       if (isForPerson(todo)) return {};
-      // A workflow's step runs no agent, so its success does not end a streak of failures.
-      if (todo.origin?.step && !event.landed) return {};
+      // A step runs no agent, so its success does not end a streak of failures.
+      if (isStep(todo) && !event.landed) return {};
       return {
         failure_streak: 0,
         tip: event.landed ? event.result.commit : undefined,

@@ -47,7 +47,12 @@ export function isFinished(todo: Pick<Todo, "status">): boolean {
 
 /** A runner does this todo alone: it starts no agent and takes no slot. */
 export function needsNoAgent(todo: Todo): boolean {
-  return todo.kind === "sync" || todo.review?.state === "approved" || todo.origin?.step === true;
+  return todo.kind === "sync" || todo.review?.state === "approved" || isStep(todo);
+}
+
+/** Any lane's runner does it by itself: a workflow's step, or the criteria's commands. */
+export function isStep({ origin, acceptance }: Todo): boolean {
+  return origin?.step === true || acceptance === "commands";
 }
 
 /** The todos that this one builds on. */

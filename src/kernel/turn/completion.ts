@@ -70,8 +70,9 @@ export function objectionTo({ policy }: Goal, todo: Todo, work: Completion): Obj
   if (delivery.to === "landed" || !todo.claim) return undefined;
   const interruption = interruptionOf(todo);
   const kind = turnKind(todo);
-  // A review changes nothing, and a step that lands nothing is judged by its workflow.
-  if (interruption || kind === "review" || (kind === "step" && delivery.to !== "queue")) return interruption;
+  // A review and acceptance change nothing, and a step that lands nothing is judged by its workflow.
+  if (interruption || kind === "review" || kind === "acceptance" || (kind === "step" && delivery.to !== "queue"))
+    return interruption;
   const routed: Todo = delivery.to === "queue" ? { ...todo, land: "branch" } : todo;
   const required = checksFor(policy, routed, checkedUnder.paths?.length !== 0);
   if (rulesTightened(policy, required, checkedUnder) || (!validation && required.length > 0)) {

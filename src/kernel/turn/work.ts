@@ -3,11 +3,11 @@ import type { Policy, Report, SavedWork, Todo } from "../state/model.js";
 import type { ClaimedTodo } from "./claims.js";
 
 /** `sync` merges the base branch, `approved` lands reviewed work, and `step` is a workflow's. They run no agent. */
-export type TurnKind = "agent" | "review" | "step" | "sync" | "approved";
+export type TurnKind = "agent" | "review" | "acceptance" | "step" | "sync" | "approved";
 
 export function turnKind(todo: Todo): TurnKind {
   if (todo.origin?.step) return "step";
-  if (todo.kind === "sync" || todo.kind === "review") return todo.kind;
+  if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "acceptance") return todo.kind;
   return todo.review?.state === "approved" ? "approved" : "agent";
 }
 

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { TEAM_FILE, type Team, usesWorktrees } from "../../config/team.js";
 import { plainCommand } from "../../control/claims/should-run.js";
+import { whyNotJudged } from "../../control/criteria/rounds.js";
+import { criteriaCount } from "../../control/criteria/view.js";
 import type { Session } from "../../control/session.js";
 import { isLocal, isUp, listLanes } from "../../control/team/lanes.js";
 import { refusal } from "../../kernel/errors.js";
@@ -92,6 +94,8 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     warnings.push('The goal has no objective, so nothing is planned. Set one: loopx goal set --objective "…"');
   if (!policy.validate)
     warnings.push("No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD");
+  const unjudged = whyNotJudged(team);
+  if (unjudged && (await session.read(criteriaCount))) warnings.push(unjudged);
   if (paused) warnings.push("The goal is paused. Resume it with loopx goal resume");
   return warnings;
 }

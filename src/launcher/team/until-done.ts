@@ -1,4 +1,6 @@
 import { usesWorktrees } from "../../config/team.js";
+import { repeatCommands } from "../../control/criteria/rounds.js";
+import { type CriterionView, criteriaCount, listCriteria } from "../../control/criteria/view.js";
 import type { Session } from "../../control/session.js";
 import { idsOf, listLanes, localLanes } from "../../control/team/lanes.js";
 import { type Status, status } from "../../control/views/status.js";
@@ -34,6 +36,7 @@ export const EXIT_CODES: Record<Reason, number> = {
   needs_person: 3,
   no_lane: 3,
   quota: 3,
+  criteria_unmet: 3,
   timeout: 3,
 };
 
@@ -50,6 +53,8 @@ export interface Finished extends Started, Pick<Status, "counts" | "gates" | "wa
   integration_branch: string | null;
   integration_commit: string | null;
   final_check: Validation | null;
+  /** Empty for a goal that has none. */
+  criteria: CriterionView[];
   /** Why each lane that could not work failed. */
   lane_problems: { lane_id: string; reason: string }[];
 }
@@ -59,6 +64,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
   const team = await teamFrom(session, input);
   const repository = Repository.around(session.project.root);
   let seen = await session.read((board) => board.tx.lastEventId());
+  if (await session.read(criteriaCount)) await session.write(repeatCommands);
   const started = await up(session, input, team);
   input.onStarted?.(started);
 
@@ -132,6 +138,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
     integration_commit,
     integration_branch: integration_commit && (branch?.name ?? null),
     final_check: final_check ?? null,
+    criteria: (await listCriteria(session)).criteria.filter(({ draft }) => !draft),
   };
 }
 

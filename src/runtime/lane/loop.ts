@@ -1,5 +1,6 @@
 import { laneProvider } from "../../agents/adapters.js";
 import { nextOwedProof } from "../../control/checks/proofs.js";
+import { baselineFor } from "../../control/criteria/baseline.js";
 import { recheckOf } from "../../control/landing/red-tip.js";
 import { cooldownOf } from "../../control/quota/cooldown.js";
 import { giveOrder, type LaneRow, orderOf } from "../../control/team/lanes.js";
@@ -71,16 +72,19 @@ export class LaneLoop {
   private async step(): Promise<number | undefined> {
     const { context, reporter } = this;
     const { session, lane, workspace, team } = context;
-    const { order, cooldown, now, base, ready, landings, owed, recheck } = await session.read(async (board) => ({
-      order: await orderOf(board, lane.id),
-      cooldown: await cooldownOf(board, this.provider),
-      now: board.now,
-      base: board.goal.policy.base,
-      ready: board.goal.counts.ready,
-      landings: (await board.claimed()).filter(({ claim }) => claim.landing).length,
-      owed: workspace.worktree && (await nextOwedProof(board)),
-      recheck: workspace.worktree && (await recheckOf(board)),
-    }));
+    const { order, cooldown, now, base, ready, landings, owed, recheck, untried } = await session.read(
+      async (board) => ({
+        order: await orderOf(board, lane.id),
+        cooldown: await cooldownOf(board, this.provider),
+        now: board.now,
+        base: board.goal.policy.base,
+        ready: board.goal.counts.ready,
+        landings: (await board.claimed()).filter(({ claim }) => claim.landing).length,
+        owed: workspace.worktree && (await nextOwedProof(board)),
+        recheck: workspace.worktree && (await recheckOf(board)),
+        untried: await baselineFor(board, team, lane),
+      }),
+    );
     const idle = async (status: LaneStatus, ms?: number): Promise<number | undefined> => {
       await reporter.show(status);
       const soonest = Math.min(
@@ -116,6 +120,11 @@ export class LaneLoop {
       else await (await import("../checks/red-tip.js")).recheckTip(context, signal);
       return 0;
     }
+    if (untried === "mine") {
+      await (await import("../acceptance/commands.js")).tryBaseline(context, this.stopper.signal);
+      return 0;
+    }
+    if (untried === "wait") return idle({ state: "idle" }, RETRY_MS);
     if (this.rest && performance.now() < this.rest.until)
       return idle(this.rest.status, this.rest.until - performance.now());
     if (cooldown) {

@@ -2,12 +2,12 @@ import { workerOf } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
 import { takeClaim } from "../../control/claims/claims.js";
 import { type Assessment, assess } from "../../control/claims/should-run.js";
+import { advanceAcceptance, wantsPlanning } from "../../control/criteria/rounds.js";
 import { isSyncing } from "../../control/landing/base-sync.js";
 import { laneRows, orderOf } from "../../control/team/lanes.js";
 import { addToBoard } from "../../control/todos/add.js";
-import { needsPlanning } from "../../kernel/schedule.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { needsNoAgent } from "../../kernel/state/todo.js";
+import { isStep, needsNoAgent } from "../../kernel/state/todo.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import type { LaneContext } from "../types.js";
 
@@ -27,8 +27,8 @@ export interface Picked {
 export async function claimNext(context: LaneContext): Promise<Picked> {
   const { session, lane, team } = context;
   const preview = await session.read((board) => decide(board, context));
-  // A planning todo goes on the board even if it must wait, so that all can see what it waits for.
-  if (!preview.plans && (!preview.decision.should_run || preview.decision.todo?.claim)) return preview;
+  // A todo to plan or to accept goes on the board even if it must wait, so that all can see what it waits for.
+  if (!preview.writes && (!preview.decision.should_run || preview.decision.todo?.claim)) return preview;
   return session.write(async (board) => {
     const pick = await decide(board, context);
     const { should_run, todo } = pick.decision;
@@ -41,20 +41,21 @@ export async function claimNext(context: LaneContext): Promise<Picked> {
   });
 }
 
-async function decide(board: Board, { session, lane }: LaneContext): Promise<Picked & { plans: boolean }> {
-  const plans = Boolean(lane.plans && needsPlanning(board.goal) && board.goal.policy.objective);
+async function decide(board: Board, { session, lane, team }: LaneContext): Promise<Picked & { writes: boolean }> {
+  const plans = lane.plans && (await wantsPlanning(board));
   if (plans) {
     const { rounds } = board.goal.planning;
     const text =
       rounds === 0 ? "Plan the objective as todos" : `Plan what the objective still needs (round ${rounds + 1})`;
     await addToBoard(board, [{ kind: "plan", text, for_role: lane.role, priority: "P0" }], { bySystem: true });
   }
+  const writes = (await advanceAcceptance(board, team)) || plans;
   const waitsForBase = lane.workspace === "worktree" && (await isSyncing(board));
   const lanes = await laneRows(board);
   const busy = new Set((await board.claimed()).map(({ claim }) => claim.agent));
   let leftForOwner = false;
   const accept = (todo: Todo): boolean => {
-    if (needsNoAgent(todo) && !todo.origin?.step) return true;
+    if (needsNoAgent(todo) && !isStep(todo)) return true;
     if (waitsForBase) return false;
     const owner = todo.saved && todo.saved.agent !== lane.id ? lanes.get(todo.saved.agent) : undefined;
     const isFree =
@@ -67,5 +68,5 @@ async function decide(board: Board, { session, lane }: LaneContext): Promise<Pic
   };
   const decision = await assess(board, workerOf(lane), accept);
   const untilRecheck = decision.recheckAt === undefined ? undefined : Math.max(250, decision.recheckAt - board.now);
-  return { decision, plans, recheckMs: leftForOwner ? 500 : untilRecheck };
+  return { decision, writes, recheckMs: leftForOwner ? 500 : untilRecheck };
 }

@@ -2,6 +2,7 @@ import { TRAITS } from "../../config/agent-traits.js";
 import { workerOf } from "../../config/team.js";
 import { reserveRun } from "../../control/claims/claims.js";
 import { assess, BLOCKED_RUNS } from "../../control/claims/should-run.js";
+import { advanceAcceptance } from "../../control/criteria/rounds.js";
 import type { Cooldown } from "../../control/quota/cooldown.js";
 import { describeCooldown } from "../../control/quota/cooldown.js";
 import type { Session } from "../../control/session.js";
@@ -115,7 +116,7 @@ async function pickOnce(context: LaneContext, input: RunOnceInput): Promise<Clai
   await settleLandings(session);
   await workspace.followBase((notice) => context.log.say("notice", notice));
   const { should_run, todo, base } = await session.read(async (board) => ({
-    ...(await assess(board, workerOf(lane))),
+    ...(await advanceAcceptance(board, team).then(() => assess(board, workerOf(lane)))),
     base: board.goal.policy.base,
   }));
   if (should_run) await requireProgram(lane, context);

@@ -1,5 +1,6 @@
 import type { Lane } from "../../config/team.js";
 import type { TodoKind } from "../../kernel/state/model.js";
+import { acceptanceParts } from "./acceptance.js";
 import { builderParts } from "./builder.js";
 import { type Parts, part, type Sources } from "./parts.js";
 import { planParts } from "./plan.js";
@@ -13,7 +14,11 @@ export const REMINDER = `You changed files but did not report, so nothing can la
   loopx todo update --evidence "what is done, and what is left"
   loopx gate add "the question that a person must answer"`;
 
-const ROLES: Partial<Record<TodoKind, (sources: Sources) => Promise<Parts>>> = { plan: planParts, review: reviewParts };
+const ROLES: Partial<Record<TodoKind, (sources: Sources) => Promise<Parts>>> = {
+  plan: planParts,
+  review: reviewParts,
+  acceptance: acceptanceParts,
+};
 
 /** All that an agent knows of the board. It begins with fixed text, since a leading ! or / is a command to some CLIs. */
 export async function buildPrompt(sources: Sources): Promise<string> {

@@ -22,6 +22,10 @@ import { performStep } from "./workflow.js";
 const WORK: Record<TurnKind, (turn: RunningTurn, prepared: Prepared) => Promise<Worked | Outcome>> = {
   agent: runAgentOnTodo,
   review: runAgentOnTodo,
+  acceptance: async (turn) =>
+    turn.todo.acceptance === "commands"
+      ? (await import("../acceptance/commands.js")).runCommands(turn)
+      : (await import("../acceptance/trial.js")).runTrial(turn),
   step: performStep,
   sync: async ({ todo }, { checkout }) => ({
     checkout,
@@ -69,8 +73,8 @@ async function prepareAndWork(turn: RunningTurn): Promise<Worked | Outcome> {
   const kind = turnKind(turn.todo);
   await show(turn, kind === "sync" || kind === "approved" ? "landing" : "working");
   await turn.context.workspace.open(turn);
-  // A step checks out what it needs by itself.
-  if (kind === "step") return WORK.step(turn, {});
+  // These check out what they need by themselves.
+  if (kind === "step" || kind === "acceptance") return WORK[kind](turn, {});
   const prepared = await turn.context.workspace.prepare(turn);
   return isOver(prepared) ? prepared : (prepared.finished ?? WORK[kind](turn, prepared));
 }
@@ -137,7 +141,7 @@ async function announce(
 ): Promise<void> {
   const { log, session, lane } = context;
   const name = todo.kind === "sync" ? `The ${todo.reverts ? "revert" : "merge"}` : label(todo.id);
-  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || todo.kind === "review" ? "" : ", unchecked"}`;
+  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || todo.kind === "review" || todo.kind === "acceptance" ? "" : ", unchecked"}`;
   if (ending === "done") log.say("good", reason ? `${name}: ${reason}` : `${name} is done${how}`);
   else if (ending === "progress") log.say("good", `${name} made progress${how}`);
   else if (ending === "in_review") log.say("good", reason ?? `${name} waits for its review`);

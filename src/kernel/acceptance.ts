@@ -1,0 +1,48 @@
+// When criteria are judged, and what follows from a round of verdicts.
+
+import { type Criterion, stateOf, type Version } from "./criteria.js";
+import { PERSON } from "./state/model.js";
+
+/** After this many rounds in a row that meet nothing new, a person is asked. */
+export const MAX_IDLE_ROUNDS = 2;
+
+export type AcceptancePart = "commands" | "trial";
+
+/**
+ * A command costs nothing, so it runs again whenever the tip moves. An agent is paid again only after new work, and not
+ * for each commit that the user makes. What a person has passed stays passed.
+ */
+export function needsVerdict({ check, verdict }: Criterion, now: Version): boolean {
+  if (!verdict) return true;
+  if (verdict.by === PERSON) return !verdict.met && verdict.work !== now.work;
+  return verdict.work !== now.work || (check !== undefined && (verdict.tip !== now.tip || verdict.repeat === true));
+}
+
+export function dueFor(part: AcceptancePart, criteria: Criterion[], now: Version): Criterion[] {
+  return criteria.filter((each) => needsVerdict(each, now) && (each.check !== undefined) === (part === "commands"));
+}
+
+export function isAccepted(criteria: Criterion[], now: Version): boolean {
+  return criteria.every((each) => stateOf(each) === "met" && !needsVerdict(each, now));
+}
+
+export interface RoundEnd {
+  /** Met for the first time. */
+  gained: Criterion[];
+  /** The failures that nothing has been done about. */
+  unanswered: Criterion[];
+  idleRounds: number;
+  next: "nothing" | "fix" | "ask";
+}
+
+/** Every criterion has a verdict on the product as it is. Undefined if that has been acted on. */
+export function decideRoundEnd(criteria: Criterion[], now: Version, idleBefore: number): RoundEnd | undefined {
+  const gained = criteria.filter((each) => stateOf(each) === "met" && !each.was_met);
+  const failed = criteria.filter((each) => stateOf(each) === "failed");
+  const unanswered = failed.filter(({ answered_at }) => answered_at !== now.work);
+  if (gained.length + unanswered.length === 0 && (failed.length > 0 || idleBefore === 0)) return undefined;
+  const hasGained = gained.some(({ baseline }) => baseline !== "passed");
+  const idleRounds = hasGained || failed.length === 0 ? 0 : idleBefore + Number(unanswered.length > 0);
+  if (unanswered.length === 0) return { gained, unanswered, idleRounds, next: "nothing" };
+  return { gained, unanswered, idleRounds, next: idleRounds >= MAX_IDLE_ROUNDS ? "ask" : "fix" };
+}
