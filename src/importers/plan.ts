@@ -7,7 +7,7 @@ import type { TodoInput } from "../control/todos/input.js";
 import { isAgent } from "../kernel/authority.js";
 import { LoopxError } from "../kernel/errors.js";
 import { isFinished } from "../kernel/state/todo.js";
-import { clip, requireBatchSize } from "../kernel/text.js";
+import { clip, requireBatchSize, splitIds } from "../kernel/text.js";
 import { suggest } from "../system/suggest.js";
 import { readJson, skimJson } from "./plan-json.js";
 import { hasChecklist, readMarkdown } from "./plan-markdown.js";
@@ -155,7 +155,7 @@ function resolveKeys(todos: Keyed[]): void {
     keys.set(todo.key.toLowerCase(), todo);
   }
   for (const todo of todos) {
-    const names = todo.after.flatMap((name) => (keys.has(name.toLowerCase()) ? name : name.split(/\s+/)));
+    const names = todo.after.flatMap((name) => (keys.has(name.toLowerCase()) ? name : splitIds([name])));
     todo.after = names.map((name) => {
       const key = keys.get(name.toLowerCase())?.key ?? (/^(#|todo_)\w+$|^\d+$/.test(name) ? name : undefined);
       if (key !== undefined) return key;

@@ -52,6 +52,17 @@ export function checkedName(what: string, name: string): string {
   return name;
 }
 
+/**
+ * Each of `given` may itself be a list of ids, as `3,4` or `3 4`. One with an empty place stays whole, to be refused:
+ * `3,` is what a shell leaves of `3, 4`, and of `3,$UNSET`.
+ */
+export function splitIds(given: (string | number)[]): string[] {
+  return given.map(String).flatMap((list) => {
+    const ids = list.trim().split(/\s*,\s*|\s+/);
+    return ids.includes("") ? [list] : ids;
+  });
+}
+
 /** Truncates a text to a number of bytes, counted as encoded in JSON. */
 export function clip(text: string, bytes: number): string {
   let kept = "";

@@ -36,6 +36,7 @@ function tool<Shape extends z.ZodRawShape>(
 
 const words = (description: string): z.ZodOptional<z.ZodString> => z.string().describe(description).optional();
 const todoId = z.union([z.string(), z.int()]).transform(String).describe("A todo's id: 14 or todo_14");
+const todoIds = z.union([z.array(todoId), todoId.transform((list) => [list])]);
 const ownTodo = todoId.describe("Your own todo, unless given").optional();
 const capabilities = z.array(z.string()).describe("The capabilities that you have, besides shell").optional();
 const changesChecks = words("Why the todo calls for removing or loosening a check, if it does. A person decides");
@@ -106,7 +107,7 @@ export const TOOLS: Record<string, Tool> = {
   ),
   todo_add: tool(
     "Add a todo. In a lane it appears once your own work is validated.",
-    { ...newTodo, after: z.array(todoId).describe("The todos that it waits for").optional() },
+    { ...newTodo, after: todoIds.describe("The todos that it waits for").optional() },
     addTodo,
   ),
   todo_review: tool(
@@ -141,7 +142,7 @@ export const TOOLS: Record<string, Tool> = {
     {
       question: z.string(),
       detail: words("What the person needs to know"),
-      blocks: z.array(todoId).describe("The todos that wait for the answer").optional(),
+      blocks: todoIds.describe("The todos that wait for the answer").optional(),
     },
     addGate,
   ),

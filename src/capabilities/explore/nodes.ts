@@ -7,7 +7,7 @@ import { type Actor, requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
-import { bounded, headline, oneLine } from "../../kernel/text.js";
+import { bounded, headline, oneLine, splitIds } from "../../kernel/text.js";
 import { addChain, writeChain } from "../workflow/chain.js";
 import {
   type Added,
@@ -85,7 +85,7 @@ export async function addFinding(session: Session, input: NewFinding): Promise<A
   return session.write(async (board) => {
     const nodes = await nodesOf(board);
     const ids = (names: string[] = []): string[] => [
-      ...new Set(names.map((name) => nodeNamed(nodes, name, "hypothesis").id)),
+      ...new Set(splitIds(names).map((name) => nodeNamed(nodes, name, "hypothesis").id)),
     ];
     const [supports, refutes] = [ids(input.supports), ids(input.refutes)];
     const [parent] = [...supports, ...refutes];

@@ -4,7 +4,7 @@ import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { bounded, headline, oneLine } from "../../kernel/text.js";
+import { bounded, headline, oneLine, splitIds } from "../../kernel/text.js";
 import type { Brief } from "../workflow/hooks.js";
 import { ranked } from "./rank.js";
 import type { Memory, RecallInput } from "./schemas.js";
@@ -58,7 +58,7 @@ export function forget(session: Session, names: string[]): Promise<{ memories: M
   return session.write(async (board) => {
     requirePerson(board.actor, "forget a memory");
     const known = await lessons(board);
-    const found = names.map((name) => {
+    const found = splitIds(names).map((name) => {
       const lesson = known.find(({ id }) => id === name || id === `mem_${name}`);
       if (lesson) return lesson;
       throw refusal("unknown_memory", `There is no memory ${name.slice(0, 60)}.`, "See them with loopx memory list");

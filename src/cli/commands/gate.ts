@@ -12,7 +12,7 @@ export default function gateCommand(gate: Command): void {
       .command("add <question>")
       .description("Ask a person. Inside a turn it holds that turn's todo")
       .option("--detail <text>", "what the person needs to know")
-      .option("--blocks <id>", "hold this todo; repeats", repeated)
+      .option("--blocks <ids>", "hold these todos, as 3,4; repeats", repeated)
       .option("--blocks-agent <agent>", "hold this agent")
       .option("--global", "hold the whole goal"),
     async ({ session, args, options }: Invocation<Omit<GateInput, "question">>) =>

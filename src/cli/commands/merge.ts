@@ -22,19 +22,13 @@ export default function mergeCommand(command: Command): void {
   action<Options, MergeResult>(
     command
       .option("--squash", "as one commit")
-      .option("--only <id>", "this todo alone, validated on your branch first; repeat it for several", repeated)
+      .option("--only <ids>", "these todos alone, as 3,4, validated on your branch first; repeats", repeated)
       .option("--again", "also the done work that you have taken off a branch with a reset or a rebase")
       .option("-m, --message <text>", "for the merge or squash commit")
       .addHelpText("after", "\nPreview it with --dry-run."),
     async ({ session, options: { squash, only, again, message }, format, interrupted }) => {
       const watching = { signal: interrupted(), screen: progressScreen(format) };
-      return mergeWork(await session(), {
-        squash,
-        only: only?.flatMap((ids) => ids.split(",")),
-        again,
-        message,
-        ...watching,
-      });
+      return mergeWork(await session(), { squash, only, again, message, ...watching });
     },
     mergedText,
   );

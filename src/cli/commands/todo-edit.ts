@@ -44,7 +44,7 @@ export function addEditCommands(todo: Command): void {
       .option("--detail <text>", "new detail")
       .option("--note <text>", "add a note, which reaches the next attempt")
       .option("--priority <P0..P4>", "new priority")
-      .option("--after <id>", 'wait for these todos instead; repeats; "" for none', repeated)
+      .option("--after <ids>", 'wait for these todos instead, as 3,4; repeats; "" for none', repeated)
       .option("--assign <lane>", 'hand it to this lane; "" for any')
       .option("--for-role <role>", 'hand it to this role; "" for any')
       .option("--run <command>", "what a shell lane executes")

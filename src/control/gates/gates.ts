@@ -5,7 +5,7 @@ import { decideCancel } from "../../kernel/graph.js";
 import { checkedAgentId } from "../../kernel/hosts.js";
 import { type GateCause, type Priority, SYSTEM } from "../../kernel/state/model.js";
 import { parseTodoId } from "../../kernel/state/todo.js";
-import { bounded, clip } from "../../kernel/text.js";
+import { bounded, clip, splitIds } from "../../kernel/text.js";
 import { isClaimed } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { emitStopping, endTurn } from "../claims/turn-end.js";
@@ -39,7 +39,7 @@ export async function addGate(session: Session, input: GateInput): Promise<GateA
   return session.write(async (board) => {
     const { actor } = board;
     const turn = await board.callersTurn();
-    const blocks = [...new Set([...(input.blocks ?? []), ...(turn ? [turn.id] : [])].map(parseTodoId))];
+    const blocks = [...new Set([...splitIds(input.blocks ?? []), ...(turn ? [turn.id] : [])].map(parseTodoId))];
     const scope = {
       blocks,
       blocks_agent: input.blocksAgent && checkedAgentId(input.blocksAgent),

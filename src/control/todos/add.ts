@@ -6,7 +6,7 @@ import { redact, withoutSecrets } from "../../kernel/privacy.js";
 import { SYSTEM, type Todo, type TodoSpec } from "../../kernel/state/model.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
 import { identityOf, isFinished, label, parseTodoId, todoId } from "../../kernel/state/todo.js";
-import { clip, LIMITS, oneLine, requireBatchSize, secretInCommand } from "../../kernel/text.js";
+import { clip, LIMITS, oneLine, requireBatchSize, secretInCommand, splitIds } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { resolveCommit } from "../../system/git.js";
 import type { Board } from "../board.js";
@@ -90,7 +90,7 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
   for (const { input, spec } of fresh) {
     try {
       const after = new Set<string>();
-      for (const name of input.after ?? []) {
+      for (const name of (input.after ?? []).flatMap((given) => (keys.has(given) ? given : splitIds([given])))) {
         const keyed = keys.get(name);
         const id = keyed ?? parseTodoId(name);
         const isPending = keyed ? pending.has(id) : staged.some((other) => other.id === id);

@@ -6,7 +6,7 @@ import type { Event, TodoEdit } from "../../kernel/state/events.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
 import { isFinished, isForPerson, label, shortId } from "../../kernel/state/todo.js";
-import { bounded, checkedName } from "../../kernel/text.js";
+import { bounded, checkedName, splitIds } from "../../kernel/text.js";
 import { requireHolder } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { targetTodo } from "../claims/claims.js";
@@ -204,7 +204,7 @@ async function setStatus(board: Board, todo: Todo, status: string, changes: Todo
 
 export async function setDependencies(board: Board, todo: Todo, names: string[]): Promise<void> {
   const wanted: Todo[] = [];
-  for (const name of names.filter(Boolean)) wanted.push(await board.todo(name));
+  for (const name of splitIds(names.filter(Boolean))) wanted.push(await board.todo(name));
   const after = [...new Set(wanted.map(({ id }) => id))];
   if (after.join() === todo.after.join()) return;
   const events: Event[] = [{ type: "todo_edited", todo_id: todo.id, changes: { after } }];

@@ -10,7 +10,7 @@ import {
   type TodoSpec,
 } from "../../kernel/state/model.js";
 import { newSpec } from "../../kernel/state/todo.js";
-import { bounded, checkedName, LIMITS } from "../../kernel/text.js";
+import { bounded, checkedName, LIMITS, splitIds } from "../../kernel/text.js";
 import { suggest } from "../../system/suggest.js";
 
 /** A todo as a caller asks for it. */
@@ -85,7 +85,7 @@ export function specFrom(input: TodoInput): TodoSpec {
       origin: input.origin,
       acceptance: input.acceptance,
       criteria: input.criteria?.length
-        ? [...new Set(list("criteria", input.criteria).map(parseCriterionId))]
+        ? [...new Set(list("criteria", splitIds(input.criteria)).map(parseCriterionId))]
         : undefined,
     },
   );

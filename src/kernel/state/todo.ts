@@ -16,7 +16,7 @@ export function parseTodoId(id: string | number): string {
     throw badInput(
       "bad_todo_id",
       `${JSON.stringify(given.slice(0, 80))} is not a todo id.`,
-      "Name a todo as 14, #14 or todo_14.",
+      given.trim().endsWith(",") ? "Write a list with no space, as 3,4." : "Name a todo as 14, #14 or todo_14.",
     );
   }
   return /^(todo|sync)_/.test(name) ? name : `todo_${name}`;

@@ -3,7 +3,7 @@ import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { type Commit, squashTrailers, subjectOf, todosOf, withoutTrailers } from "../../kernel/history/commit.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { bounded, plural, tail } from "../../kernel/text.js";
+import { bounded, plural, splitIds, tail } from "../../kernel/text.js";
 import type { Watching } from "../../runtime/lane/own-runner.js";
 import { checkoutRoot } from "../../system/checkout.js";
 import { currentBranch, git, isAncestor, resolveCommit, splitPaths, trialMerge } from "../../system/git.js";
@@ -28,7 +28,7 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
   if (input.only?.length === 0) throw badInput("todo_required", "No todo is chosen.", "Name one, or merge them all.");
   const only = await session.read(async (board) => {
     const named: Todo[] = [];
-    for (const id of input.only ?? []) named.push(await board.todo(id));
+    for (const id of splitIds(input.only ?? [])) named.push(await board.todo(id));
     return named;
   });
   const repository = Repository.required(session.project.root);
