@@ -79,11 +79,13 @@ function revertText({ revert_commit }: TodoView, digits: number): string {
 
 function remarkOn(todo: TodoView): string | null {
   if (todo.role === "user") return null;
-  return todo.status === "done" && !todo.checked ? "unchecked" : (todo.claimed_by ?? todo.waiting_reason);
+  return todo.status === "done" && checkText(todo) === "unchecked"
+    ? "unchecked"
+    : (todo.claimed_by ?? todo.waiting_reason);
 }
 
-function checkText({ checked, role, validation }: TodoView): string | null {
-  if (checked === null || role === "user") return null;
+function checkText({ checked, role, kind, proof, validation }: TodoView): string | null {
+  if (checked === null || role === "user" || (kind === "plan" && proof === null)) return null;
   return validation ? `passed: ${validation.commands.join(" and ")}` : "unchecked";
 }
 

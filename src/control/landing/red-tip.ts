@@ -30,6 +30,18 @@ export async function lastGreen(board: Board, command: string): Promise<string |
   return green?.command === command ? green.commit : undefined;
 }
 
+/** The last commit that passed, unless the tip has turned red since, or this todo may start from a red one. */
+export async function knownToPass(
+  board: Board,
+  todo: Todo,
+  start: string,
+  validate: string,
+): Promise<string | undefined> {
+  const isInDoubt =
+    board.goal.holds.some(({ cause }) => cause === RED_TIP) || (await mayStartRed(board, todo, start, validate));
+  return isInDoubt ? undefined : lastGreen(board, validate);
+}
+
 /** Opens the one gate for a tip that cannot be set up, or fails the goal's validator `validate`. */
 export async function askAboutRedTip(
   board: Board,

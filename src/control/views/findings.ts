@@ -44,8 +44,9 @@ export function flagSummary(flags: Pick<Flag, "kind">[]): string | undefined {
   return flags.length > 0 ? `flagged: ${[...new Set(flags.map(({ kind }) => kind))].join(", ")}` : undefined;
 }
 
-/** A workflow's step has work of its own only when it moves code. */
+/** A workflow's step or a plan has work of its own only when it moves code. */
 function isProvable(todo: Todo): boolean {
   if (todo.origin?.step) return Boolean(todo.result?.commit ?? todo.review ?? todo.last_failure?.held);
+  if (todo.kind === "plan") return Boolean(todo.result?.commit ?? todo.result?.validation ?? todo.last_failure?.held);
   return !isForPerson(todo) && todo.kind !== "review";
 }

@@ -16,15 +16,23 @@ export interface CheckedUnder {
 }
 
 /**
- * The goal's validator and the todo's own. The goal's is left out for a monitor that changed nothing, and for a todo
- * that reproduces a bug, unless that lands on the integration branch.
+ * The goal's validator and the todo's own. The goal's is left out for a monitor or a plan that changed nothing, and for
+ * a todo that reproduces a bug, unless that lands on the integration branch.
  */
 export function checksFor(policy: Policy, todo: Todo, changed = true): Check[] {
-  const isQuiet = todo.kind === "monitor" && !changed;
+  const isQuiet = (todo.kind === "monitor" || todo.kind === "plan") && !changed;
   const mayBeRed = todo.expect_fail !== undefined && todo.land !== "branch";
   const commands = new Set([isQuiet || mayBeRed ? undefined : policy.validate, todo.validate]);
   const checks: Check[] = [...commands].flatMap((command) => (command ? [{ command }] : []));
   return todo.expect_fail ? [...checks, { command: todo.expect_fail, mustFail: true }] : checks;
+}
+
+/**
+ * Whether an earlier pass of the goal's validator, on the same files, counts for a turn that changed none. It does not
+ * for a command, which may have acted on more than files, nor where a failure is what the todo is about.
+ */
+export function mayReusePass({ run, repair, expect_fail }: Todo): boolean {
+  return run === undefined && !repair && expect_fail === undefined;
 }
 
 /** Whether the rules ask for something that the work was not judged by. Loosening them invalidates nothing. */

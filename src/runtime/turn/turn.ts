@@ -141,7 +141,8 @@ async function announce(
 ): Promise<void> {
   const { log, session, lane } = context;
   const name = todo.kind === "sync" ? `The ${todo.reverts ? "revert" : "merge"}` : label(todo.id);
-  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || todo.kind === "review" || todo.kind === "acceptance" ? "" : ", unchecked"}`;
+  const hasNoWork = todo.kind === "review" || todo.kind === "acceptance" || (todo.kind === "plan" && !commit);
+  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || hasNoWork ? "" : ", unchecked"}`;
   if (ending === "done") log.say("good", reason ? `${name}: ${reason}` : `${name} is done${how}`);
   else if (ending === "progress") log.say("good", `${name} made progress${how}`);
   else if (ending === "in_review") log.say("good", reason ?? `${name} waits for its review`);

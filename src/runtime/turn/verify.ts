@@ -7,6 +7,7 @@ import { attributeFailure, excuseFor } from "../checks/blame.js";
 import { Inspector } from "../checks/inspect.js";
 import type { Target } from "../checks/pool.js";
 import { checksOf } from "../checks/run.js";
+import { passUnchanged } from "../checks/unchanged.js";
 import { validate } from "../checks/validate.js";
 import type { Checkout, Committed, Outcome, RunningTurn, Verified, Worked } from "../types.js";
 import { failedCheck, isOver, show } from "./outcome.js";
@@ -76,7 +77,9 @@ async function verifyCommit(turn: RunningTurn, { worktree }: Checkout, given: Co
 async function validated(turn: RunningTurn, work: Verified, target: Target): Promise<Verified | Outcome> {
   const { checkout, commit } = work;
   const isApproved = turnKind(turn.todo) === "approved";
-  const validation = await validate(turn, target, work.checkedUnder.checks);
+  const { checks } = work.checkedUnder;
+  const known = checkout && !commit ? await passUnchanged(turn, checkout, checks) : undefined;
+  const validation = known ?? (await validate(turn, target, checks));
   if (validation?.passed === false) {
     // Approved work passed before its review, so a failure now is not its author's.
     if (!isApproved) return attributeFailure(turn, work, validation);
