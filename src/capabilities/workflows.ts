@@ -20,7 +20,7 @@ export const WORKFLOWS: Workflows = {
     // Lessons and dead ends apply to every todo, so their code is loaded only if the board has some.
     return [
       ...((await (await WORKFLOWS.of(subject)).brief?.(board, todo)) ?? []),
-      ...(known.length > 0 ? (await import("./reward-memory/memory.js")).remembered(known, subject) : []),
+      ...(known.length > 0 ? await (await import("./reward-memory/memory.js")).remembered(board, known, subject) : []),
       ...(explored.size > 0 ? await (await import("./explore/workflow.js")).deadEnds(board, subject) : []),
     ];
   },

@@ -1,5 +1,6 @@
+import type { Board } from "../../control/board.js";
 import type { Session } from "../../control/session.js";
-import { type Lesson, learn, lessonRecords, lessons } from "../../control/todos/lessons.js";
+import { type Lesson, learn, lessonRecords, lessons, pinnedLessons } from "../../control/todos/lessons.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
@@ -8,15 +9,18 @@ import { bounded, headline, oneLine, splitIds } from "../../kernel/text.js";
 import type { Brief } from "../workflow/hooks.js";
 import { ranked } from "./rank.js";
 import type { Memory, RecallInput } from "./schemas.js";
+import { lessonsFor, queryFor } from "./select.js";
 
 export const IN_PROMPT = { memories: 5, bytes: 2000 };
 const FEEDBACK_BYTES = 1000;
+const PINNED_BYTES = 8000;
 
 /** Only a person adds one: otherwise an agent could inject text into every later prompt. */
 export function addMemory(
   session: Session,
   given: string,
   about?: string,
+  { pin = false } = {},
 ): Promise<{ memories: Memory[]; added: boolean }> {
   return session.write(async (board) => {
     requirePerson(board.actor, "add feedback");
@@ -28,7 +32,7 @@ export function addMemory(
     const todo = about === undefined ? undefined : await board.todo(about);
     const text = todo ? `${said} (about "${headline(todo.text, 150)}")` : said;
     const { id, added } = await learn(board, { kind: "feedback", text, todo_id: todo?.id });
-    return { added, memories: (await lessons(board)).filter((lesson) => lesson.id === id).map(viewOf) };
+    return { added, memories: (pin ? await setPinned(board, [id], true) : await named(board, [id])).map(viewOf) };
   });
 }
 
@@ -45,43 +49,65 @@ export function recall(
     const id = todo_id ?? (query ? undefined : board.actor.turn?.todo_id);
     if (!query?.trim() && id === undefined)
       throw badInput("bad_usage", "Say what to recall.", "Give some words, or a todo with --todo-id.");
-    const words = `${query ?? ""} ${id === undefined ? "" : queryFor(await board.todo(id))}`;
-    return {
-      memories: ranked(await lessons(board), words)
-        .slice(0, limit)
-        .map(viewOf),
-    };
+    const known = await lessons(board);
+    const todo = id === undefined ? undefined : await board.todo(id);
+    const found =
+      todo && !query?.trim()
+        ? await lessonsFor(board, known, todo)
+        : ranked(known, `${query} ${todo ? queryFor(todo) : ""}`);
+    return { memories: found.slice(0, limit).map(viewOf) };
   });
 }
 
 export function forget(session: Session, names: string[]): Promise<{ memories: Memory[] }> {
   return session.write(async (board) => {
     requirePerson(board.actor, "forget a memory");
-    const known = await lessons(board);
-    const found = splitIds(names).map((name) => {
-      const lesson = known.find(({ id }) => id === name || id === `mem_${name}`);
-      if (lesson) return lesson;
-      throw refusal("unknown_memory", `There is no memory ${name.slice(0, 60)}.`, "See them with loopx memory list");
-    });
-    for (const { id } of new Set(found)) await lessonRecords.remove(board, id);
-    return { memories: [...new Set(found)].map(viewOf) };
+    const found = await named(board, names);
+    for (const { id } of found) await lessonRecords.remove(board, id);
+    return { memories: found.map(viewOf) };
   });
 }
 
+/** A pinned memory enters every prompt of every role. */
+export function pinMemories(session: Session, names: string[], pinned: boolean): Promise<{ memories: Memory[] }> {
+  return session.write(async (board) => {
+    requirePerson(board.actor, `${pinned ? "pin" : "unpin"} a memory`);
+    return { memories: (await setPinned(board, names, pinned)).map(viewOf) };
+  });
+}
+
+async function setPinned(board: Board, names: string[], pinned: boolean): Promise<Lesson[]> {
+  for (const lesson of await named(board, names))
+    if (Boolean(lesson.pinned) !== pinned)
+      await lessonRecords.put(board, lesson.id, { ...lesson, pinned: pinned || undefined });
+  const bytes = Buffer.byteLength((await pinnedLessons(board)).map(({ text }) => text).join(""));
+  if (pinned && bytes > PINNED_BYTES) {
+    const message = `The pinned rules would have ${bytes} bytes. Every turn pays for them, so the limit is ${PINNED_BYTES}.`;
+    throw refusal("too_long", message, "Find one in loopx memory list, and run loopx memory unpin ID");
+  }
+  return named(board, names);
+}
+
+async function named(board: Board, names: string[]): Promise<Lesson[]> {
+  const known = await lessons(board);
+  const found = splitIds(names).map((name) => {
+    const lesson = known.find(({ id }) => id === name || id === `mem_${name}`);
+    if (lesson) return lesson;
+    throw refusal("unknown_memory", `There is no memory ${name.slice(0, 60)}.`, "See them with loopx memory list");
+  });
+  return [...new Set(found)];
+}
+
 /** The most relevant lessons for a todo's prompt. One that does not fit is dropped, not cut. */
-export function remembered(known: Lesson[], todo: Todo): Brief[] {
+export async function remembered(board: Board, known: Lesson[], todo: Todo): Promise<Brief[]> {
   const lines: string[] = [];
-  for (const { kind, text } of ranked(known, queryFor(todo)).slice(0, IN_PROMPT.memories)) {
+  for (const { kind, text } of (await lessonsFor(board, known, todo)).slice(0, IN_PROMPT.memories)) {
     const line = `- ${kind === "feedback" ? "A person said: " : ""}${text}`;
     if (Buffer.byteLength([...lines, line].join("\n")) <= IN_PROMPT.bytes) lines.push(line);
   }
   return [{ title: "Lessons from earlier work", text: lines.join("\n") }];
 }
 
-function queryFor({ text, write_scopes, last_failure, detail }: Todo): string {
-  return [text, ...write_scopes, last_failure?.output?.slice(-500), detail?.slice(0, 4000)].join("\n");
-}
-
-function viewOf({ todo_id, at, ...lesson }: Lesson & { score?: number }): Memory {
-  return { ...lesson, todo_id: todo_id ?? null, at: new Date(at).toISOString() };
+function viewOf({ todo_id, gate_id: _, pinned = false, at, ...lesson }: Lesson & { score?: number }): Memory {
+  return { ...lesson, todo_id: todo_id ?? null, pinned, at: new Date(at).toISOString() };
 }

@@ -28,6 +28,24 @@ export function ranked(lessons: Lesson[], query: string): (Lesson & { score: num
     .sort((a, b) => b.score - a.score || b.at - a.at);
 }
 
+/** Words that any todo of any project may have. Sharing them shows no common subject. */
+const GENERIC = new Set(
+  `agent bug build call change check code command commit correct create error exist file function get implement index
+  issue js json keep lib line main md method module need npm pass project py remove report return run set sh src
+  support test ts update value work write`
+    .split(/\s+/)
+    .map((word) => stemmer(word)),
+);
+
+export function stemsIn(text: string): Set<string> {
+  return new Set(wordsIn(text).map((word) => stemmer(word)));
+}
+
+/** The stems that say what a text is about. */
+export function subjectOf(text: string): Set<string> {
+  return new Set([...stemsIn(text)].filter((stem) => !GENERIC.has(stem) && !/^\d+$/.test(stem)));
+}
+
 function wordsIn(text: string): string[] {
   const runs =
     text

@@ -8,7 +8,7 @@ export const recallInput = z.partial(
 export type RecallInput = z.output<typeof recallInput>;
 
 /** A lesson as callers see it. `at` is ISO 8601. `score` is set in a recall, where higher is more relevant. */
-export const memory = z.extend(lessonSchema, {
+export const memory = z.extend(z.omit(lessonSchema, { gate_id: true }), {
   todo_id: z.nullable(z.string()),
   at: z.string(),
   score: z.optional(z.number()),

@@ -1,4 +1,6 @@
 import type { Lane } from "../../config/team.js";
+import type { Board } from "../../control/board.js";
+import { pinnedLessons } from "../../control/todos/lessons.js";
 import type { TodoKind } from "../../kernel/state/model.js";
 import { acceptanceParts } from "./acceptance.js";
 import { builderParts } from "./builder.js";
@@ -28,11 +30,17 @@ export async function buildPrompt(sources: Sources): Promise<string> {
     `You are ${lane.id}, one of a team of agents that loopx runs on the goal ${board.goal.id}. Your role is ${lane.role}. Do the one todo below, report, and stop.`,
     part("Objective", board.goal.policy.objective),
     part("Your role", lane.prompt),
+    await pinnedPart(board),
     ...(await (ROLES[todo.kind] ?? builderParts)(sources)),
     lane.sandbox ? part("Your sandbox", sandboxNote(lane)) : undefined,
     lane.mcp ? THROUGH_MCP : undefined,
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+export async function pinnedPart(board: Board): Promise<string | undefined> {
+  const rules = (await pinnedLessons(board)).map(({ text }) => `- ${text}`);
+  return part("Rules that a person has set for all work", rules.join("\n"));
 }
 
 function sandboxNote({ writable = [], domains }: Lane): string {
