@@ -1,27 +1,27 @@
 // The todo, and what the board knows around it.
 
+import { earlierPart } from "./earlier.js";
+import { servedPart } from "./served.js";
 import type { Board } from "../../control/board.js";
 import { REMOVED } from "../../control/landing/removed-work.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { label, predecessorsOf, shortId } from "../../kernel/state/todo.js";
+import { label, shortId } from "../../kernel/state/todo.js";
 import { clip } from "../../kernel/text.js";
 import type { PromptContext } from "../types.js";
 import { accountAndDiff, type Parts, part, type Sources } from "./parts.js";
 
-const EARLIER_TODOS = 10;
 const DETAIL_BYTES = 16_000;
 
-export async function todoParts({ board, context, todo, files }: Sources): Promise<Parts> {
+export async function todoParts(sources: Sources): Promise<Parts> {
+  const { board, context, todo, files } = sources;
   const followed = todo.follows ? await board.todo(todo.follows) : undefined;
-  const earlier = await board.todos({
-    ids: [...new Set(predecessorsOf(todo))].filter((id) => id !== todo.follows).slice(-EARLIER_TODOS),
-  });
   // No model reads the prompt of a todo that a shell runs.
   const briefs = todo.run === undefined ? await context.workflows.briefsFor(board, todo) : [];
   return [
     part(`Your todo: ${label(todo.id)}`, todo.text, todo.detail),
+    await servedPart(board, todo),
     followed && (await followedPart(board, followed, files)),
-    part("What came before it", ...earlier.map(describeEarlier)),
+    await earlierPart(sources),
     ...briefs.map(({ title, text }) => part(title, text)),
     part("Capabilities", capabilityNote(files)),
   ];
@@ -41,11 +41,6 @@ async function followedPart(board: Board, followed: Todo, { diffs }: PromptConte
       `${clip(detail, DETAIL_BYTES)}${clip(detail, DETAIL_BYTES) === detail ? "" : `\nAll of it: loopx todo show ${shortId(id)}`}`,
     ...accountAndDiff(id, evidence, diffs?.followed),
   );
-}
-
-function describeEarlier({ id, text, evidence, answer }: Todo): string {
-  const result = answer ? `${answer.outcome}. ${answer.note ?? ""}` : evidence;
-  return `- ${label(id)} ${clip(text, 300)}${result ? `\n  ${clip(result, 2000)}` : ""}`;
 }
 
 function capabilityNote({ capabilities = [] }: PromptContext): string | false {

@@ -1,0 +1,34 @@
+// The criteria that a todo serves.
+
+import { approvedCriteria } from "../../control/criteria/records.js";
+import type { Board } from "../../control/board.js";
+import { criterionLabel } from "../../kernel/criteria.js";
+import { restoreHome } from "../../kernel/privacy.js";
+import type { Todo } from "../../kernel/state/model.js";
+import { clip, oneLine } from "../../kernel/text.js";
+import { part } from "./parts.js";
+
+const BYTES = { text: 1000, command: 2000, evidence: 1500 };
+
+export async function servedPart(board: Board, { criteria: ids = [], detail = "" }: Todo): Promise<string | undefined> {
+  const served = ids.length > 0 ? (await approvedCriteria(board)).filter(({ id }) => ids.includes(id)) : [];
+  const entries = served.map(({ id, text, check, verdict }) => {
+    // A todo that acceptance adds has the evidence in its detail.
+    const isNews = verdict?.met === false && !detail.includes(verdict.evidence.slice(0, 200));
+    return [
+      `- ${criterionLabel(id)} ${clip(oneLine(text), BYTES.text)}`,
+      check === undefined
+        ? "An agent that has not seen your work will try this in the product."
+        : `It is met when this passes: ${clip(restoreHome(check, board.paths.home), BYTES.command)}`,
+      isNews && `It failed last time: ${clip(verdict.evidence, BYTES.evidence)}`,
+    ]
+      .filter(Boolean)
+      .join("\n")
+      .replaceAll("\n", "\n  ");
+  });
+  return part(
+    "The criteria that it serves",
+    entries.length > 0 &&
+      `These are judged on the whole product once every todo is done, so one may need other todos too. Only a person can change them.\n${entries.join("\n")}`,
+  );
+}
