@@ -1,7 +1,17 @@
 import { expect, test } from "vitest";
-import { addMemory, forget, IN_PROMPT, listMemories, recall } from "../../src/capabilities/reward-memory/memory.js";
+import {
+  addMemory,
+  forget,
+  IN_PROMPT,
+  listMemories,
+  pinMemories,
+  recall,
+} from "../../src/capabilities/reward-memory/memory.js";
 import { WORKFLOWS } from "../../src/capabilities/workflows.js";
+import { addGate, answerGate } from "../../src/control/gates/gates.js";
 import { addTodo } from "../../src/control/todos/add.js";
+import { learn } from "../../src/control/todos/lessons.js";
+import { add, codeOf } from "../control/steps.js";
 import { openKernel } from "../support/kernel.js";
 import { scriptedTeam } from "./team.js";
 
@@ -81,4 +91,40 @@ test("only a person adds or forgets, a wrong id forgets nothing, and an id is ne
   await forget(user, ["1"]);
   await addMemory(user, "Two");
   expect((await listMemories(user)).memories).toMatchObject([{ id: "mem_2" }]);
+});
+
+test("a gate's answer stays with its todo and those that go on from it, and is not said twice", async () => {
+  const { user } = await openKernel();
+  await add(user, "Add the weeks unit to parse()");
+  await add(user, "Document it");
+  await addGate(user, { question: "May a test treat the weeks unit as five days?", blocks: ["1,2"] });
+  await answerGate(user, "3", { outcome: "rejected", note: "Use calendar days" });
+  const gets = async (text: string, more = {}) =>
+    (await recall(user, { todo_id: await add(user, text, more) })).memories.length > 0;
+  expect({
+    own: await gets("Add the weeks unit to parse()"),
+    alsoHeld: await gets("Document it", {}),
+    sibling: await gets("Add the months unit to parse()", { detail: "Add a test. A month has thirty days." }),
+    unrelated: await gets("Speed up the tests"),
+    next: await gets("Format weeks", { after: ["1"] }),
+    sameMatter: await gets("Count calendar days"),
+  }).toEqual({ own: false, alsoHeld: false, sibling: false, unrelated: false, next: true, sameMatter: true });
+});
+
+test("only a person pins, within a limit, and a pinned lesson is never dropped for age", async () => {
+  const { user, agent } = await openKernel();
+  await user.write((board) => learn(board, { kind: "fix", text: "The first" }));
+  expect(await codeOf(pinMemories(agent("a"), ["1"], true))).toBe("forbidden");
+  await pinMemories(user, ["1"], true);
+  expect(await codeOf(pinMemories(agent("a"), ["1"], false))).toBe("forbidden");
+  await user.write(async (board) => {
+    for (let count = 0; count < 501; count++) await learn(board, { kind: "fix", text: `Fix ${count}` });
+  });
+  const pinned = async () => (await listMemories(user)).memories.filter((memory) => memory.pinned).length;
+  expect(await pinned()).toBe(1);
+  const long = (at: number) => addMemory(user, String(at).repeat(1000), undefined, { pin: true });
+  for (let at = 0; at < 7; at++) await long(at);
+  expect([await codeOf(long(7)), await pinned()]).toEqual(["too_long", 8]);
+  await pinMemories(user, ["mem_1"], false);
+  expect([await codeOf(long(7)), await pinned()]).toEqual(["allowed", 8]);
 });

@@ -58,7 +58,9 @@ function continues(todo: Todo, source: Todo, title: Set<string>): boolean {
   if ([todo.id, todo.follows, ...predecessorsOf(todo)].includes(source.id) || source.superseded_by === todo.id)
     return true;
   const subject = subjectOf(source.text);
-  return oneLine(source.text) === oneLine(todo.text) || (subject.size >= 2 && shared(subject, title).length === subject.size);
+  return (
+    oneLine(source.text) === oneLine(todo.text) || (subject.size >= 2 && shared(subject, title).length === subject.size)
+  );
 }
 
 function shared(a: Set<string>, b: Set<string>): string[] {

@@ -1,4 +1,3 @@
-import { teamParts } from "./team.js";
 import { TRAITS } from "../../config/agent-traits.js";
 import type { Lane, Team } from "../../config/team.js";
 import { restoreHome } from "../../kernel/privacy.js";
@@ -7,6 +6,7 @@ import { checksFor } from "../../kernel/turn/checks.js";
 import { guardOf } from "../../kernel/turn/guard.js";
 import { historyParts } from "./history.js";
 import { type Parts, part, type Sources } from "./parts.js";
+import { teamParts } from "./team.js";
 import { todoParts } from "./todo.js";
 
 export async function builderParts(sources: Sources): Promise<Parts> {

@@ -41,14 +41,15 @@ async function whereItIs({ board, context, todo }: Sources, earlier: Todo): Prom
   if (!last || !repository) return undefined;
 
   const files = new Set<string>();
+  // Another clone may have made the commit, and a prompt is no reason to fail a turn.
   for (const { commit, old = `${commit}^` } of deliveries)
-    // Another clone may have made the commit, and a prompt is no reason to fail a turn.
     for (const path of await repository.changedPaths(old, commit).catch(() => []))
       files.add(relative(repository.subfolder, path));
   const commits = deliveries.map(({ commit }) => commit.slice(0, 7)).join(", ");
   const head = (await context.workspace.worktree?.head()) ?? "HEAD";
   const isHere = await wasMergedInto(repository.top, last.commit, head).catch(() => false);
-  const place = isHere ? "in the files" : last.branch ? `on ${last.branch}, and not in the files` : "perhaps not in the files";
+  const elsewhere = last.branch ? `on ${last.branch}, and not in the files` : "perhaps not in the files";
+  const place = isHere ? "in the files" : elsewhere;
   const changed = files.size > 0 ? ` It changed: ${listOf([...files], SHOWN.files)}` : "";
   return `${deliveries.length > 1 ? "Commits" : "Commit"} ${commits}, ${place}.${changed}`;
 }

@@ -1,7 +1,7 @@
 // The criteria that a todo serves.
 
-import { approvedCriteria } from "../../control/criteria/records.js";
 import type { Board } from "../../control/board.js";
+import { approvedCriteria } from "../../control/criteria/records.js";
 import { criterionLabel } from "../../kernel/criteria.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import type { Todo } from "../../kernel/state/model.js";

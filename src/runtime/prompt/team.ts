@@ -26,7 +26,10 @@ export async function teamParts({ board, context, todo }: Sources): Promise<Part
       ? "Some may be editing this very folder: never undo a change that is not yours."
       : "Their work is not in your files yet. Where you must change the same file, keep your edit small and move nothing.";
   return [
-    part("What others are doing now", running.length > 0 && `Leave these to them. ${where}\n${listed(running, SHOWN.running)}`),
+    part(
+      "What others are doing now",
+      running.length > 0 && `Leave these to them. ${where}\n${listed(running, SHOWN.running)}`,
+    ),
     part(
       "What is planned for later",
       planned.length > 0 &&
@@ -55,8 +58,8 @@ async function describeRunning(board: Board, todos: Todo[]): Promise<string[]> {
 
 function describePlanned({ id, text, waiting_on, review }: Todo, own: Todo): string {
   const isWritten = review !== undefined && review.state !== "changes_requested";
-  const remark = waiting_on.includes(own.id) ? " (after yours)" : isWritten ? " (written, and waits to land)" : "";
-  return `- ${label(id)} ${headline(text, SHOWN.textBytes)}${remark}`;
+  const remark = waiting_on.includes(own.id) ? "after yours" : isWritten && "written, and waits to land";
+  return `- ${label(id)} ${headline(text, SHOWN.textBytes)}${remark ? ` (${remark})` : ""}`;
 }
 
 function listed(entries: string[], most: number): string {

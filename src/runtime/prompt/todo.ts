@@ -1,14 +1,14 @@
 // The todo, and what the board knows around it.
 
-import { earlierPart } from "./earlier.js";
-import { servedPart } from "./served.js";
 import type { Board } from "../../control/board.js";
 import { REMOVED } from "../../control/landing/removed-work.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { label, shortId } from "../../kernel/state/todo.js";
 import { clip } from "../../kernel/text.js";
 import type { PromptContext } from "../types.js";
+import { earlierPart } from "./earlier.js";
 import { accountAndDiff, type Parts, part, type Sources } from "./parts.js";
+import { servedPart } from "./served.js";
 
 const DETAIL_BYTES = 16_000;
 
