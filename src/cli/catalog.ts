@@ -11,6 +11,7 @@ export interface CatalogEntry {
 export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
   "Every day": {
     connect: { summary: "Set up this project and its goal" },
+    plan: { summary: "Have a sentence planned as criteria and todos, for you to approve" },
     todo: { summary: "Add, import, claim and complete todos", startUp: "fastest" },
     up: { summary: "Start the team in tmux, with the dashboard" },
     dashboard: { summary: "Watch and steer the team", startUp: "modules" },

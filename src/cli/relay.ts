@@ -20,6 +20,8 @@ const IN_TURN = [
   ...["todo claim", "todo renew", "todo release", "gate add", "quota spend-slot", "quota scheduler-ack"],
   ...["capability run", "explore add", "explore experiment", "explore finding", "issue-fix start", "issue-fix apply"],
   ...["criterion add", "criterion edit", "criterion remove", "criterion verdict"],
+  // For an agent it only shows and replaces a draft.
+  "plan",
   "mcp",
 ];
 

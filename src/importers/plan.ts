@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import type { Board } from "../control/board.js";
 import type { Session } from "../control/session.js";
-import { type Added, addToBoard } from "../control/todos/add.js";
+import { type Added, addToBoard, teamFor } from "../control/todos/add.js";
 import { setDependencies } from "../control/todos/edit.js";
 import type { TodoInput } from "../control/todos/input.js";
 import { isAgent } from "../kernel/authority.js";
@@ -59,7 +59,7 @@ export async function importPlan(session: Session, plan: Plan): Promise<PlanImpo
 
 async function importRows(session: Session, plan: Plan, rows: PlanRow[]): Promise<PlanImported> {
   const { todos, ignored } = todosOf(plan, rows);
-  const team = todos.some(({ assign }) => assign) ? await session.team() : undefined;
+  const team = await teamFor(session, todos);
   const results = await session.write(async (board) => {
     const added = await addToBoard(board, todos, { team, matchFinished: true });
     await linkToNewRows(board, todos, added);

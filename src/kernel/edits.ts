@@ -4,14 +4,21 @@ import { refusal } from "./errors.js";
 import { liftHolds } from "./graph.js";
 import type { Event, TodoEdit } from "./state/events.js";
 import type { Goal, Todo } from "./state/model.js";
-import { isFinished, isForPerson, label } from "./state/todo.js";
+import { isFinished, isForPerson, label, shortId } from "./state/todo.js";
 import { requireNotLanding } from "./turn/endings.js";
 /** An edit to what a todo asks for invalidates the work on it that is running or waits for a review. */
 export function decideEdit(todo: Todo, changes: TodoEdit, actor: Actor): Event[] {
   const { id: todo_id, claim } = todo;
-  const edited = (Object.keys(changes) as (keyof TodoEdit)[]).filter((key) => (todo[key] ?? null) !== changes[key]);
-  if (edited.length === 0) return [];
-  const events: Event[] = [{ type: "todo_edited", todo_id, changes }];
+  const edited = (Object.keys(changes) as (keyof TodoEdit)[]).filter((key) => !isSame(todo[key], changes[key]));
+  const proposed = proposalsLeft(todo, changes);
+  if (edited.length === 0 && proposed === undefined) return [];
+  if (claim && edited.includes("write_scopes")) {
+    const hint = `Release it first: loopx todo release ${shortId(todo_id)}`;
+    throw refusal("claim_conflict", `${claim.agent} works on ${label(todo_id)} within the scope that it has.`, hint);
+  }
+  const events: Event[] = [
+    { type: "todo_edited", todo_id, changes: proposed === undefined ? changes : { ...changes, proposed } },
+  ];
   if (isFinished(todo) || !edited.some((key) => key === "text" || key === "detail" || key === "run")) return events;
 
   requireNotLanding(todo);
@@ -20,6 +27,17 @@ export function decideEdit(todo: Todo, changes: TodoEdit, actor: Actor): Event[]
   if (claim) events.push({ type: "claim_outdated", todo_id });
   if (todo.review) events.push({ type: "review_changed", todo_id, review: null });
   return events;
+}
+
+function isSame(stored: unknown, given: unknown): boolean {
+  return Array.isArray(given) ? JSON.stringify(stored ?? []) === JSON.stringify(given) : (stored ?? null) === given;
+}
+
+/** In a plan, a person's command takes the place of the proposed one. Undefined if the edit touches none. */
+function proposalsLeft({ draft, proposed = {} }: Todo, changes: TodoEdit): TodoEdit["proposed"] {
+  const left = Object.entries(proposed).filter(([key]) => !(key in changes));
+  if (draft === undefined || left.length === Object.keys(proposed).length) return undefined;
+  return left.length > 0 ? Object.fromEntries(left) : null;
 }
 
 /** Puts a todo back on the board with fresh attempts. `dependencies` are the todos that it comes after. */

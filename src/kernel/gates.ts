@@ -1,5 +1,6 @@
 import { type Actor, requirePerson } from "./authority.js";
 import { refusal } from "./errors.js";
+import { decideAdoption } from "./plan.js";
 import type { Event } from "./state/events.js";
 import type { Goal, Todo, Verdict } from "./state/model.js";
 import { isFinished, isForPerson, label, shortId } from "./state/todo.js";
@@ -37,6 +38,8 @@ function release(gate: Todo, todo: Todo, { outcome, note }: Answer): Event[] {
   const answered = `A person ${outcome} ${label(gate.id)} (${gate.text.slice(0, 300)})${note ? `: ${note}` : "."}`;
   const events: Event[] = [{ type: "hold_lifted", todo_id, on: gate.id }];
   if (isFinished(todo)) return events;
+  if (gate.draft !== undefined && todo.draft === gate.draft)
+    return outcome === "approved" ? [...events, ...decideAdoption(todo, note)] : events;
   events.push({ type: "note_added", todo_id, text: answered });
   if (gate.gate?.cause === "review" && todo.review) {
     const state = outcome === "approved" ? "approved" : "changes_requested";

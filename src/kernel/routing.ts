@@ -84,6 +84,8 @@ export function misfit(route: Route, worker: Worker): string | undefined {
 
 /** The same for one todo. `--land` and `--base` are not in its route, whose key is stored. */
 export function misfitFor(todo: Todo, worker: Worker): string | undefined {
+  // Only a runner's turn stages what it adds, so nobody else could keep a plan back for its gate.
+  if (todo.plan && !worker.runs) return "only a lane writes a plan";
   const route = routeOf(todo);
   return misfit({ ...route, worktree: route.worktree ?? choosesBranch(todo) }, worker);
 }

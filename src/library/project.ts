@@ -16,7 +16,8 @@ import { type QuotaStatus, quotaStatus, setQuota } from "../control/quota/budget
 import { type Receipt, spendSlot } from "../control/quota/receipts.js";
 import { actorOf, openSession, type Session, type SessionOptions } from "../control/session.js";
 import { type Added, addTodo, addTodos } from "../control/todos/add.js";
-import { cancelTodo, editTodo, retryTodo, type TodoChanged, type TodoChanges } from "../control/todos/edit.js";
+import type { TodoChanges } from "../control/todos/changes.js";
+import { cancelTodo, editTodo, retryTodo, type TodoChanged } from "../control/todos/edit.js";
 import type { TodoInput } from "../control/todos/input.js";
 import { listTodos, showTodo, type TodoDetail } from "../control/todos/list.js";
 import { type EvidenceEntry, evidenceLog, listEvents, streamEvents } from "../control/views/audit.js";

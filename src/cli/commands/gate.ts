@@ -5,6 +5,7 @@ import { label, shortId } from "../../kernel/state/todo.js";
 import { oneLine } from "../../kernel/text.js";
 import { action, type Invocation, onTodo, repeated, requiredTodoId } from "../action.js";
 import { lines, notes } from "../output.js";
+import { planAnsweredText, planText } from "../plan-text.js";
 
 export default function gateCommand(gate: Command): void {
   action(
@@ -26,12 +27,17 @@ export default function gateCommand(gate: Command): void {
   action(
     gate.command("list").description("List what waits for a person").option("--all", "answered ones too"),
     async ({ session, options }: Invocation<{ all?: boolean }>) => listGates(await session(), options),
-    ({ gates }) => gates.map(gateText).join("\n") || "No gate is open.",
+    ({ gates }) =>
+      gates
+        .map((gate) =>
+          gate.plan ? `${label(gate.gate_id)} ${oneLine(gate.text)}\n\n${planText(gate.plan)}\n` : gateText(gate),
+        )
+        .join("\n") || "No gate is open.",
   );
 
   for (const [name, outcome, description] of [
     ["approve", "approved", "Say yes, and free what the gate holds"],
-    ["reject", "rejected", "Say no, and leave what it holds blocked"],
+    ["reject", "rejected", "Say no, and leave what it holds blocked. A plan is dropped, or with --note written again"],
   ] as const) {
     action(
       onTodo(gate, name, description, "the gate")
@@ -42,7 +48,11 @@ export default function gateCommand(gate: Command): void {
           outcome,
           note: call.options.note,
         }),
-      ({ gate_id, changed }) => `Gate ${label(gate_id)} ${changed ? "is" : "was already"} ${outcome}.`,
+      (answered) =>
+        lines(
+          `Gate ${label(answered.gate_id)} ${answered.changed ? "is" : "was already"} ${outcome}.`,
+          planAnsweredText(answered),
+        ),
     );
   }
 }

@@ -77,6 +77,7 @@ async function add({ session, args: [text], options, input }: Invocation<GateOpt
 }
 
 function addedText({ todo_id, added, staged, warnings = [] }: Added): string {
+  if (staged && !added) return `${label(todo_id)} is staged with that text already, and is left as it was.`;
   if (staged) return `${label(todo_id)} will appear once this turn is validated.`;
   return lines(added ? `Added ${label(todo_id)}.` : `${label(todo_id)} says that already.`, notes(warnings));
 }

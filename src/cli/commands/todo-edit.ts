@@ -2,14 +2,8 @@ import type { Command } from "commander";
 import { allowTodo } from "../../control/checks/held-work.js";
 import { releaseClaim } from "../../control/claims/claims.js";
 import { type WrittenBack, writeBack } from "../../control/completion/write-back.js";
-import {
-  cancelTodo,
-  editTodo,
-  retryTodo,
-  supersedeTodo,
-  type TodoChanged,
-  type TodoChanges,
-} from "../../control/todos/edit.js";
+import type { TodoChanges } from "../../control/todos/changes.js";
+import { cancelTodo, editTodo, retryTodo, supersedeTodo, type TodoChanged } from "../../control/todos/edit.js";
 import { isAgent } from "../../kernel/authority.js";
 import { badInput } from "../../kernel/errors.js";
 import { describeFlag } from "../../kernel/state/findings.js";
@@ -45,6 +39,8 @@ export function addEditCommands(todo: Command): void {
       .option("--note <text>", "add a note, which reaches the next attempt")
       .option("--priority <P0..P4>", "new priority")
       .option("--after <ids>", 'wait for these todos instead, as 3,4; repeats; "" for none', repeated)
+      .option("--write-scope <glob>", 'the paths that it may change instead; repeats; "" for any', repeated)
+      .option("--criterion <ids>", 'the criteria that it serves instead, as C1,C2; repeats; "" for none', repeated)
       .option("--assign <lane>", 'hand it to this lane; "" for any')
       .option("--for-role <role>", 'hand it to this role; "" for any')
       .option("--run <command>", "what a shell lane executes")

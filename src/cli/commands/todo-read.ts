@@ -45,6 +45,7 @@ export function addReadCommands(todo: Command): void {
 }
 
 function stateOf(todo: TodoView): string {
+  if (todo.staged) return "staged";
   if (todo.claimed_by) return "claimed";
   if (todo.reverted && todo.status === "cancelled") return "reverted";
   if (todo.status !== "open") return todo.answer?.outcome ?? todo.status;

@@ -1,3 +1,5 @@
+import { type PlanView, waitingPlans } from "../../control/plan/view.js";
+import { planText } from "../plan-text.js";
 import { type Command, Option } from "commander";
 import { runsOneAtATime } from "../../control/checks/serial.js";
 import { goalFlag } from "../../control/project/goal-in-use.js";
@@ -36,7 +38,7 @@ interface UpOptions extends Pick<UntilDoneInput, "file" | "preset" | "timeoutSec
 }
 
 type Restarted = { projects: RestartedRow[]; dry_run?: boolean } & Partial<Problem>;
-type Ended = Finished & { serial_checks: boolean };
+type Ended = Finished & { serial_checks: boolean; plans: PlanView[] };
 
 const PROGRESS = ["todo_claimed", "turn_ended", "todo_blocked", "gate_answered", "work_reverted"];
 
@@ -86,7 +88,7 @@ export default function upCommand(command: Command): void {
           onStarted: (started) => say(started.created ? startedText(started, flag) : "", stream),
           onEvent: (event) => say(progressLine(event), stream),
         });
-        const finished = { ...outcome, serial_checks: await session.read(runsOneAtATime) };
+        const finished = { ...outcome, serial_checks: await session.read(runsOneAtATime), plans: await session.read(waitingPlans) };
         call.setExitCode(EXIT_CODES[finished.reason]);
         if (finished.reason === "done") return finished;
         const failure = { error_code: finished.reason, error: VERDICTS[finished.reason], hint: "See loopx status" };
@@ -147,7 +149,9 @@ export function startedText({ session_name, lanes, quota, warnings }: Started, f
 }
 
 function finishedText(finished: Ended, flag: string): string {
-  const { reason, counts, quota, integration_branch, integration_commit, final_check, gates, waiting } = finished;
+  const { reason, counts, quota, integration_branch, integration_commit, final_check, gates } = finished;
+  const planned = finished.plans.flatMap(({ todos }) => todos.map(({ todo_id }) => todo_id));
+  const waiting = finished.waiting.filter(({ todo_id }) => !planned.includes(todo_id));
   return lines(
     `\n${VERDICTS[reason]}`,
     `${counts.work_done} done · ${counts.open} open · ${counts.blocked} blocked · ${describeQuota(quota)}`,
@@ -161,5 +165,6 @@ function finishedText(finished: Ended, flag: string): string {
     section("Needs you", table(gates.map(({ command, text }) => [command + flag, text]))),
     reason !== "done" &&
       section("Waiting", table(waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
+    ...finished.plans.map((plan) => `\n${planText(plan, flag)}`),
   );
 }

@@ -13,6 +13,7 @@ import {
 } from "../../kernel/turn/endings.js";
 import { hasExpired } from "../../kernel/turn/lease.js";
 import type { Board } from "../board.js";
+import { dropDrafts } from "../criteria/drafts.js";
 import { openGate } from "../gates/open-gate.js";
 import { keepMissedMessages } from "../team/messages.js";
 import { dropLease, leases, reportedUsage } from "./leases.js";
@@ -29,6 +30,8 @@ export async function endTurn(board: Board, todo: ClaimedTodo, end: End, decide 
 export async function afterTurn(board: Board, todo: ClaimedTodo): Promise<void> {
   dropLease(board, todo.claim);
   await keepMissedMessages(board, todo);
+  // Its staged todos have gone with the claim, and its criteria must not outlive them.
+  if (todo.kind === "plan" && (await board.todo(todo.id)).status !== "done") await dropDrafts(board, todo.id);
   if (!needsFailureGate(board.goal)) return;
   const question = `${MAX_FAILURE_STREAK} turns in a row have failed. Go on?`;
   const extras = { by: SYSTEM, detail: "See why with loopx events" };

@@ -15,6 +15,7 @@ import { noteAccepted } from "../criteria/progress.js";
 import { withdrawGates } from "../gates/gates.js";
 import { openGate } from "../gates/open-gate.js";
 import { markReverted } from "../landing/reverts.js";
+import { offerPlan } from "../plan/offer.js";
 import { addToBoard } from "../todos/add.js";
 import { learnFromFix } from "../todos/lessons.js";
 import { putOnBoard } from "../todos/put.js";
@@ -35,7 +36,8 @@ export async function completeWork(board: Board, todo: Todo, given: Completion):
   const staged = (claim?.staged ?? []).map((spec) =>
     mustWait ? { ...spec, after: [...new Set([...spec.after, id])] } : spec,
   );
-  await putOnBoard(board, staged, { by: claim?.agent });
+  if (todo.kind === "plan" && isClaimed(todo) && todo.claim.supervised) await offerPlan(board, todo);
+  else await putOnBoard(board, staged, { by: claim?.agent });
   if (todo.reviews && claim?.verdict && report.kind === "done")
     await applyVerdict(board, await board.todo(todo.reviews), claim.verdict);
   await complete();

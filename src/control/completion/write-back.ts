@@ -16,8 +16,9 @@ import { reportedUsage } from "../claims/leases.js";
 import { afterTurn } from "../claims/turn-end.js";
 import { requireVerdicts } from "../criteria/trial.js";
 import { answerGate } from "../gates/gates.js";
+import { requireCompletePlan } from "../plan/staged.js";
 import type { Session } from "../session.js";
-import { addToBoard } from "../todos/add.js";
+import { addToBoard, teamFor } from "../todos/add.js";
 import type { TodoInput } from "../todos/input.js";
 import { deliveredFindings, type FindingsView } from "../views/findings.js";
 import { completeWork } from "./complete.js";
@@ -62,7 +63,7 @@ const NO_FINDINGS = { proof: null, flags: [], checked_in: null, limits: null };
 
 /** The last two stages of a turn, for work in the caller's checkout. Inside a turn it only records the agent's report. */
 export async function writeBack(session: Session, input: WriteBackInput): Promise<WrittenBack> {
-  const team = input.successors?.some(({ assign }) => assign) ? await session.team() : undefined;
+  const team = await teamFor(session, input.successors ?? []);
   const addSuccessors = async (board: Board, parent: string): Promise<string[]> =>
     input.successors?.length
       ? (await addToBoard(board, input.successors, { team, parent })).map(({ todo_id }) => todo_id)
@@ -94,6 +95,7 @@ export async function writeBack(session: Session, input: WriteBackInput): Promis
     return session.write(async (board) => {
       await writableTodo(board, todo.id, held.claim.token);
       const successor_todo_ids = await addSuccessors(board, todo.id);
+      if (todo.kind === "plan") await requireCompletePlan(board, held, report);
       await board.emit([{ type: "result_reported", todo_id: todo.id, report }]);
       return { ...outcomeOf(todo.id), completed: false, changed: true, reported: true, successor_todo_ids };
     });

@@ -1,19 +1,15 @@
 // Who may change criteria: a planner its own drafts, and a person any.
 
-import * as z from "zod/mini";
 import { isAgent, requirePerson } from "../../kernel/authority.js";
-import { type Criterion, criterionId, criterionLabel } from "../../kernel/criteria.js";
+import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
 import { refusal } from "../../kernel/errors.js";
 import { redact, withoutSecrets } from "../../kernel/privacy.js";
 import { bounded, LIMITS, oneLine, secretInCommand } from "../../kernel/text.js";
 import type { Board } from "../board.js";
-import { defineRecord } from "../records.js";
 import type { Session } from "../session.js";
+import { newCriterionId } from "./drafts.js";
 import { allCriteria, CRITERIA, criterionNamed } from "./records.js";
 import { withdrawSettled } from "./rounds.js";
-
-const COUNTER = "criterion_counter";
-const counter = defineRecord(COUNTER, z.object({ last: z.number() }));
 
 export interface CriterionInput {
   text: string;
@@ -50,9 +46,7 @@ export async function addCriterionTo(
   }
   if (all.length >= LIMITS.criteria)
     throw refusal("too_long", `A goal can have at most ${LIMITS.criteria} criteria.`, "Join some, or remove some.");
-  const last = ((await counter.get(board, COUNTER))?.last ?? 0) + 1;
-  const criterion = { id: criterionId(last), text, check, proposed, draft: plan };
-  await counter.put(board, COUNTER, { last });
+  const criterion = { id: await newCriterionId(board), text, check, proposed, draft: plan };
   await CRITERIA.put(board, criterion.id, criterion);
   return { ...result(criterion, true), added: true };
 }
@@ -92,20 +86,6 @@ export async function removeCriterionFrom(board: Board, name: string): Promise<C
   await CRITERIA.remove(board, criterion.id);
   if (!criterion.draft) await withdrawSettled(board);
   return result(criterion, true);
-}
-
-/** Makes a plan's drafts count. Their commands stay proposals unless a person has seen them. */
-export async function approveDrafts(board: Board, planId: string, { byPerson }: { byPerson: boolean }): Promise<void> {
-  for (const { draft: _, ...criterion } of await draftsOf(board, planId))
-    await CRITERIA.put(board, criterion.id, byPerson ? { ...criterion, proposed: undefined } : criterion);
-}
-
-export async function dropDrafts(board: Board, planId: string): Promise<void> {
-  for (const { id } of await draftsOf(board, planId)) await CRITERIA.remove(board, id);
-}
-
-export async function draftsOf(board: Board, planId: string): Promise<Criterion[]> {
-  return (await allCriteria(board)).filter(({ draft }) => draft === planId);
 }
 
 /** The plan that the caller is writing. Undefined for a person, and refused for any other agent. */

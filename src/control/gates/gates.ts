@@ -3,14 +3,18 @@ import { isAgent } from "../../kernel/authority.js";
 import { type Answer, decideAnswer } from "../../kernel/gates.js";
 import { decideCancel } from "../../kernel/graph.js";
 import { checkedAgentId } from "../../kernel/hosts.js";
+import { isPlanGate } from "../../kernel/plan.js";
 import { type GateCause, type Priority, SYSTEM } from "../../kernel/state/model.js";
-import { parseTodoId } from "../../kernel/state/todo.js";
+import { isFinished, parseTodoId } from "../../kernel/state/todo.js";
 import { bounded, clip, splitIds } from "../../kernel/text.js";
 import { isClaimed } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { emitStopping, endTurn } from "../claims/turn-end.js";
 import { outsideCommit } from "../completion/outside-commit.js";
 import { applyAnswer } from "../criteria/questions.js";
+import { answerPlan } from "../plan/answer.js";
+import { planOfGate } from "../plan/at-gate.js";
+import type { PlanView } from "../plan/view.js";
 import type { Session } from "../session.js";
 import { warnIfUnknown } from "../team/agents.js";
 import { learnFromRejection } from "../todos/lessons.js";
@@ -63,6 +67,8 @@ export interface GateAnswered {
   outcome: Answer["outcome"];
   changed: boolean;
   held_todo_ids: string[];
+  /** Only for a plan: the todo for its next draft, or null if there will be none. */
+  plan_todo_id?: string | null;
 }
 
 export async function answerGate(session: Session, id: string, answer: Answer): Promise<GateAnswered> {
@@ -71,6 +77,11 @@ export async function answerGate(session: Session, id: string, answer: Answer): 
     const gate = await board.todo(id);
     const held = await board.todos({ waitingOn: gate.id });
     const note = answer.note?.trim() ? bounded("note", answer.note) : undefined;
+    const held_todo_ids = held.map((todo) => todo.id);
+    if (isPlanGate(gate) && !isFinished(gate)) {
+      const next = await answerPlan(board, gate, { outcome: answer.outcome, note });
+      return { gate_id: gate.id, outcome: answer.outcome, changed: true, held_todo_ids, plan_todo_id: next ?? null };
+    }
     const events = decideAnswer(board.goal, gate, held, board.actor, { outcome: answer.outcome, note });
     const waits = commit !== undefined && events.length > 0;
     await emitStopping(board, waits ? events.filter(({ type }) => type !== "hold_lifted") : events);
@@ -81,7 +92,7 @@ export async function answerGate(session: Session, id: string, answer: Answer): 
       gate_id: gate.id,
       outcome: answer.outcome,
       changed: events.length > 0,
-      held_todo_ids: held.map((todo) => todo.id),
+      held_todo_ids,
     };
   });
 }
@@ -97,10 +108,13 @@ async function commitFor(session: Session, id: string): Promise<string | undefin
 export function listGates(
   session: Session,
   options: { all?: boolean } = {},
-): Promise<{ gates: (TodoView & { gate_id: string })[] }> {
+): Promise<{ gates: (TodoView & { gate_id: string; plan?: PlanView })[] }> {
   return session.read(async (board) => {
     const gates = await board.todos({ columns: options.all ? ["asking", "answered"] : ["asking"], order: "age" });
-    return { gates: gates.map((gate) => ({ gate_id: gate.id, ...todoView(board, gate) })) };
+    const views = [];
+    for (const gate of gates)
+      views.push({ gate_id: gate.id, ...todoView(board, gate), ...(await planOfGate(board, gate)) });
+    return { gates: views };
   });
 }
 

@@ -3,6 +3,7 @@ import { restoreHome } from "../../kernel/privacy.js";
 import { shortage } from "../../kernel/quota.js";
 import type { Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
+import { planOfGate } from "../plan/at-gate.js";
 import { budgetOf } from "../quota/budget.js";
 import { type Denials, denialsOf } from "../team/denials.js";
 import type { LaneRow } from "../team/lanes.js";
@@ -23,6 +24,8 @@ export interface InboxItem {
   detail?: string;
   /** What waits for the answer. */
   holds: { todo_id?: string; text: string }[];
+  /** It is the gate of a plan, whose page is its detail. */
+  plan?: boolean;
   /** In the one item that gathers what every lane was denied. */
   denials?: Denials;
 }
@@ -72,6 +75,8 @@ async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {
   ];
   const kind = actionKindOf(todo);
   const item = { kind, id, text, holds };
+  const plan = await planOfGate(board, todo);
+  if (plan) return { ...item, holds: [], detail: plan.detail, plan: true };
   if (kind === "blocked") return { ...item, cause: todo.blocked_reason, detail: todo.last_failure?.output };
   if (kind === "review") {
     const { review } = await board.todo(todo.reviews ?? id);

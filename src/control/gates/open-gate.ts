@@ -4,7 +4,7 @@ import type { GateScope, Todo, TodoSpec } from "../../kernel/state/model.js";
 import { identityOf, isFinished, label, newSpec, todoId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
 
-export interface GateExtras extends Partial<Pick<TodoSpec, "detail" | "priority" | "origin">> {
+export interface GateExtras extends Partial<Pick<TodoSpec, "detail" | "priority" | "origin" | "draft">> {
   /** Who asks, if not the caller. */
   by?: string;
 }

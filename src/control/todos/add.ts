@@ -11,6 +11,8 @@ import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { resolveCommit } from "../../system/git.js";
 import type { Board } from "../board.js";
 import { criterionNamed } from "../criteria/records.js";
+import { requirePlannable } from "../plan/takers.js";
+import { joinWaitingPlans, placeInPlan } from "../plan/waiting.js";
 import type { Session } from "../session.js";
 import { requireAssignable } from "../team/agents.js";
 import { checkedRef, specFrom, type TodoInput } from "./input.js";
@@ -42,6 +44,10 @@ export async function addTodo(session: Session, input: TodoInput): Promise<Added
     // The ref may be made or fetched before the todo's turn, so this is no refusal.
     lacksBase && `This repository has no ${base}. The todo cannot start until it does.`,
     redactionWarning(session, input.text),
+    added.added &&
+      !isAgent(session.actor) &&
+      !session.dryRun &&
+      (await session.read((board) => placeInPlan(board, added.todo_id))),
   ].flatMap((warning) => warning || []);
   return warnings.length > 0 ? { ...added, warnings } : added;
 }
@@ -53,8 +59,14 @@ export function redactionWarning({ privatePaths }: Session, text: string): strin
 
 /** All or nothing. The results are in the order of the inputs. */
 export async function addTodos(session: Session, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
-  const team = inputs.some(({ assign }) => assign) ? await session.team() : undefined;
+  const team = await teamFor(session, inputs);
   return session.write((board) => addToBoard(board, inputs, { team, ...options }));
+}
+
+/** `loopx.toml` is read only where it is needed: to check an assignee, or in a turn, which may be a planner's. */
+export async function teamFor(session: Session, inputs: Pick<TodoInput, "assign">[]): Promise<Team | undefined> {
+  if (inputs.some(({ assign }) => assign)) return session.team();
+  return session.actor.turn && inputs.length > 0 ? session.teamOrNone() : undefined;
 }
 
 export async function addToBoard(board: Board, inputs: TodoInput[], options: AddOptions = {}): Promise<Added[]> {
@@ -104,6 +116,7 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
       if (spec.assigned_to && !assignees.has(spec.assigned_to))
         await requireAssignable(board, options.team ?? EMPTY_TEAM, spec.assigned_to);
       if (spec.assigned_to) assignees.add(spec.assigned_to);
+      if (turn?.kind === "plan") await requirePlannable(board, options.team ?? EMPTY_TEAM, turn, spec);
     } catch (error) {
       throw atSource(error, input.source);
     }
@@ -117,6 +130,11 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
   const specs = fresh.map(({ spec }) => (byAgent ? asProposal(spec) : spec));
   if (turn) await stage(board, turn, specs);
   else await putOnBoard(board, specs, { statuses, by: options.bySystem ? SYSTEM : undefined });
+  if (!isAgent(actor) && !options.bySystem)
+    await joinWaitingPlans(
+      board,
+      specs.map(({ id }) => id),
+    );
   return rows.map(({ spec, isNew }) => ({
     todo_id: spec.id,
     added: isNew,
@@ -178,7 +196,7 @@ async function stage(board: Board, turn: ClaimedTodo, specs: TodoSpec[]): Promis
   await board.emit(specs.map((spec) => ({ type: "todo_staged", todo_id: turn.id, spec })));
 }
 
-function asProposal({ run, validate, expect_fail, repair: _, ...spec }: TodoSpec): TodoSpec {
+export function asProposal({ run, validate, expect_fail, repair: _, ...spec }: TodoSpec): TodoSpec {
   if (spec.land !== undefined || spec.base !== undefined) {
     throw refusal("forbidden", "An agent cannot choose where work starts or lands.", "Leave out --base and --land.");
   }

@@ -2,35 +2,25 @@ import { isAgent, requirePerson } from "../../kernel/authority.js";
 import { decideEdit, decideReopen } from "../../kernel/edits.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { decideCancel, liftHolds, requireNoCycle } from "../../kernel/graph.js";
-import type { Event, TodoEdit } from "../../kernel/state/events.js";
+import { isPlanGate } from "../../kernel/plan.js";
+import type { Event } from "../../kernel/state/events.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { withoutUndefined } from "../../kernel/state/patch.js";
 import { isFinished, isForPerson, label, shortId } from "../../kernel/state/todo.js";
-import { bounded, checkedName, splitIds } from "../../kernel/text.js";
+import { bounded, splitIds } from "../../kernel/text.js";
 import { requireHolder } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { targetTodo } from "../claims/claims.js";
 import { emitStopping } from "../claims/turn-end.js";
+import { criterionNamed } from "../criteria/records.js";
+import { answerPlan } from "../plan/answer.js";
+import { editStaged, stagedNamed, stagedView } from "../plan/staged.js";
+import { dropDraftTodo, gateOfDraft, restoreDraftTodo } from "../plan/waiting.js";
 import type { Session } from "../session.js";
 import { requireAssignable } from "../team/agents.js";
 import { type TodoView, todoView } from "../views/todo.js";
 import { addToBoard, requireAwaitable } from "./add.js";
-import { parsePriority } from "./input.js";
+import { checkedEdit, type TodoChanges } from "./changes.js";
 import { stillHolds } from "./put.js";
-
-/** An empty string clears `detail`, `assign`, `for_role`, `run` or `validate`. `after` replaces the dependencies. */
-export interface TodoChanges {
-  text?: string;
-  detail?: string;
-  note?: string;
-  priority?: string;
-  after?: string[];
-  assign?: string;
-  for_role?: string;
-  run?: string;
-  validate?: string;
-  status?: string;
-}
 
 export interface TodoChanged {
   todo_id: string;
@@ -44,6 +34,8 @@ export async function editTodo(
   changes: TodoChanges,
   token?: string,
 ): Promise<TodoChanged> {
+  const staged = await changeStaged(session, id, changes);
+  if (staged) return staged;
   const team = changes.assign ? await session.team() : undefined;
   return change(session, id, async (board, todo) => {
     const { actor } = board;
@@ -53,6 +45,8 @@ export async function editTodo(
     }
     if (changes.run !== undefined || changes.validate !== undefined)
       requirePerson(actor, "set a command that the runner executes");
+    if (changes.write_scopes ?? changes.criteria) requirePerson(actor, "change its todo's write scope or criteria");
+    for (const name of splitIds(changes.criteria ?? []).filter(Boolean)) await criterionNamed(board, name);
     if (team && changes.assign) await requireAssignable(board, team, changes.assign);
 
     await board.emit(decideEdit(todo, checkedEdit(changes), actor));
@@ -64,17 +58,25 @@ export async function editTodo(
   });
 }
 
-function checkedEdit(changes: TodoChanges): TodoEdit {
-  const clearable = (value: string | undefined, check: (value: string) => string): string | null | undefined =>
-    value === "" ? null : value && check(value);
-  return withoutUndefined({
-    text: changes.text === undefined ? undefined : bounded("text", changes.text).trim(),
-    priority: changes.priority === undefined ? undefined : parsePriority(changes.priority),
-    detail: clearable(changes.detail, (value) => bounded("detail", value)),
-    assigned_to: clearable(changes.assign, (value) => value),
-    for_role: clearable(changes.for_role, (value) => checkedName("role", value)),
-    run: clearable(changes.run, (value) => bounded("command", value)),
-    validate: clearable(changes.validate, (value) => bounded("command", value)),
+/** A planner changes its staged todos with the same commands. Undefined if `id` names none of those. */
+async function changeStaged(
+  session: Session,
+  id: string | undefined,
+  changes: TodoChanges,
+): Promise<TodoChanged | undefined> {
+  if (!session.actor.turn || !(await session.read((board) => stagedNamed(board, id)))) return undefined;
+  const team = await session.teamOrNone();
+  return session.write(async (board) => {
+    const staged = await stagedNamed(board, id);
+    if (!staged) return undefined;
+    const { revision } = board.goal;
+    const spec = await editStaged(board, team, staged, changes);
+    const status = changes.status === "cancelled" ? "cancelled" : "open";
+    return {
+      todo_id: spec.id,
+      changed: board.goal.revision !== revision,
+      todo: { ...stagedView(board, spec), status },
+    };
   });
 }
 
@@ -89,7 +91,9 @@ export async function retryTodo(session: Session, id: string, note?: string): Pr
   return result;
 }
 
-export function cancelTodo(session: Session, id: string, note?: string): Promise<TodoChanged> {
+export async function cancelTodo(session: Session, id: string, note?: string): Promise<TodoChanged> {
+  const staged = await changeStaged(session, id, { status: "cancelled" });
+  if (staged) return staged;
   return change(session, id, async (board, todo) => {
     requirePerson(board.actor, "cancel a todo");
     if (note?.trim()) await addNote(board, todo, note);
@@ -110,6 +114,8 @@ export async function supersedeTodo(
     if (isFinished(todo) || isForPerson(todo))
       throw refusal("already_finished", `${label(todo.id)} is not unfinished agent work.`, "Add a new todo.");
     const after = todo.after.filter((dependency) => todo.waiting_on.includes(dependency));
+    const planGate = await gateOfDraft(board, todo);
+    if (planGate) after.push(planGate.id);
     const inherited = {
       ...todo,
       kind: undefined,
@@ -137,8 +143,10 @@ export async function cancel(board: Board, todo: Todo, successor?: Todo): Promis
   const isRejectedGate = board.goal.holds.some(({ gate_id }) => gate_id === todo.id);
   if (todo.status === "done" && !isRejectedGate)
     throw refusal("already_finished", `${label(todo.id)} is done.`, "Add a todo that undoes it.");
-  await emitStopping(board, decideCancel(todo, await board.todos({ waitingOn: todo.id }), successor));
-  await withdrawQuestions(board, todo, () => true);
+  if (isPlanGate(todo)) return void (await answerPlan(board, todo, { outcome: "rejected" }));
+  if (todo.draft !== undefined && !successor) await dropDraftTodo(board, todo);
+  else await emitStopping(board, decideCancel(todo, await board.todos({ waitingOn: todo.id }), successor));
+  await withdrawQuestions(board, todo, (question) => !isPlanGate(question));
 }
 
 /** Whether this asks if another todo's finished work may land. */
@@ -176,6 +184,7 @@ function change(
 
 export async function reopen(board: Board, todo: Todo): Promise<void> {
   await board.emit(decideReopen(board.goal, todo, await board.todos({ ids: todo.after }), board.actor));
+  if (todo.draft !== undefined && todo.status === "cancelled") await restoreDraftTodo(board, todo);
   await requireAcyclicFrom(board, todo.id);
 }
 

@@ -5,6 +5,8 @@ import type { Column } from "../../kernel/state/model.js";
 import { isForPerson } from "../../kernel/state/todo.js";
 import { suggest } from "../../system/suggest.js";
 import type { Board } from "../board.js";
+import { planOfGate } from "../plan/at-gate.js";
+import { stagedNamed, stagedView, stagedViews } from "../plan/staged.js";
 import type { Session } from "../session.js";
 import { outsideWorkers } from "../team/agents.js";
 import { isUp, listLanes, teamWorkers } from "../team/lanes.js";
@@ -54,8 +56,9 @@ export async function listTodos(
         const hasStatus = (status !== "done" && status !== "cancelled") || todo.status === status;
         return todo.kind !== "sync" && hasStatus && (role === undefined || isForPerson(todo) === (role === "user"));
       });
-      if (todos.length !== reach || shown.length >= (limit ?? 0))
-        return { todos: shown.slice(0, limit).map((todo) => todoView(board, todo, around)) };
+      if (todos.length === reach && shown.length < (limit ?? 0)) continue;
+      const staged = (status ?? "open") === "open" ? await stagedViews(board) : [];
+      return { todos: [...shown.slice(0, limit).map((todo) => todoView(board, todo, around)), ...staged] };
     }
   });
 }
@@ -72,9 +75,11 @@ export interface TodoDetail {
 export async function showTodo(session: Session, id: string): Promise<TodoDetail> {
   const team = await session.teamOrNone();
   return session.read(async (board) => {
+    const staged = await stagedNamed(board, id);
+    if (staged) return { todo: stagedView(board, staged.spec), proof_text: null, turns: [], holds: [] };
     const todo = await board.todo(id);
     return {
-      todo: todoView(board, todo, await surroundings(board, team)),
+      todo: { ...todoView(board, todo, await surroundings(board, team)), ...(await planOfGate(board, todo)) },
       proof_text: proofText(todo),
       turns: (await board.tx.turns({ todoId: todo.id })).map(turnView),
       holds: (await board.todos({ waitingOn: todo.id })).map((waiter) => waiter.id),

@@ -24,12 +24,15 @@ export async function putOnBoard(
       by,
     );
   }
-  for (const { id, proposed } of specs) {
-    if (!proposed) continue;
-    const commands = Object.entries(proposed).map(([flag, command]) => `--${flag.replace("_", "-")} ${command}`);
-    const question = `May ${label(id)} run what an agent proposed? ${commands.join("  ")}`;
-    await openGate(board, question, { blocks: [id], cause: "command" }, { by: SYSTEM });
-  }
+  // The gate of a plan covers the commands of its todos.
+  for (const spec of specs) if (spec.draft === undefined) await askAboutCommands(board, spec);
+}
+
+export async function askAboutCommands(board: Board, { id, proposed }: TodoSpec): Promise<void> {
+  if (!proposed) return;
+  const commands = Object.entries(proposed).map(([flag, command]) => `--${flag.replace("_", "-")} ${command}`);
+  const question = `May ${label(id)} run what an agent proposed? ${commands.join("  ")}`;
+  await openGate(board, question, { blocks: [id], cause: "command" }, { by: SYSTEM });
 }
 
 export function stillHolds(board: Board, todo: Todo): boolean {

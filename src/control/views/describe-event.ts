@@ -36,6 +36,10 @@ function words(event: LoggedEvent): string {
       return `${event.spec.kind === "gate" ? "asks" : "added"}: ${event.spec.text}`;
     case "todo_staged":
       return `staged ${label(event.spec.id)}: ${event.spec.text}`;
+    case "todo_restaged":
+      return event.spec
+        ? `edited the staged ${label(event.id)}: ${event.spec.text}`
+        : `dropped the staged ${label(event.id)}`;
     case "todo_edited":
       return `edited: ${Object.keys(event.changes).join(", ")}`;
     case "claim_outdated":

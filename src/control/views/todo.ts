@@ -78,6 +78,8 @@ export interface TodoView extends FindingsView {
   created_by: string;
   created_at: string;
   updated_at: string;
+  /** Only in a planning turn: it is in that planner's draft, and not on the board yet. */
+  staged?: boolean;
 }
 
 /** The workers and claims, to explain why nobody takes a ready todo. */

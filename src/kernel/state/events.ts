@@ -32,6 +32,9 @@ export type TodoEdit = Patch<
     | "after"
     | "assigned_to"
     | "for_role"
+    | "write_scopes"
+    | "criteria"
+    | "draft"
     | "run"
     | "validate"
     | "expect_fail"
@@ -57,6 +60,7 @@ export type TodoEvent = { todo_id: string } & (
   | { type: "slot_reserved"; reservation: Reservation }
   | { type: "share_changed"; reservation: Reservation }
   | { type: "todo_staged"; spec: TodoSpec }
+  | { type: "todo_restaged"; id: string; spec: TodoSpec | null }
   | { type: "result_reported"; report: Report }
   | { type: "verdict_reported"; verdict: Verdict }
   | { type: "validation_failed"; validation: Validation; attempt: boolean }

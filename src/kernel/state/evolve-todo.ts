@@ -48,6 +48,10 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
       return onClaim({ reservation: event.reservation });
     case "todo_staged":
       return onClaim({ staged: [...(todo.claim?.staged ?? []), event.spec] });
+    case "todo_restaged":
+      return onClaim({
+        staged: todo.claim?.staged.flatMap((spec) => (spec.id === event.id ? (event.spec ?? []) : spec)),
+      });
     case "result_reported":
       return onClaim({ report: event.report });
     case "verdict_reported":

@@ -129,10 +129,23 @@ export interface TodoSpec extends Commands {
   criteria?: string[];
   /** What an acceptance todo does: run the criteria's commands, or have an agent try the product. */
   acceptance?: "commands" | "trial";
+  /** On a planning todo that a person asked for. A lane's own rounds of planning have none. */
+  plan?: PlanRequest;
+  /** The planning todo whose plan this belongs to, until that plan is approved. The plan's gate has it too. */
+  draft?: string;
   gate?: GateScope;
   /** Commands from an agent, which do nothing until a person approves them. */
   proposed?: Commands;
   origin?: Origin;
+}
+
+export interface PlanRequest {
+  /** The sentence, or the specification in a line. */
+  title: string;
+  /** It starts with no gate. */
+  yes?: boolean;
+  /** The last draft as JSON, why a person rejected it, and what they had said before that. */
+  rejected?: { draft: string; note: string; earlier: string[] };
 }
 
 /** The capability that made a todo, and how the todo differs for it. */

@@ -3,9 +3,10 @@
 import type { Goal, Result, Todo } from "./model.js";
 import { isFinished, isForPerson } from "./todo.js";
 
-/** Reviews, plans, monitors, merges of the base, and a workflow's steps that move no code. */
-export function isBookkeeping({ kind, origin, result }: Todo): boolean {
+/** Reviews, plans, monitors, merges of the base, todos of a plan that was not approved, and a workflow's steps that move no code. */
+export function isBookkeeping({ kind, origin, result, draft }: Todo): boolean {
   if (kind !== "task") return !isForPerson({ kind });
+  if (draft !== undefined) return true;
   return origin?.step === true && result?.commit === undefined && result?.pull_request === undefined;
 }
 

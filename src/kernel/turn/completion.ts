@@ -12,7 +12,7 @@ import { checksFor, rulesTightened } from "./checks.js";
 import { isClaimed } from "./claims.js";
 import { decideTurnEnd } from "./endings.js";
 import { heldReason, isHeld } from "./guard.js";
-import { turnKind } from "./work.js";
+import { changesNoFile, turnKind } from "./work.js";
 
 type Location = Pick<Result, "commit" | "branch" | "pull_request" | "outside">;
 
@@ -70,9 +70,8 @@ export function objectionTo({ policy }: Goal, todo: Todo, work: Completion): Obj
   if (delivery.to === "landed" || !todo.claim) return undefined;
   const interruption = interruptionOf(todo);
   const kind = turnKind(todo);
-  // A review and acceptance change nothing, and a step that lands nothing is judged by its workflow.
-  if (interruption || kind === "review" || kind === "acceptance" || (kind === "step" && delivery.to !== "queue"))
-    return interruption;
+  // A step that lands nothing is judged by its workflow.
+  if (interruption || changesNoFile(todo) || (kind === "step" && delivery.to !== "queue")) return interruption;
   const routed: Todo = delivery.to === "queue" ? { ...todo, land: "branch" } : todo;
   const required = checksFor(policy, routed, checkedUnder.paths?.length !== 0);
   if (rulesTightened(policy, required, checkedUnder) || (!validation && required.length > 0)) {

@@ -84,7 +84,9 @@ export function isFault(ending: Ending): boolean {
 /** Records saved work as the todo's latest, unless a later turn has saved its own or has finished the todo. */
 export function decideSave(todo: Todo, saved: SavedWork): Event[] {
   const isLatest = !todo.saved || (todo.claim?.agent ?? todo.last_holder) === saved.agent;
-  return isLatest && todo.status !== "done" ? [{ type: "work_saved", todo_id: todo.id, saved }] : [];
+  // A planner's edits never land, so no retry goes on from them.
+  const isWanted = todo.status !== "done" && todo.kind !== "plan";
+  return isLatest && isWanted ? [{ type: "work_saved", todo_id: todo.id, saved }] : [];
 }
 
 /** A failed check on a direct write-back. The holder keeps the claim until its attempts run out. */

@@ -3,11 +3,16 @@ import type { Policy, Report, SavedWork, Todo } from "../state/model.js";
 import type { ClaimedTodo } from "./claims.js";
 
 /** `sync` merges the base branch, `approved` lands reviewed work, and `step` is a workflow's. They run no agent. */
-export type TurnKind = "agent" | "review" | "acceptance" | "step" | "sync" | "approved";
+export type TurnKind = "agent" | "review" | "plan" | "acceptance" | "step" | "sync" | "approved";
+
+/** Its work is a verdict or a plan, so nothing of its files is checked or landed. */
+export function changesNoFile({ kind }: Todo): boolean {
+  return kind === "review" || kind === "plan" || kind === "acceptance";
+}
 
 export function turnKind(todo: Todo): TurnKind {
   if (todo.origin?.step) return "step";
-  if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "acceptance") return todo.kind;
+  if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "plan" || todo.kind === "acceptance") return todo.kind;
   return todo.review?.state === "approved" ? "approved" : "agent";
 }
 
@@ -18,10 +23,10 @@ export type Destination =
 /** `commit` says whether the turn made one. It is undefined without a worktree, where nothing is committed. */
 export function routeWork(policy: Policy, todo: Todo, commit: boolean | undefined): Destination {
   const kind = turnKind(todo);
-  if (commit === undefined || kind === "review") return { to: "in_place" };
+  if (commit === undefined || changesNoFile(todo)) return { to: "in_place" };
   const review = todo.origin?.review ?? (policy.review && { role: policy.review });
   const isUnseen = kind === "agent" || (kind === "approved" && todo.review?.unreviewed);
-  if (commit && review && isUnseen && todo.kind !== "plan") return { to: "review", role: review.role };
+  if (commit && review && isUnseen) return { to: "review", role: review.role };
   if (todo.land === "branch" || kind === "step") return { to: commit ? "queue" : "in_place" };
   return { to: "own_branch" };
 }
@@ -36,6 +41,7 @@ export function decideReport(
   if (todo.kind === "review" && !verdict) return { failure: "The review ended with no verdict." };
   if (!report)
     return { failure: run.changed ? "It ended without a report." : "It ended with no change and no report." };
+  if (todo.kind === "plan" && staged.length === 0) return report;
   if (run.changed || verdict || staged.length > 0) return { ...report, no_change: undefined };
   if (todo.kind === "monitor") return { ...report, no_change: report.no_change ?? "It found nothing to change." };
   if (todo.run !== undefined || run.typed || report.no_change !== undefined) return report;

@@ -1,3 +1,4 @@
+import { openPlanGates } from "../../control/plan/waiting.js";
 import type { Team } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
 import { OWED_PROOFS } from "../../control/checks/proofs.js";
@@ -41,6 +42,7 @@ export async function whyFinished(
   if (planners.some(({ id }) => able.some(({ lane_id }) => lane_id === id))) return undefined;
   const isHeld = goal.paused || goal.holds.length > 0;
   const isOver = drained && planners.length === 0 && (isHeld || able.length === 0 || !(await isSyncing(board)));
+  if (isOver && (await openPlanGates(board)).length > 0) return "needs_person";
   if (isOver && (await isGoalAccepted(board))) return "done";
   if (lanes.every((lane) => !isUp(lane) || lane.broken)) return "lanes_failed";
 

@@ -9,11 +9,12 @@ import { clip, oneLine, tail } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { isFault } from "../../kernel/turn/endings.js";
 import type { TurnKind } from "../../kernel/turn/work.js";
-import { turnKind } from "../../kernel/turn/work.js";
+import { changesNoFile, turnKind } from "../../kernel/turn/work.js";
 import { linkedAbort } from "../../system/wakeup.js";
 import type { LaneContext, Outcome, Prepared, RunningTurn, Worked } from "../types.js";
 import { deliver } from "./deliver.js";
 import { isAccepted, isOver, show } from "./outcome.js";
+import { runPlanner } from "./plan.js";
 import { verify, withCurrentRules } from "./verify.js";
 import { runAgentOnTodo } from "./work.js";
 import { performStep } from "./workflow.js";
@@ -22,6 +23,7 @@ import { performStep } from "./workflow.js";
 const WORK: Record<TurnKind, (turn: RunningTurn, prepared: Prepared) => Promise<Worked | Outcome>> = {
   agent: runAgentOnTodo,
   review: runAgentOnTodo,
+  plan: runPlanner,
   acceptance: async (turn) =>
     turn.todo.acceptance === "commands"
       ? (await import("../acceptance/commands.js")).runCommands(turn)
@@ -141,8 +143,7 @@ async function announce(
 ): Promise<void> {
   const { log, session, lane } = context;
   const name = todo.kind === "sync" ? `The ${todo.reverts ? "revert" : "merge"}` : label(todo.id);
-  const hasNoWork = todo.kind === "review" || todo.kind === "acceptance" || (todo.kind === "plan" && !commit);
-  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || hasNoWork ? "" : ", unchecked"}`;
+  const how = `${commit ? ` at ${commit.slice(0, 7)}` : ""}${validation || changesNoFile(todo) ? "" : ", unchecked"}`;
   if (ending === "done") log.say("good", reason ? `${name}: ${reason}` : `${name} is done${how}`);
   else if (ending === "progress") log.say("good", `${name} made progress${how}`);
   else if (ending === "in_review") log.say("good", reason ?? `${name} waits for its review`);

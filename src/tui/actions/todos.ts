@@ -1,7 +1,8 @@
 import { TRAITS } from "../../config/agent-traits.js";
 import { claimTodo, releaseClaim } from "../../control/claims/claims.js";
 import { addTodo } from "../../control/todos/add.js";
-import { cancelTodo, editTodo, retryTodo, type TodoChanges } from "../../control/todos/edit.js";
+import type { TodoChanges } from "../../control/todos/changes.js";
+import { cancelTodo, editTodo, retryTodo } from "../../control/todos/edit.js";
 import { showTodo } from "../../control/todos/list.js";
 import type { TodoView } from "../../control/views/todo.js";
 import { messageOf } from "../../kernel/errors.js";

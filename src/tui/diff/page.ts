@@ -7,7 +7,7 @@ import { parsePatch } from "../../kernel/history/patch.js";
 import { passagesOf } from "../../kernel/state/caveats.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
-import { oneLine } from "../../kernel/text.js";
+import { oneLine, visible } from "../../kernel/text.js";
 import { currentDiff, laneDiff } from "../../launcher/panes/lane-diff.js";
 import { gatheredComments } from "../../review/comments.js";
 import { directionOf, show } from "../actions/move.js";
@@ -23,7 +23,6 @@ import type { Area } from "../views/lines.js";
 import { checksFirst } from "./checks.js";
 import type { Remark } from "./items.js";
 import { DiffView } from "./view.js";
-import { visible } from "./visible.js";
 
 export async function openDiff(dashboard: Dashboard): Promise<void> {
   const { session, state } = dashboard;

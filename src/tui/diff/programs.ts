@@ -1,19 +1,17 @@
-// The user's own pager and editor, chosen and started as git does it.
-import { spawn } from "node:child_process";
+// A diff in the user's own pager or editor.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { refusal } from "../../kernel/errors.js";
 import type { FileDiff } from "../../kernel/history/patch.js";
-import { type Env, readIfPresent } from "../../system/files.js";
-import { tryGit } from "../../system/git.js";
+import { visible } from "../../kernel/text.js";
+import { chosenProgram, NOT_STARTED, programFailure, runUsersProgram } from "../../system/editor.js";
+import { readIfPresent } from "../../system/files.js";
 import { Repository } from "../../workspace/repository.js";
 import { lookOf } from "../ansi.js";
 import type { Dashboard } from "../dashboard.js";
 import type { Outcome } from "../dialog.js";
 import { waitForEnter } from "../terminal/prompt.js";
 import { versionsOf } from "./versions.js";
-import { visible } from "./visible.js";
 
 /** How editors are told a line. One that is not known gets only the file. */
 const AT_LINE: [editor: RegExp, args: (path: string, line: number) => string[]][] = [
@@ -25,20 +23,24 @@ const AT_LINE: [editor: RegExp, args: (path: string, line: number) => string[]][
   [/^(subl|zed|hx|helix)$/, (path, line) => [`${path}:${line}`]],
   [/^(idea|webstorm|pycharm|goland|mate|kate)$/, (path, line) => ["--line", String(line), path]],
 ];
-/** What a shell exits with when it cannot start a program. */
-const NOT_STARTED = [126, 127];
 
 export async function inPager({ session, state, terminal }: Dashboard): Promise<void> {
   const { top } = Repository.required(session.project.root);
-  const pager = await chosen(top, "pager");
+  const pager = await chosenProgram(top, "pager");
   const rows = (state.page?.diff?.source.files ?? []).flatMap(forPager);
   const code = await terminal.lend(async () => {
-    const code = await run(pager, [], top, { LESS: "FRX", LV: "-c", ...process.env }, `${rows.join("\n")}\n`);
+    const code = await runUsersProgram(
+      pager,
+      [],
+      top,
+      { LESS: "FRX", LV: "-c", ...process.env },
+      `${rows.join("\n")}\n`,
+    );
     // git's pagers end at once when all fits on the screen, and the dashboard would then cover it.
     if (!NOT_STARTED.includes(code) && (pager === "cat" || rows.length < state.size.rows)) await waitForEnter();
     return code;
   });
-  if (NOT_STARTED.includes(code)) throw failure("pager", pager, code);
+  if (NOT_STARTED.includes(code)) throw programFailure("pager", pager, code);
 }
 
 /** It opens a copy, since the todo's version of the file is in no checkout of the user's. */
@@ -53,15 +55,17 @@ export async function inEditor(dashboard: Dashboard): Promise<Outcome> {
     return dashboard.say("refused", "There is no text here to open. ! opens a checkout of this work.");
   const at = item?.kind === "line" ? item.line : (item?.kind === "hunk" ? item.hunk : file.hunks[0])?.lines[0];
   const line = (after === undefined ? at?.old : at?.new) ?? 1;
-  const editor = await chosen(repository.top, "editor");
+  const editor = await chosenProgram(repository.top, "editor");
   const folder = mkdtempSync(join(tmpdir(), "loopx-view-"));
   const path = join(folder, basename(file.path));
   writeFileSync(path, text, { mode: 0o400 });
-  const code = await terminal.lend(() => run(editor, editorArgs(editor, path, line), repository.top, process.env));
+  const code = await terminal.lend(() =>
+    runUsersProgram(editor, editorArgs(editor, path, line), repository.top, process.env),
+  );
   if ((readIfPresent(path) ?? text) !== text)
     return dashboard.say("refused", `That was a copy, so the todo has not changed. Your edit is kept in ${path}`);
   rmSync(folder, { recursive: true, force: true });
-  if (code !== 0) throw failure("editor", editor, code);
+  if (code !== 0) throw programFailure("editor", editor, code);
 }
 
 export function editorArgs(editor: string, path: string, line: number): string[] {
@@ -77,31 +81,5 @@ function forPager({ patch }: FileDiff): string[] {
   return rows.map((row, index) => {
     const code = body < 0 || index < body ? 1 : { "+": 32, "-": 31, "@": 36 }[row.charAt(0)];
     return code ? `\x1b[${code}m${row}\x1b[m` : row;
-  });
-}
-
-async function chosen(cwd: string, what: "pager" | "editor"): Promise<string> {
-  const { ok, stdout } = await tryGit(cwd, ["var", `GIT_${what.toUpperCase()}`]);
-  if (ok && stdout) return stdout;
-  throw refusal("no_program", `git knows no ${what}.`, `Name one with git config --global core.${what}`);
-}
-
-function failure(what: "pager" | "editor", command: string, code: number): Error {
-  const words = NOT_STARTED.includes(code) ? "could not be started" : `exited with ${code}`;
-  return refusal("no_program", `Your ${what}, ${command}, ${words}.`, `See git var GIT_${what.toUpperCase()}`);
-}
-
-/** The setting is a command line that the user wrote, so a shell reads it. The arguments stay words. */
-function run(command: string, args: string[], cwd: string, env: Env, input?: string): Promise<number> {
-  return new Promise((resolve, reject) => {
-    const argv = ["-c", args.length > 0 ? `${command} "$@"` : command, command, ...args];
-    const child = spawn("/bin/sh", argv, {
-      cwd,
-      env,
-      stdio: [input === undefined ? "inherit" : "pipe", "inherit", "inherit"],
-    });
-    child.on("error", reject).on("exit", (code) => resolve(code ?? 0));
-    // A pager that is quit early stops reading.
-    child.stdin?.on("error", () => {}).end(input);
   });
 }

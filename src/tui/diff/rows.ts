@@ -1,7 +1,7 @@
 // How each item of a diff is drawn.
 
 import type { FileDiff } from "../../kernel/history/patch.js";
-import { plural } from "../../kernel/text.js";
+import { plural, visible } from "../../kernel/text.js";
 import { describePlace } from "../../review/comments.js";
 import { atMost, cells, fit, join, type Line, line, paragraphs, plain, split, spread, widthOf, wrap } from "../text.js";
 import {
@@ -23,7 +23,7 @@ import { rule } from "../views/panel.js";
 import { codeOf, marked } from "./code.js";
 import type { Item, LineItem } from "./items.js";
 import { matchesIn } from "./search.js";
-import { shownText, visible } from "./visible.js";
+import { shownText } from "./visible.js";
 
 const STATUS = { added: good("A"), deleted: bad("D"), renamed: accent("R"), copied: accent("C"), changed: warn("M") };
 const MATCH = { color: "33", inverse: true, underline: true };

@@ -1,5 +1,5 @@
 import type { FileDiff } from "../../kernel/history/patch.js";
-import { plural } from "../../kernel/text.js";
+import { plural, visible } from "../../kernel/text.js";
 import type { Comment } from "../../review/comments.js";
 import type { Frame, PageView } from "../page-view.js";
 import { beside, fit, join, type Line, line, truncate, widthOf } from "../text.js";
@@ -9,7 +9,6 @@ import { panelLines, topFor } from "../views/panel.js";
 import { type Item, itemsOf, type Remark } from "./items.js";
 import { endOf, fileRow, type RowOptions, rowsOf } from "./rows.js";
 import { search } from "./search.js";
-import { visible } from "./visible.js";
 
 /** From this width the files have a panel of their own. */
 const WIDE = 120;
