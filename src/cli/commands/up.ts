@@ -1,7 +1,6 @@
-import { type PlanView, waitingPlans } from "../../control/plan/view.js";
-import { planText } from "../plan-text.js";
 import { type Command, Option } from "commander";
 import { runsOneAtATime } from "../../control/checks/serial.js";
+import { type PlanView, waitingPlans } from "../../control/plan/view.js";
 import { goalFlag } from "../../control/project/goal-in-use.js";
 import { describeQuota } from "../../control/quota/amounts.js";
 import { openSession, type Session } from "../../control/session.js";
@@ -28,6 +27,7 @@ import { action, type Invocation, number } from "../action.js";
 import { exitOncePrinted, requireNoScope } from "../all-projects.js";
 import { outcomeOfCriteria } from "../criteria-text.js";
 import { hasTerminal, lines, notes, say, section, table } from "../output.js";
+import { planText } from "../plan-text.js";
 import { restartedText } from "../projects-text.js";
 
 interface UpOptions extends Pick<UntilDoneInput, "file" | "preset" | "timeoutSeconds" | "waitForQuota"> {
@@ -88,7 +88,11 @@ export default function upCommand(command: Command): void {
           onStarted: (started) => say(started.created ? startedText(started, flag) : "", stream),
           onEvent: (event) => say(progressLine(event), stream),
         });
-        const finished = { ...outcome, serial_checks: await session.read(runsOneAtATime), plans: await session.read(waitingPlans) };
+        const finished = {
+          ...outcome,
+          serial_checks: await session.read(runsOneAtATime),
+          plans: await session.read(waitingPlans),
+        };
         call.setExitCode(EXIT_CODES[finished.reason]);
         if (finished.reason === "done") return finished;
         const failure = { error_code: finished.reason, error: VERDICTS[finished.reason], hint: "See loopx status" };

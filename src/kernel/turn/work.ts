@@ -12,7 +12,8 @@ export function changesNoFile({ kind }: Todo): boolean {
 
 export function turnKind(todo: Todo): TurnKind {
   if (todo.origin?.step) return "step";
-  if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "plan" || todo.kind === "acceptance") return todo.kind;
+  if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "plan" || todo.kind === "acceptance")
+    return todo.kind;
   return todo.review?.state === "approved" ? "approved" : "agent";
 }
 

@@ -1,4 +1,3 @@
-import { openPlanGates } from "../../control/plan/waiting.js";
 import type { Team } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
 import { OWED_PROOFS } from "../../control/checks/proofs.js";
@@ -7,6 +6,7 @@ import { advanceAcceptance, isGoalAccepted, wantsPlanning } from "../../control/
 import { criteriaCount } from "../../control/criteria/view.js";
 import { isSyncing } from "../../control/landing/base-sync.js";
 import { mayRecoverSoon } from "../../control/landing/red-tip.js";
+import { openPlanGates } from "../../control/plan/waiting.js";
 import { isUp, type LaneRow } from "../../control/team/lanes.js";
 import { isDrained } from "../../kernel/schedule.js";
 import type { Todo } from "../../kernel/state/model.js";

@@ -128,7 +128,9 @@ async function teamLines(board: Board, team: Team): Promise<(string | false)[]> 
   const { validate, review, protect } = board.goal.policy;
   const workers = await plannedLanes(board, team);
   const describe = ([role, lanes]: [string, Worker[]]): string => {
-    const whose = lanes.every(({ only_role }) => only_role) ? "only todos for this role" : "todos for this role or none";
+    const whose = lanes.every(({ only_role }) => only_role)
+      ? "only todos for this role"
+      : "todos for this role or none";
     const how = lanes.every(({ takes }) => takes === "shell") ? '; it has no model, so each needs a "run" command' : "";
     return `- ${role}: ${plural(lanes.length, "lane")}; takes ${whose}${how}`;
   };
