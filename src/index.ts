@@ -1,5 +1,8 @@
 export { type CreatedExtension, createExtension, type NewExtension } from "./capabilities/scaffold.js";
 export type { Packet } from "./control/claims/should-run.js";
+export type { PlanDocument } from "./control/plan/document.js";
+export type { PlanInput } from "./control/plan/request.js";
+export type { PlanView } from "./control/plan/view.js";
 export type { Status } from "./control/views/status.js";
 export type { TodoView } from "./control/views/todo.js";
 export type {

@@ -11,6 +11,10 @@ import {
   type GateInput,
   listGates,
 } from "../control/gates/gates.js";
+import type { PlanDocument } from "../control/plan/document.js";
+import { type PlanInput, type PlanRequested, requestPlan } from "../control/plan/request.js";
+import { readPlan, showPlan, submitPlan } from "../control/plan/submit.js";
+import type { PlanView } from "../control/plan/view.js";
 import { type GoalView, type PolicyInput, setGoal, setPaused } from "../control/project/goals.js";
 import { type QuotaStatus, quotaStatus, setQuota } from "../control/quota/budget.js";
 import { type Receipt, spendSlot } from "../control/quota/receipts.js";
@@ -64,6 +68,13 @@ export interface LoopxProject {
   status(): Promise<Status>;
   setGoal(policy: PolicyInput): Promise<GoalView>;
   setPaused(paused: boolean): Promise<GoalView>;
+
+  /** Adds the todo for which a lane writes a plan. It starts no lane. Answer the plan with `answerGate`. */
+  plan(request: string | PlanInput): Promise<PlanRequested>;
+  /** The plan that waits. Name its gate if several do. */
+  showPlan(gateId?: string): Promise<PlanView>;
+  /** Gives `edit` that plan as one value, and puts what it returns in its place. All or nothing. */
+  editPlan(edit: (plan: PlanDocument) => PlanDocument, gateId?: string): Promise<PlanView & { changed: boolean }>;
 
   addTodo(todo: string | NewTodo): Promise<Added>;
   /** All or nothing. `after` may name another of these by its `key`. */
@@ -126,6 +137,13 @@ function projectOf(session: Session): LoopxProject {
     status: () => status(session),
     setGoal: (policy) => setGoal(session, policy),
     setPaused: (paused) => setPaused(session, paused),
+    plan: (request) => requestPlan(session, typeof request === "string" ? { text: request } : request),
+    showPlan: (gateId) => showPlan(session, gateId),
+    async editPlan(edit, gateId) {
+      const { gate_id: gate, document: basis } = await readPlan(session, gateId);
+      const { checkedPlan } = await import("../control/plan/parse.js");
+      return submitPlan(session, checkedPlan("The plan", edit(structuredClone(basis))), { gate, basis });
+    },
     addTodo: (todo) => addTodo(session, typeof todo === "string" ? { text: todo } : todo),
     addTodos: (todos) => addTodos(session, todos),
     importPlan: async (plan) => (await import("../importers/plan.js")).importPlan(session, plan),

@@ -7,6 +7,8 @@ import { writeBack } from "../control/completion/write-back.js";
 import { giveVerdict } from "../control/criteria/verdict.js";
 import { listCriteria } from "../control/criteria/view.js";
 import { addGate } from "../control/gates/gates.js";
+import { checkedPlan } from "../control/plan/parse.js";
+import { showPlan, submitPlan } from "../control/plan/submit.js";
 import type { Session } from "../control/session.js";
 import { addTodo } from "../control/todos/add.js";
 import { listTodos, showTodo } from "../control/todos/list.js";
@@ -46,6 +48,25 @@ const newTodo = {
   detail: words("Where, and how to tell that it works"),
   priority: z.enum(PRIORITIES).describe("P0 goes first; P2 unless given").optional(),
   for_role: words("Only lanes of this role take it"),
+};
+
+const texts = (description: string): z.ZodOptional<z.ZodArray<z.ZodString>> =>
+  z.array(z.string()).describe(description).optional();
+const PLAN_FIELDS = {
+  criteria: z
+    .array(z.strictObject({ id: z.string(), text: z.string(), check: words("A command that exits 0 when it is met") }))
+    .optional(),
+  todos: z.array(
+    z.strictObject({
+      id: words("Your own name for it"),
+      ...newTodo,
+      after: texts('Ids in this plan, or todos on the board as "#14"'),
+      criteria: texts("The ids of the criteria that it serves"),
+      write_scopes: texts("The only paths that it may change"),
+      validate: words("A check of its own, besides the goal's"),
+      run: words("Only for a shell lane: the command that does it"),
+    }),
+  ),
 };
 
 /** Each is named after the command that it mirrors, and calls the same use case, which decides what an agent may do. */
@@ -110,6 +131,14 @@ export const TOOLS: Record<string, Tool> = {
     { ...newTodo, after: todoIds.describe("The todos that it waits for").optional() },
     addTodo,
   ),
+  plan_submit: tool(
+    "In a planning turn: hand in the whole plan, which replaces your draft. Then report with todo_complete.",
+    PLAN_FIELDS,
+    (session, plan) => submitPlan(session, checkedPlan("The plan", plan)),
+  ),
+  plan_show: tool("Your draft of a plan, or else the plan that waits for a person.", {}, (session) => showPlan(session), {
+    readOnly: true,
+  }),
   todo_review: tool(
     "Give the verdict on another agent's work: either approve, or request_changes.",
     {

@@ -1,6 +1,5 @@
 // The todos that a planner has staged. Until its turn ends they are its own, to read, edit and drop.
 
-import { splitIds } from "../../kernel/text.js";
 import type { Team } from "../../config/team.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { requireNoCycle } from "../../kernel/graph.js";
@@ -9,6 +8,7 @@ import { misfitFor } from "../../kernel/routing.js";
 import type { Report, TodoSpec } from "../../kernel/state/model.js";
 import { patched } from "../../kernel/state/patch.js";
 import { identityOf, label, parseTodoId, shortId } from "../../kernel/state/todo.js";
+import { splitIds } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import type { Board } from "../board.js";
 import { draftsOf } from "../criteria/drafts.js";

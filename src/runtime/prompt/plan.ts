@@ -151,13 +151,13 @@ async function teamLines(board: Board, team: Team): Promise<(string | false)[]> 
 function howToWrite(withCriteria: boolean, throughMcp: boolean): string[] {
   const serves = (text: string): string => (withCriteria ? text : "");
   const plan = `{${serves('"criteria": [{"id": "a", "text": "what must be true", "check": "the command"}], ')}"todos": [{"id": "first", "text": "what to do", "detail": "where and how", "write_scopes": ["src/x.js", "test/x.test.js"]${serves(', "criteria": ["a"]')}}, {"id": "second", "text": "…", "detail": "…", "after": ["first"]${serves(', "criteria": ["a"]')}}]}`;
-  const quoting = throughMcp
-    ? "The tool for this is plan_submit."
-    : "Keep it on one line, in single quotes, and write a ' inside it as \\u0027.";
+  const whole = `Hand in the whole plan, of at most ${LIMITS.staged_todos} todos, at once. It replaces your draft`;
+  const ids = `The ids are your own names; a todo that is on the board already is "#14". A todo may also have "for_role".`;
+  if (throughMcp) return [`${whole}. Call the tool plan_submit with:\n  ${plan}\n${ids}`];
   return [
-    `Hand in the whole plan, of at most ${LIMITS.staged_todos} todos, in one command. It replaces your draft:
+    `${whole}:
   loopx plan --submit '${plan}'
-${quoting} The ids are your own names; a todo that is on the board already is "#14". A todo may also have "for_role".`,
+Keep it on one line, in single quotes, and write a ' inside it as \\u0027. ${ids}`,
     `Or build and change the draft step by step. Each command prints the id of what it adds:
 ${serves("  loopx criterion add \"what must be true\" [--check 'the command']\n")}  loopx todo add "what to do" --detail "where and how" [--after 3,4] [--write-scope GLOB]…${serves(" --criterion C1,C2")} [--for-role ROLE]
   loopx todo update ID …    (the same flags, and --text; a list replaces the old one)
