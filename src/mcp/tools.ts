@@ -136,9 +136,14 @@ export const TOOLS: Record<string, Tool> = {
     PLAN_FIELDS,
     (session, plan) => submitPlan(session, checkedPlan("The plan", plan)),
   ),
-  plan_show: tool("Your draft of a plan, or else the plan that waits for a person.", {}, (session) => showPlan(session), {
-    readOnly: true,
-  }),
+  plan_show: tool(
+    "Your draft of a plan, or else the plan that waits for a person.",
+    {},
+    (session) => showPlan(session),
+    {
+      readOnly: true,
+    },
+  ),
   todo_review: tool(
     "Give the verdict on another agent's work: either approve, or request_changes.",
     {

@@ -105,7 +105,7 @@ test.for([
   [{ land: "pr" }, {}, false, "own_branch"],
   [{}, { review: "r" }, undefined, "in_place"],
   [{ land: "off" }, { review: "r" }, true, "review"],
-  [{ land: "branch", kind: "plan" }, { review: "r" }, true, "queue"],
+  [{ land: "branch", kind: "plan" }, { review: "r" }, true, "in_place"],
   [{ land: "branch", origin: { review: false } }, { review: "r" }, true, "queue"],
   [{ land: "off", kind: "review" }, { review: "r" }, true, "in_place"],
 ])("work on %j under %j, with a commit: %s, goes to %s", ([fields, rules, commit, to]) => {
