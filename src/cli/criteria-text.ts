@@ -1,5 +1,5 @@
 import type { CriterionView } from "../control/criteria/view.js";
-import { remarksOn } from "../control/criteria/words.js";
+import { notableAmong, remarksOn } from "../control/criteria/words.js";
 import { type CriteriaCount, criterionLabel, describeMet } from "../kernel/criteria.js";
 import { oneLine, printable } from "../kernel/text.js";
 import { lines } from "./output.js";
@@ -22,7 +22,7 @@ export function criterionText(criterion: CriterionView): string {
 /** The count, and each criterion that is unmet or whose pass means little. */
 export function outcomeOfCriteria(criteria: CriterionView[]): string | false {
   const met = criteria.filter(({ state }) => state === "met").length;
-  const notable = criteria.filter((each) => each.state !== "met" || remarksOn(each).length > 0);
+  const notable = notableAmong(criteria);
   return (
     criteria.length > 0 &&
     lines(`Criteria: ${describeMet({ met, total: criteria.length })}`, ...notable.map(criterionText))

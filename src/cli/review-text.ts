@@ -1,5 +1,8 @@
 // `loopx review` for a person who has five minutes: the riskiest work in full, the rest a line each.
 
+import type { CriteriaOutcome } from "../control/criteria/outcome.js";
+import type { CriterionView } from "../control/criteria/view.js";
+import { notableAmong, remarksOn, STATE_WORDS } from "../control/criteria/words.js";
 import type { Account, Statement } from "../control/views/account.js";
 import {
   type AccountPart,
@@ -13,8 +16,10 @@ import { shortProof } from "../control/views/findings.js";
 import type { NamedTodo, WaitingTodo } from "../control/views/unfinished.js";
 import { describeVerdict } from "../control/views/verdicts.js";
 import { tellingLines } from "../kernel/check-output.js";
+import { criterionLabel, describeMet } from "../kernel/criteria.js";
 import { caveatsIn, caveatText, passagesOf } from "../kernel/state/caveats.js";
 import { describeFlag, describeProof } from "../kernel/state/findings.js";
+import { SYSTEM } from "../kernel/state/model.js";
 import { label, shortId } from "../kernel/state/todo.js";
 import { clip, headline, listOf, oneLine, plural } from "../kernel/text.js";
 import type { ReviewedTodo, TodoReview, WorkReview } from "../review/list.js";
@@ -42,6 +47,7 @@ export function reviewText(review: WorkReview, width: number, all = false): stri
   ];
   return [
     page.wrap(overview(review, unread.length, branches.length), ""),
+    review.criteria && page.criteria(review.criteria),
     ...page.works(todos),
     ...(unread.length > 0 ? [`Done with no commit by loopx (${unread.length})`, ...page.works(unread)] : []),
     page.section(
@@ -175,7 +181,7 @@ class Page {
   }
 
   named(
-    { todo_id, text, reason, command, caveats = [] }: NamedTodo & { caveats?: string[] },
+    { todo_id, text, reason, first, command, otherwise, caveats = [] }: NamedTodo & { caveats?: string[] },
     output?: string | null,
   ): string {
     return lines(
@@ -183,7 +189,38 @@ class Page {
       this.wrap(reason),
       output && this.output(output, SHOWN.cause),
       ...caveats.map((caveat) => this.caveat(caveat)),
+      first && this.wrap(first),
       `${INDENT}→ ${command}`,
+      otherwise && this.wrap(otherwise),
+    );
+  }
+
+  /** The count, and each criterion that is unmet or whose pass means little. */
+  criteria(criteria: CriteriaOutcome): string {
+    const listed = this.all ? criteria.items : notableAmong(criteria.items);
+    const shown = this.all ? listed : listed.slice(0, SHOWN.named);
+    return lines(
+      `Criteria: ${describeMet(criteria)}`,
+      ...shown.map((criterion) => this.criterion(criterion)),
+      shown.length < listed.length && `… and ${listed.length - shown.length} more`,
+      !this.all && `${INDENT}→ loopx criterion list${this.goalFlag}`,
+    );
+  }
+
+  private criterion(criterion: CriterionView): string {
+    const { criterion_id, text, state, check, evidence, judged_by } = criterion;
+    const isOutput = judged_by === SYSTEM;
+    const said = evidence && !isOutput && (this.all ? evidence : headline(evidence, SHORT_MESSAGE));
+    return lines(
+      this.wrap(this.all ? text : headline(text, 240), `${criterionLabel(criterion_id)} `, INDENT),
+      this.wrap(
+        [STATE_WORDS[state], !isOutput && judged_by && `by ${judged_by}`, check && `$ ${oneLine(check)}`]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+      ...remarksOn(criterion).map((remark) => this.wrap(remark, `${INDENT}! `)),
+      evidence && isOutput && this.output(evidence, this.all ? SHOWN.causes : SHOWN.cause),
+      said && this.wrap(said, `${INDENT}> `, `${INDENT}> `),
     );
   }
 

@@ -82,12 +82,16 @@ export function misfit(route: Route, worker: Worker): string | undefined {
   return undefined;
 }
 
-/** The same for one todo. `--land` and `--base` are not in its route, whose key is stored. */
 export function misfitFor(todo: Todo, worker: Worker): string | undefined {
   // Only a runner's turn stages what it adds, so nobody else could keep a plan back for its gate.
   if (todo.plan && !worker.runs) return "only a lane writes a plan";
+  return misfit(wholeRouteOf(todo), worker);
+}
+
+/** With `--land` and `--base`, which are not in the route whose key is stored. */
+export function wholeRouteOf(todo: Todo): Route {
   const route = routeOf(todo);
-  return misfit({ ...route, worktree: route.worktree ?? choosesBranch(todo) }, worker);
+  return { ...route, worktree: route.worktree ?? choosesBranch(todo) };
 }
 
 /** Only a lane with a worktree can honour `--land` and `--base`. */

@@ -1,5 +1,6 @@
 // What has landed and is not in the user's branch, with what failed and what waits.
 
+import { type CriteriaOutcome, criteriaOutcome } from "../control/criteria/outcome.js";
 import { reviewMarks, setReviewMark } from "../control/landing/review-marks.js";
 import { goalFlag } from "../control/project/goal-in-use.js";
 import type { Session } from "../control/session.js";
@@ -44,6 +45,8 @@ export interface WorkReview extends Unfinished {
   into: string;
   /** What a command needs in order to mean this goal: ` --goal-id G`, or nothing if that is the goal in use. */
   goal_flag: string;
+  /** Null for a goal with no criteria. */
+  criteria: CriteriaOutcome | null;
   /** Riskiest first. */
   todos: ReviewedTodo[];
   /** Agents' work of the last three days for which loopx made no commit: it was done in place, or changed nothing. */
@@ -64,7 +67,8 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
   const todos = await reviewedTodos(session, unmerged.todos);
   // Reading loopx.toml takes time, and only a ready todo needs it.
   const team = (await session.read(async ({ goal }) => goal.counts.ready)) > 0 ? await session.teamOrNone() : undefined;
-  const { unfinished, removed } = await session.read(async (board) => ({
+  const { criteria, unfinished, removed } = await session.read(async (board) => ({
+    criteria: await criteriaOutcome(board),
     unfinished: await unfinishedWork(board, team),
     removed: await board.todos({ ids: unmerged.removed.map(({ todo_id }) => todo_id), order: "age" }),
   }));
@@ -76,6 +80,7 @@ export async function reviewWork(session: Session): Promise<WorkReview> {
     from: unmerged.from,
     into: unmerged.into,
     goal_flag,
+    criteria,
     todos,
     uncommitted: uncommitted.filter(({ todo_id }) => !listed.has(todo_id)),
     others: unmerged.others.map((commit) => ({ commit: commit.id, subject: subjectOf(commit) })),

@@ -1,5 +1,6 @@
 // What a revert and a merge take and return. The library exports these, so they name none of Node's types.
 
+import type { CriteriaOutcome } from "../control/criteria/outcome.js";
 import type { Status } from "../kernel/state/model.js";
 import type { MergedTodos } from "./merge/summary.js";
 
@@ -49,6 +50,8 @@ export interface MergeResult extends MergedTodos {
   validated: boolean;
   commits: { commit: string; subject: string }[];
   stat: string;
+  /** As they stand on the integration branch. Unmet ones do not stop a merge. Null for a goal with none. */
+  criteria: CriteriaOutcome | null;
   /** Done work that the user has taken off a branch, and that stays out. */
   left_out: string[];
   warnings: string[];

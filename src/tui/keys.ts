@@ -1,4 +1,5 @@
 // The one table of keys. The handlers, the footer, the help, the palette and docs/dashboard.md all come from it.
+
 import { TRAITS } from "../config/agent-traits.js";
 import * as dialogs from "./actions/dialogs.js";
 import * as goal from "./actions/goal.js";
@@ -9,6 +10,7 @@ import * as teamEdit from "./actions/team-edit.js";
 import * as todos from "./actions/todos.js";
 import { typeIntoLane } from "./actions/typing.js";
 import type { KeyTable } from "./bindings.js";
+import { CRITERIA_KEYS } from "./criteria/keys.js";
 import { DIFF_KEYS } from "./diff/keys.js";
 import { openDiff } from "./pages/diff.js";
 import { openHelp, openPalette } from "./pages/help.js";
@@ -63,6 +65,7 @@ export const KEYS: KeyTable = [
   ] },
   ...DIFF_KEYS,
   ...REVIEW_KEYS,
+  ...CRITERIA_KEYS,
   { title: "Lanes", bindings: [
     { keys: ["s"], title: "Start the team", scopes: ["boards"], hint: (state) => !state.overview.running && "start", run: goal.startTeam },
     { keys: ["Enter"], title: "Go to the lane's pane", scopes: ["lanes"], hint: "go to", whyNot: needsPane, run: lanes.goTo },

@@ -1,5 +1,6 @@
 import { type Card, COLUMN_NAMES, type ColumnName } from "../control/views/columns.js";
 import type { InboxEntry, Overview, WorkerView } from "../control/views/overview.js";
+import type { CriteriaView } from "./criteria/view.js";
 import type { Dialog } from "./dialog.js";
 import type { DiffView } from "./diff/view.js";
 import type { PageView } from "./page-view.js";
@@ -17,7 +18,7 @@ export type Content = (width: number, height: number) => Line[];
 
 /** Something to read, in place of the boards. */
 export interface Page {
-  kind: "todo" | "diff" | "review" | "log" | "events" | "spending" | "help" | "edit" | "projects";
+  kind: "todo" | "diff" | "review" | "log" | "events" | "spending" | "help" | "edit" | "projects" | "criteria";
   title: string;
   /** Loads it again when the board changes. A page with a view of its own updates that, and returns nothing. */
   reload?: () => Promise<Content | undefined>;
@@ -25,6 +26,7 @@ export interface Page {
   content?: Content;
   diff?: DiffView;
   review?: ReviewView;
+  criteria?: CriteriaView;
   /** The first line shown. `Infinity` follows the end. */
   top: number;
   /** Which of its forms it shows, for a page that has several. */
@@ -69,11 +71,11 @@ export interface State {
 }
 
 export function viewOf(page: Page | undefined): PageView | undefined {
-  return page?.diff ?? page?.review;
+  return page?.diff ?? page?.review ?? page?.criteria;
 }
 
 export function withView(page: Page, view: PageView): Page {
-  return { ...page, [page.diff ? "diff" : "review"]: view };
+  return { ...page, [page.kind]: view };
 }
 
 export function selectedCard({ overview, column, todoId }: State): Card | undefined {

@@ -1,4 +1,5 @@
 import type { Board } from "../../control/board.js";
+import { type CriteriaOutcome, criteriaOutcome } from "../../control/criteria/outcome.js";
 import { inboxOf } from "../../control/gates/inbox.js";
 import { goalFlag } from "../../control/project/goal-in-use.js";
 import { type QuotaView, quotaView } from "../../control/quota/budget.js";
@@ -6,7 +7,7 @@ import { type Spent, spentIn } from "../../control/quota/spending.js";
 import type { Session } from "../../control/session.js";
 import { listLanes } from "../../control/team/lanes.js";
 import { whyWaiting } from "../../control/views/todo.js";
-import { commandFor, withoutQuestion } from "../../control/views/unfinished.js";
+import { withoutQuestion } from "../../control/views/unfinished.js";
 import { tailWithCause } from "../../kernel/check-output.js";
 import type { Column, Ending, Failure, Todo, Turn } from "../../kernel/state/model.js";
 import { finishedCounts } from "../../kernel/state/outcome.js";
@@ -47,6 +48,8 @@ export interface Report extends ScriptLists {
   since: string;
   until: string;
   counts: ScriptLists["counts"] & { failed: number; waiting: number };
+  /** As they stand now. Null for a goal with none. */
+  criteria: CriteriaOutcome | null;
   work: WorkLists;
   failed: (Named & { times: number; reason: string; output: string | null; status: Todo["status"] })[];
   waiting: { id: string; text: string; cause: string | null; command: string }[];
@@ -96,12 +99,17 @@ export async function gather(board: Board, since: number, until: number, goal_fl
     until: new Date(until).toISOString(),
     ...lists,
     counts: { ...lists.counts, failed: failures.size, waiting: inbox.count },
+    criteria: await criteriaOutcome(board),
     work: await workLists(board, finished, since, until),
     failed: await describeFailures(board, failures, until),
-    waiting: inbox.items.map(({ kind, id, text, cause, detail }) => {
+    waiting: inbox.items.map(({ kind, id, text, cause, detail, first, command }) => {
       const why = kind === "gate" || kind === "reminder" ? "" : withoutQuestion(cause ?? detail ?? "");
-      const command = commandFor(kind, id) + goal_flag;
-      return { id, text: headline(text, TEXT_BYTES), cause: headline(why, TEXT_BYTES) || null, command };
+      return {
+        id,
+        text: headline(text, TEXT_BYTES),
+        cause: headline(`${why} ${first ?? ""}`, TEXT_BYTES) || null,
+        command: command + goal_flag,
+      };
     }),
     lanes: [...byLane]
       .map(([lane_id, own]) => ({

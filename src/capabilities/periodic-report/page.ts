@@ -1,9 +1,13 @@
+import type { CriteriaOutcome } from "../../control/criteria/outcome.js";
+import type { CriterionView } from "../../control/criteria/view.js";
+import { notableAmong, remarksOn, STATE_WORDS } from "../../control/criteria/words.js";
 import { describeCost, describeQuota, formatTokens } from "../../control/quota/amounts.js";
+import { criterionLabel, describeMet } from "../../kernel/criteria.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { hasLanded } from "../../kernel/state/outcome.js";
 import { byRisk } from "../../kernel/state/risk.js";
 import { shortId } from "../../kernel/state/todo.js";
-import { plural } from "../../kernel/text.js";
+import { plural, printable } from "../../kernel/text.js";
 import type { Changes } from "./changes.js";
 import { axisOf, laneTable, spendChart, timeline, turnsChart } from "./charts.js";
 import type { Report } from "./gather.js";
@@ -43,7 +47,7 @@ export function asPage(report: Report, changes: Changes = new Map()): string {
 <style>${new Markup(STYLE)}</style></head>
 <body>
 <header><p class="dim">${goal_id} · ${periodOf(report)}</p><h1>${objective || goal_id}</h1></header>
-${figures(report)}
+${figures(report)}${report.criteria && criteriaCard(report.criteria)}
 ${waiting.length > 0 && html`<section class="card attention" id="waiting"><h2>Waiting for you</h2>${rows(waiting.map(waitingRow), counts.waiting)}</section>`}
 ${
   flagged.length > 0 &&
@@ -84,6 +88,24 @@ ${figure("Failed", counts.failed, counts.failed > 0 ? `${fixed} done since` : "n
 ${figure("Waiting for you", counts.waiting, counts.waiting > 0 ? "listed below" : "nothing to decide", "warn", counts.waiting > 0 ? "waiting" : "")}
 ${figure("Spent", spent[0] ?? "", `${spent[1]}${unpriced}`)}
 </div>`;
+}
+
+/** What is unmet or doubtful comes first, and has its evidence open. */
+function criteriaCard(criteria: CriteriaOutcome): Markup {
+  const notable = notableAmong(criteria.items);
+  const items = [...notable, ...criteria.items.filter((each) => !notable.includes(each))];
+  return html`
+<section class="card${criteria.failed > 0 ? " attention" : ""}" id="criteria"><h2>Criteria<small>${describeMet(criteria)}</small></h2>${rows(items.map(criterionRow), criteria.total)}</section>`;
+}
+
+function criterionRow(criterion: CriterionView): Markup {
+  const { criterion_id, text, check, state, evidence, judged_by } = criterion;
+  const tone = { met: "good", failed: "bad", open: "" }[state];
+  const shown =
+    evidence &&
+    html`<details${state === "failed" && html` open`}><summary>Evidence</summary><pre>${printable(evidence)}</pre></details>`;
+  return html`<li><span class="id">${criterionLabel(criterion_id)}</span><div><p>${text}</p>
+<p class="dim"><span class="${tone}">${STATE_WORDS[state]}</span>${judged_by && ` · judged by ${judged_by}`}${check && html` · <code>${check}</code>`}</p>${remarksOn(criterion).map((remark) => html`<p class="warn">${remark}</p>`)}${shown}</div></li>`;
 }
 
 function activity(report: Report): Markup {

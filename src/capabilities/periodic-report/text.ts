@@ -1,9 +1,13 @@
 import * as z from "zod/mini";
+import type { CriterionView } from "../../control/criteria/view.js";
+import { notableAmong, remarksOn, STATE_WORDS } from "../../control/criteria/words.js";
 import { describeCost, formatTokens } from "../../control/quota/amounts.js";
 import { describeOutcome } from "../../control/views/account-words.js";
 import { shortProof } from "../../control/views/findings.js";
 import { tellingLines } from "../../kernel/check-output.js";
+import { criterionLabel, describeMet } from "../../kernel/criteria.js";
 import { describeFlag } from "../../kernel/state/findings.js";
+import { SYSTEM } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, markdownText, plural } from "../../kernel/text.js";
 import { formatDuration } from "../../system/duration.js";
@@ -25,10 +29,10 @@ export type ReportMessage = z.output<typeof reportMessage>;
 
 /**
  * The report as sections of plain lines: what providers get, and what the text and Markdown forms are made of.
- * An agent's words can quote code, so only a message that stays `local` has its caveats, and others count them.
+ * An agent's words can quote code, so only a message that stays `local` has its caveats and the evidence of verdicts.
  */
 export function asMessage(report: Report, { local = false } = {}): ReportMessage {
-  const { goal_id, since, until, failed, waiting, lanes, total } = report;
+  const { goal_id, since, until, failed, waiting, lanes, total, criteria } = report;
   const { landed, unlanded, flagged } = report.work;
   const counts = shownCounts(report);
   const section = (title: string, count: number, lines: string[]): ReportMessage["sections"] =>
@@ -44,12 +48,17 @@ export function asMessage(report: Report, { local = false } = {}): ReportMessage
     since,
     until,
     title: `${goal_id}: ${periodOf(report)}`,
-    summary: `${counts.landed} landed, ${requests}${counts.flagged > 0 ? `${counts.flagged} flagged, ` : ""}${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
+    summary: `${criteria ? `Criteria: ${describeMet(criteria)}; ` : ""}${counts.landed} landed, ${requests}${counts.flagged > 0 ? `${counts.flagged} flagged, ` : ""}${counts.failed} failed, ${counts.waiting} waiting for a person; ${spend(total)}`,
     sections: [
       ...section(
         "Waiting for a person",
         counts.waiting,
         waiting.map(({ id, text, cause, command }) => `${idOf(id)}${text}${cause ? `: ${cause}` : ""} (${command})`),
+      ),
+      ...section(
+        "Criteria to look at",
+        0,
+        notableAmong(criteria?.items ?? []).map((criterion) => criterionLine(criterion, local)),
       ),
       ...section(
         "Flagged",
@@ -99,6 +108,18 @@ export function asMarkdown({ title, summary, sections }: ReportMessage): string 
   const list = (lines: string[]): string => lines.map((line) => `- ${markdownText(line)}`).join("\n");
   const parts = sections.map((section) => `## ${markdownText(section.title)}\n\n${list(section.lines)}`);
   return [`# ${markdownText(title)}`, markdownText(summary), ...parts].join("\n\n");
+}
+
+function criterionLine(criterion: CriterionView, local: boolean): string {
+  const { criterion_id, text, state, evidence, judged_by } = criterion;
+  const telling = evidence && judged_by === SYSTEM ? tellingLines(evidence, 3).join(" | ") : evidence;
+  return [
+    `${criterionLabel(criterion_id)} ${headline(text, 300)} (${STATE_WORDS[state]})`,
+    ...remarksOn(criterion),
+    local && telling && `[${headline(telling, 300)}]`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function workLine(work: Work): string {

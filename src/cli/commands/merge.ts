@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import { describeUnmet } from "../../control/criteria/words.js";
 import { shortProof } from "../../control/views/findings.js";
+import { describeMet } from "../../kernel/criteria.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline, listOf, plural } from "../../kernel/text.js";
@@ -48,6 +50,7 @@ function mergedText(result: MergeResult): string {
     `\n${stat}`,
     todosText(result),
     unreviewed.length > 0 && `\nFlagged and not reviewed: ${listOf(unreviewed.map(label), SHOWN)}`,
+    criteriaText(result),
     warnings.length > 0 && `\n${notes(warnings)}`,
     `\n${merged ? "Merged" : "Would merge"} ${plural(commits.length, "commit")} from ${from} into ${into}${how}.`,
   );
@@ -65,4 +68,9 @@ function todosText({ todos, todo_count, flagged_count }: MergeResult): string | 
     `${plural(todo_count, "todo")}, ${flagged_count || "none"} flagged`,
     lines(table(rows), todo_count > SHOWN && `… and ${todo_count - SHOWN} more; loopx todo list has them all.`),
   );
+}
+
+function criteriaText({ criteria }: MergeResult): string | null {
+  const unmet = criteria && describeUnmet(criteria.items);
+  return criteria && `\nCriteria: ${describeMet(criteria)}.${unmet ? ` Not met: ${unmet}` : ""}`;
 }

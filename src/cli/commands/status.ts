@@ -11,7 +11,7 @@ import { listOf, oneLine } from "../../kernel/text.js";
 import type { ProjectRow } from "../../launcher/projects/rows.js";
 import { action, type Invocation } from "../action.js";
 import { exitOncePrinted, requireNoScope } from "../all-projects.js";
-import { lines, section, table } from "../output.js";
+import { lines, section, stepsText, table } from "../output.js";
 import { projectsText } from "../projects-text.js";
 
 export default function statusCommand(command: Command): void {
@@ -69,7 +69,9 @@ function statusText(status: GoalStatus): string {
     section(
       "Needs you",
       lines(
-        ...status.gates.map((gate) => `${label(gate.todo_id)} ${oneLine(gate.text)}\n   → ${gate.command}`),
+        ...status.gates.map(
+          ({ todo_id, text, ...way }) => `${label(todo_id)} ${oneLine(text)}\n${stepsText(way, "   ")}`,
+        ),
         deniedText(status, flag),
       ),
     ),

@@ -2,6 +2,7 @@ import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import type { Team } from "../../config/team.js";
 import { workerOf } from "../../config/team.js";
+import { isAgent } from "../../kernel/authority.js";
 import { badInput } from "../../kernel/errors.js";
 import type { Shortage } from "../../kernel/quota.js";
 import type { Worker } from "../../kernel/routing.js";
@@ -138,7 +139,8 @@ export async function shouldRun(
       lastTurn,
       blockedUntil: (await BLOCKED_RUNS.get(board, board.actor.id))?.until,
     });
-    const user_actions = await userActions(board, 3, 90);
+    const actions = await userActions(board, 3, 90, { team, caller: isAgent(board.actor) ? worker : undefined });
+    const user_actions = actions.map(({ otherwise: _, ...action }) => action);
     const packet: Packet = {
       goal_id: board.goal.id,
       agent_id: board.actor.id,

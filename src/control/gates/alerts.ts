@@ -6,7 +6,6 @@ import { defineLiveRow } from "../records.js";
 import { notices } from "../team/denials.js";
 import { isUp, type LaneRow } from "../team/lanes.js";
 import { type InboxItem, inboxOf } from "./inbox.js";
-import { commandToSettle } from "./user-actions.js";
 
 const ANNOUNCED = defineLiveRow("announced", z.array(z.string()));
 const MESSAGE_BYTES = 600;
@@ -51,11 +50,11 @@ export async function takeUnsent(board: Board, audience: string, alerts: Alert[]
   return alerts.filter(({ key }, at) => !sent.includes(key) && keys.indexOf(key) === at);
 }
 
-function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]): Alert | [] {
+function alertFor({ kind, id, text, cause, detail, first, command }: InboxItem, lanes: LaneRow[]): Alert | [] {
   // Denials hold no work, and `denialAlerts` announces each new one.
   if (kind === "denied") return [];
   const alert = (key: string, message: string): Alert => ({ key, message: clip(oneLine(message), MESSAGE_BYTES) });
-  if (kind === "quota") return { ...alert(kind, `${text}. ${cause}`), command: "loopx quota status" };
+  if (kind === "quota") return { ...alert(kind, `${text}. ${cause}`), command };
   if (kind === "prompt" || kind === "broken") {
     // Something that stops several idle lanes, such as a usage limit, is one alert.
     const isOwn = kind === "broken" || lanes.some(({ lane_id, todo_id }) => lane_id === id && todo_id);
@@ -63,6 +62,9 @@ function alertFor({ kind, id, text, cause, detail }: InboxItem, lanes: LaneRow[]
     return { ...alert(key, `${id} needs you: ${detail}`), lane_id: id };
   }
 
-  const message = kind === "blocked" ? `${label(id)} is blocked: ${clip(text, 200)}. ${cause}` : `${label(id)} ${text}`;
-  return { ...alert(`${kind} ${id}`, message), todo_id: id, command: commandToSettle(kind, id) };
+  const messages: Partial<Record<InboxItem["kind"], string>> = {
+    blocked: `is blocked: ${clip(text, 200)}. ${cause}`,
+    no_lane: `${clip(text, 200)}: ${cause}${first ? ` ${first} ${command}` : ""}`,
+  };
+  return { ...alert(`${kind} ${id}`, `${label(id)} ${messages[kind] ?? text}`), todo_id: id, command };
 }

@@ -1,19 +1,19 @@
 import type { Team } from "../../config/team.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { shortage } from "../../kernel/quota.js";
-import type { Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
 import { planOfGate } from "../plan/at-gate.js";
 import { budgetOf } from "../quota/budget.js";
 import { type Denials, denialsOf } from "../team/denials.js";
 import type { LaneRow } from "../team/lanes.js";
 import { summaryOfDenials } from "../views/denials.js";
-import { actionKindOf, reviewsForPerson, todosForPerson, type UserAction } from "./user-actions.js";
+import type { WayOut } from "./stranded.js";
+import { type Asked, noLaneCause, todosForPerson, type UserAction } from "./user-actions.js";
 
 const SHOWN = { todos: 50, held: 5 };
 
-/** Something that only a person can resolve. */
-export interface InboxItem {
+/** Something that only a person can resolve, and the command that does. */
+export interface InboxItem extends WayOut {
   /** `prompt` is a lane whose agent waits in its own pane; `broken` one that has died or cannot start. */
   kind: UserAction["kind"] | "prompt" | "broken" | "quota" | "denied";
   /** A todo's id, a lane's, `quota` or `:denied`. */
@@ -35,37 +35,57 @@ export interface Inbox {
   items: InboxItem[];
 }
 
-export function isAboutTodo({ kind }: InboxItem): boolean {
+export function isAboutTodo({ kind }: Pick<InboxItem, "kind">): boolean {
   return kind !== "prompt" && kind !== "broken" && kind !== "quota" && kind !== "denied";
 }
 
 export async function inboxOf(board: Board, lanes: LaneRow[], team?: Team): Promise<Inbox> {
   const { counts, holds } = board.goal;
   const todos: InboxItem[] = [];
-  for (const todo of await todosForPerson(board, SHOWN.todos)) todos.push(await todoItem(board, todo));
+  const { asked, strandedCount } = await todosForPerson(board, SHOWN.todos, { team });
+  for (const each of asked) todos.push(await todoItem(board, each));
   const others = lanes.filter(({ state }) => state === "needs_you" || state === "dead").map(laneItem);
   // Slots that running turns have reserved may be released, so only spent quota needs a person.
   const lacking = counts.ready > 0 && shortage({ ...(await budgetOf(board)), held: [] });
   if (lacking) {
     const held = [{ text: "every ready todo" }];
-    others.push({ kind: "quota", id: "quota", text: "The quota is used up", cause: lacking.reason, holds: held });
+    others.push({
+      kind: "quota",
+      id: "quota",
+      text: "The quota is used up",
+      cause: lacking.reason,
+      holds: held,
+      command: "loopx quota status",
+    });
   }
   const denials = await denialsOf(board, team);
   if (denials.entries.length + denials.notices.length > 0)
-    others.push({ kind: "denied", id: ":denied", text: summaryOfDenials(denials), holds: [], denials });
-  const [rejected, reviews] = [holds.filter((hold) => hold.rejected), await reviewsForPerson(board, SHOWN.todos)];
-  const count = counts.asking + counts.blocked + rejected.length + reviews.length + others.length;
+    others.push({
+      kind: "denied",
+      id: ":denied",
+      text: summaryOfDenials(denials),
+      holds: [],
+      denials,
+      command: "loopx lane allow",
+    });
+  const rejected = holds.filter((hold) => hold.rejected);
+  const count = counts.asking + counts.blocked + rejected.length + strandedCount + others.length;
   return { count, items: [...todos, ...others] };
 }
 
 function laneItem({ lane_id: id, state, reason: detail, broken }: LaneRow): InboxItem {
   const item = { id, detail, holds: [] };
   if (state === "dead" || broken)
-    return { ...item, kind: "broken", text: `${id} ${state === "dead" ? "has died" : "cannot work"}` };
-  return { ...item, kind: "prompt", text: `${id} waits for an answer in its pane` };
+    return {
+      ...item,
+      kind: "broken",
+      text: `${id} ${state === "dead" ? "has died" : "cannot work"}`,
+      command: `loopx lane restart ${id}`,
+    };
+  return { ...item, kind: "prompt", text: `${id} waits for an answer in its pane`, command: `loopx lane logs ${id}` };
 }
 
-async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {
+async function todoItem(board: Board, { todo, kind, reason = "", ...wayOut }: Asked): Promise<InboxItem> {
   const { id, text, gate } = todo;
   const waiters = await board.todos({ waitingOn: id, limit: SHOWN.held });
   const holds = [
@@ -73,15 +93,15 @@ async function todoItem(board: Board, todo: Todo): Promise<InboxItem> {
     ...(gate?.blocks_agent ? [{ text: `the lane ${gate.blocks_agent}` }] : []),
     ...waiters.map((waiter) => ({ todo_id: waiter.id, text: waiter.text })),
   ];
-  const kind = actionKindOf(todo);
-  const item = { kind, id, text, holds };
+  const item = { kind, id, text, holds, ...wayOut };
   const plan = await planOfGate(board, todo);
   if (plan) return { ...item, holds: [], detail: plan.detail, plan: true };
+  if (kind === "no_lane") return { ...item, cause: noLaneCause(kind, reason) };
   if (kind === "blocked") return { ...item, cause: todo.blocked_reason, detail: todo.last_failure?.output };
   if (kind === "review") {
     const { review } = await board.todo(todo.reviews ?? id);
     const detail = review && `${review.author} says: ${review.report.evidence}`;
-    return { ...item, cause: "No lane can review it.", detail };
+    return { ...item, cause: noLaneCause(kind, reason), detail };
   }
   const cause = todo.answer ? "You rejected this, and it still holds work." : `From ${todo.created_by}`;
   const detail = todo.detail && restoreHome(todo.detail, board.paths.home);

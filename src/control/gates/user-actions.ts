@@ -1,59 +1,62 @@
-import { EMPTY_TEAM } from "../../config/team.js";
-import { misfit, readyRoutes } from "../../kernel/routing.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { shortId } from "../../kernel/state/todo.js";
 import { clip } from "../../kernel/text.js";
 import type { Board } from "../board.js";
-import { outsideWorkers } from "../team/agents.js";
-import { laneRows } from "../team/lanes.js";
+import { strandedTodos, type Takers, type WayOut } from "./stranded.js";
 
-export interface UserAction {
+export interface UserAction extends Omit<WayOut, "reroute"> {
   todo_id: string;
-  kind: "gate" | "reminder" | "review" | "blocked";
+  /** `no_lane` is a ready todo that no lane can take, and `review` such a todo that is a review. */
+  kind: "gate" | "reminder" | "review" | "blocked" | "no_lane";
   text: string;
-  command: string;
 }
 
+/** A todo that waits for a person. `reason` says why no lane can take it. */
+export type Asked = WayOut & { todo: Todo; kind: UserAction["kind"]; reason?: string };
+
 /** What waits for a person, each with the command that settles it. */
-export async function userActions(board: Board, limit: number, textBytes: number): Promise<UserAction[]> {
-  return (await todosForPerson(board, limit)).map((todo) => {
-    const kind = actionKindOf(todo);
-    const text = kind === "blocked" ? `${clip(todo.text, textBytes / 2)}: ${todo.blocked_reason}` : todo.text;
-    return { todo_id: todo.id, kind, text: clip(text, textBytes), command: commandToSettle(kind, todo.id) };
+export async function userActions(
+  board: Board,
+  limit: number,
+  textBytes: number,
+  takers?: Takers,
+): Promise<UserAction[]> {
+  return (await todosForPerson(board, limit, takers)).asked.map(({ todo, kind, reason, reroute: _, ...way }) => {
+    const start = clip(todo.text, textBytes / 2);
+    const text = kind === "blocked" ? `${start}: ${todo.blocked_reason}` : todo.text;
+    const whole = reason ? `${start}: ${clip(noLaneCause(kind, reason), 200)}` : clip(text, textBytes);
+    return { todo_id: todo.id, kind, text: whole, ...way };
   });
 }
 
-export function actionKindOf({ kind, status }: Todo): UserAction["kind"] {
-  if (kind === "gate" || kind === "reminder") return kind;
-  return status === "blocked" ? "blocked" : "review";
+export function noLaneCause(kind: UserAction["kind"], reason: string): string {
+  return `No lane can ${kind === "review" ? "review" : "take"} it: ${reason}.`;
 }
 
-/** Open gates, rejected gates that still hold work, reviews that no agent can give, and blocked todos. */
-export async function todosForPerson(board: Board, limit: number): Promise<Todo[]> {
+/** Open gates, rejected gates that still hold work, and todos that are blocked or that no lane can take. */
+export async function todosForPerson(
+  board: Board,
+  limit: number,
+  takers?: Takers,
+): Promise<{ asked: Asked[]; strandedCount: number }> {
   const rejected = board.goal.holds.filter((hold) => hold.rejected).map(({ gate_id }) => gate_id);
-  return [
-    ...(await board.todos({ columns: ["asking"], limit })),
-    ...(await board.todos({ ids: rejected })),
-    ...(await reviewsForPerson(board, limit)),
-    ...(await board.todos({ columns: ["blocked"], limit: 2 * limit })).filter((todo) => !todo.until_free),
-  ].slice(0, limit);
+  const gates = [...(await board.todos({ columns: ["asking"], limit })), ...(await board.todos({ ids: rejected }))];
+  const blocked = (await board.todos({ columns: ["blocked"], limit: 2 * limit })).filter((todo) => !todo.until_free);
+  const { count, stranded } = await strandedTodos(board, limit, takers);
+  const asked: Asked[] = [
+    ...gates.map((todo) => settledBy(todo.kind === "reminder" ? "reminder" : "gate", todo)),
+    ...stranded.flatMap((each) => (each.todo.kind === "review" ? { ...each, kind: "review" as const } : [])),
+    ...blocked.map((todo) => settledBy("blocked", todo)),
+    ...stranded.flatMap((each) => (each.todo.kind === "review" ? [] : { ...each, kind: "no_lane" as const })),
+  ];
+  return { asked: asked.slice(0, limit), strandedCount: count };
 }
 
-/** The reviews that no agent can take. Empty until a lane has been started, since the reviewers are unknown. */
-export async function reviewsForPerson(board: Board, limit: number): Promise<Todo[]> {
-  // Each review excludes its author.
-  const routes = readyRoutes(board.goal).filter(({ route }) => route.excluded);
-  const lanes = routes.length > 0 ? [...(await laneRows(board)).values()] : [];
-  if (lanes.length === 0) return [];
-  const workers = [...lanes.map(({ worker }) => worker), ...(await outsideWorkers(board, EMPTY_TEAM))];
-  const reviews: Todo[] = [];
-  for (const { key, route } of routes)
-    if (workers.every((worker) => misfit(route, worker))) reviews.push(...(await board.todos({ route: key, limit })));
-  return reviews.filter(({ kind }) => kind === "review");
+function settledBy(kind: "gate" | "reminder" | "blocked", todo: Todo): Asked {
+  return { todo, kind, command: commandToSettle(kind, todo.id) };
 }
 
-export function commandToSettle(kind: UserAction["kind"], todoId: string): string {
-  if (kind === "review") return `loopx todo review ${shortId(todoId)} --approve`;
+export function commandToSettle(kind: "gate" | "reminder" | "blocked", todoId: string): string {
   const verb = { gate: "gate approve", reminder: "todo complete", blocked: "todo retry" }[kind];
   return `loopx ${verb} ${shortId(todoId)}`;
 }

@@ -30,6 +30,12 @@ export async function registerAgent(board: Board, id: string, profile: AgentProf
   return next;
 }
 
+/** A lane is recorded as an agent when it first writes. Once it has left the team, it must not pass for an outside one. */
+export async function forgetAgent(board: Board, id: string): Promise<void> {
+  const profile = await profiles.get(board, id);
+  if (profile && Object.values(profile).every((value) => value === undefined)) await profiles.remove(board, id);
+}
+
 /** The caller, for routing: its lane's settings if it is a lane, or else the profile that it has declared. */
 export async function callerAsWorker(board: Board, team: Team, declared: string[] = []): Promise<Worker> {
   const { id } = board.actor;

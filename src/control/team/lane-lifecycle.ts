@@ -1,7 +1,9 @@
 // What the launcher records as it starts, stops and removes lanes.
+import { SYSTEM } from "../../kernel/state/model.js";
 import { isRunning, type ProcessId } from "../../system/process-table.js";
 import { defineLiveRow } from "../records.js";
 import type { Session } from "../session.js";
+import { forgetAgent } from "./agents.js";
 import {
   giveOrder,
   type LaneOrder,
@@ -57,7 +59,11 @@ export function markStopped(session: Session, laneIds: string[]): Promise<void> 
 }
 
 export function forgetLanes(session: Session, laneIds: string[]): Promise<void> {
-  return session.write(async (board) => {
-    for (const id of laneIds) removeLane(board, id);
+  // A lane that removes itself would be recorded again by this very write.
+  return session.with({ actor: { id: SYSTEM } }).write(async (board) => {
+    for (const id of laneIds) {
+      removeLane(board, id);
+      await forgetAgent(board, id);
+    }
   });
 }

@@ -169,6 +169,11 @@ export function teamWorkers(lanes: LaneRow[], team: Team): Worker[] {
   return running.length > 0 ? running.map(({ worker }) => worker) : team.lanes.map(workerOf);
 }
 
+/** The lanes that are stopped or dead in a team that is running. */
+export function stoppedWorkers(lanes: LaneRow[]): Worker[] {
+  return lanes.some(isUp) ? lanes.filter((lane) => !isUp(lane)).map(({ worker }) => worker) : [];
+}
+
 /** Pairs of working lanes that have changed the same files. */
 export function overlaps(lanes: LaneRow[]): { lanes: [string, string]; paths: string[] }[] {
   const busy = lanes.filter((lane) => isUp(lane) && lane.changed_paths?.length);

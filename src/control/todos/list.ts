@@ -9,7 +9,7 @@ import { planOfGate } from "../plan/at-gate.js";
 import { stagedNamed, stagedView, stagedViews } from "../plan/staged.js";
 import type { Session } from "../session.js";
 import { outsideWorkers } from "../team/agents.js";
-import { isUp, listLanes, teamWorkers } from "../team/lanes.js";
+import { isUp, listLanes, stoppedWorkers, teamWorkers } from "../team/lanes.js";
 import { proofText } from "../views/findings.js";
 import { type Surroundings, type TodoView, type TurnView, todoView, turnView } from "../views/todo.js";
 
@@ -33,6 +33,7 @@ export async function surroundings(board: Board, team: Team): Promise<Surroundin
   const workers = [...teamWorkers(lanes, team), ...outsiders];
   return {
     workers: team.lanes.length > 0 || lanes.some(isUp) ? workers : [ANY_WORKER, ...workers],
+    stopped: stoppedWorkers(lanes),
     claimed: await board.claimed(),
   };
 }

@@ -2,6 +2,7 @@ import type { LoggedEvent } from "../../kernel/state/events.js";
 import { withoutUndefined } from "../../kernel/state/patch.js";
 import { label } from "../../kernel/state/todo.js";
 import { clip, oneLine } from "../../kernel/text.js";
+import { criterionEvent } from "../criteria/events.js";
 import { flagSummary } from "./findings.js";
 
 /** One line for the event feed, without the time or the actor. */
@@ -19,6 +20,8 @@ export function carryIn(event: LoggedEvent): string | undefined {
 }
 
 function words(event: LoggedEvent): string {
+  const aboutCriterion = criterionEvent(event);
+  if (aboutCriterion) return aboutCriterion.text;
   const fields = (changes: object): string =>
     Object.entries(changes)
       .map(([key, value]) => `${key} = ${value ?? "none"}`)

@@ -1,5 +1,7 @@
 import type { AgentName } from "../../config/agent-traits.js";
 import type { Team } from "../../config/team.js";
+import { isAccepted } from "../../kernel/acceptance.js";
+import { type CriteriaCount, countCriteria } from "../../kernel/criteria.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
 import type { Flag } from "../../kernel/state/inspection.js";
 import { PERSON, type Usage } from "../../kernel/state/model.js";
@@ -10,6 +12,9 @@ import { expiryOf, type Lease } from "../../kernel/turn/lease.js";
 import { queueOf } from "../../kernel/turn/queue.js";
 import type { Board } from "../board.js";
 import { leases } from "../claims/leases.js";
+import { criterionEvent } from "../criteria/events.js";
+import { versionOf } from "../criteria/progress.js";
+import { allCriteria } from "../criteria/records.js";
 import { type InboxItem, inboxOf } from "../gates/inbox.js";
 import { type QuotaView, quotaView, reliefTime } from "../quota/budget.js";
 import { lastHour, type Timeline } from "../quota/spending.js";
@@ -25,6 +30,7 @@ import {
   listLanes,
   orderOf,
   overlaps,
+  stoppedWorkers,
   teamWorkers,
 } from "../team/lanes.js";
 import { messageQueues } from "../team/messages.js";
@@ -82,7 +88,7 @@ export interface WorkerView {
 export interface NewsItem {
   at: number;
   actor: string;
-  /** The event's type, or `turn_failed` or `work_flagged`. */
+  /** The event's type, or `turn_failed`, `work_flagged`, or what happened to a criterion. */
   type: string;
   text: string;
 }
@@ -92,6 +98,8 @@ export interface InboxEntry extends InboxItem {
   allowable?: Flag[];
   /** The guard asks, so its detail holds flags and part of a diff. */
   guard?: boolean;
+  /** No lane can try the product, so the person can give the verdicts. */
+  trial?: boolean;
 }
 
 /** All that the dashboard shows of a goal, from one transaction. Its size does not grow with the board. */
@@ -100,6 +108,8 @@ export interface Overview {
   goals: string[];
   objective: string;
   paused: boolean;
+  /** Absent for a goal with none. `revision` makes any change to them a change of the overview. */
+  criteria?: CriteriaCount & { accepted: boolean; revision: number };
   quota: QuotaView;
   /** When the oldest spent slot leaves the window. */
   slot_frees_at?: number;
@@ -124,6 +134,7 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       goals,
       objective: clip(goal.policy.objective, 400),
       paused: goal.paused,
+      criteria: await criteriaAtAGlance(board),
       quota: await quotaView(board),
       slot_frees_at: await reliefTime(board, "slots"),
       last_hour: await lastHour(board),
@@ -131,20 +142,37 @@ export async function overview(session: Session, team: Team, query: ColumnsQuery
       running: lanes.some(isUp),
       queue: queueOf(claimed).map(({ id, claim }) => ({ todo_id: id, agent: claim.agent })),
       overlaps: overlaps(lanes),
-      columns: await columnViews(board, query, { workers: teamWorkers(lanes, team), claimed }),
+      columns: await columnViews(board, query, {
+        workers: teamWorkers(lanes, team),
+        stopped: stoppedWorkers(lanes),
+        claimed,
+      }),
       inbox: await inboxView(board, lanes, team),
       news: await latestNews(board),
     };
   });
 }
 
+async function criteriaAtAGlance(board: Board): Promise<Overview["criteria"]> {
+  const all = await allCriteria(board);
+  if (all.length === 0) return undefined;
+  const approved = all.filter(({ draft }) => !draft);
+  const accepted = isAccepted(approved, await versionOf(board));
+  return { ...countCriteria(approved), accepted, revision: board.goal.revision };
+}
+
 async function inboxView(board: Board, lanes: LaneRow[], team: Team): Promise<Overview["inbox"]> {
   const { count, items } = await inboxOf(board, lanes, team);
   const entries: InboxEntry[] = [];
   for (const item of items) {
-    const todo = item.kind === "blocked" || item.kind === "gate" ? await board.todo(item.id) : undefined;
-    const held = todo && allowableWork(todo);
-    entries.push({ ...item, allowable: held && (held.inspection?.flags ?? []), guard: todo?.gate?.cause === "guard" });
+    const todo = ["blocked", "gate", "no_lane"].includes(item.kind) ? await board.todo(item.id) : undefined;
+    const held = todo && item.kind !== "no_lane" ? allowableWork(todo) : undefined;
+    entries.push({
+      ...item,
+      allowable: held && (held.inspection?.flags ?? []),
+      guard: todo?.gate?.cause === "guard",
+      trial: todo?.acceptance === "trial",
+    });
   }
   return { count, items: entries };
 }
@@ -206,7 +234,7 @@ async function latestNews(board: Board): Promise<NewsItem[]> {
   return events
     .filter(
       (event) =>
-        (NEWS.has(event.type) || isAboutSerialChecks(event) || carryIn(event)) &&
+        (NEWS.has(event.type) || isAboutSerialChecks(event) || carryIn(event) || criterionEvent(event)?.news) &&
         !(event.type === "turn_ended" && event.turn.spent),
     )
     .map(newsItem)
@@ -219,5 +247,7 @@ export function newsItem(event: LoggedEvent): NewsItem {
 
 function newsType(event: LoggedEvent): string {
   if (event.type === "turn_ended" && event.turn.ending === "failed") return "turn_failed";
+  const news = criterionEvent(event)?.news;
+  if (news) return news;
   return event.type === "work_accepted" && event.result.inspection?.flags.length ? "work_flagged" : event.type;
 }

@@ -112,7 +112,7 @@ async function statusOf(board: Board, team: Team): Promise<Status> {
     criteria: await criteriaCount(board),
     has_landed: goal.tip !== undefined,
     quota: await quotaView(board),
-    gates: await userActions(board, SHOWN.gates, 2 * SHOWN.textBytes),
+    gates: await userActions(board, SHOWN.gates, 2 * SHOWN.textBytes, { team }),
     denied: briefDenials(await denialsOf(board, team)),
     next_todo: next ? { ...brief(next), priority: next.priority } : null,
     claims: claimed.slice(0, SHOWN.claims).map((todo) => {

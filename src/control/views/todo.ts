@@ -1,6 +1,6 @@
-import { namesAgent } from "../../kernel/hosts.js";
+import { whyNoLane } from "../../kernel/no-lane.js";
 import { restoreHome } from "../../kernel/privacy.js";
-import { holdOn, misfitFor, routeOf, type Worker } from "../../kernel/routing.js";
+import { holdOn, misfitFor, type Worker, wholeRouteOf } from "../../kernel/routing.js";
 import type {
   Failure,
   GateScope,
@@ -85,6 +85,8 @@ export interface TodoView extends FindingsView {
 /** The workers and claims, to explain why nobody takes a ready todo. */
 export interface Surroundings {
   workers: Worker[];
+  /** The lanes that are not running while others are. */
+  stopped?: Worker[];
   claimed: Todo[];
 }
 
@@ -96,16 +98,20 @@ export function whyWaiting(board: Board, todo: Todo, around?: Surroundings): str
   if (isFinished(todo) || todo.claim) return undefined;
   const obstacle = whyNotReady(board.goal, todo);
   if (obstacle || !around) return obstacle;
-  const rival = scopeRival(todo, around.claimed);
+  const { workers, stopped = [], claimed } = around;
+  const route = wholeRouteOf(todo);
+  const fitting = (some: Worker[]): Worker[] => some.filter((worker) => !misfitFor(todo, worker));
+  const [able, [idle]] = [fitting(workers), fitting(stopped)];
+  const [first] = workers;
+  if (first && able.length === 0) {
+    if (idle) return `no lane can take it: ${idle.id} could, but is not running`;
+    return `no lane can take it: ${whyNoLane(route, [...workers, ...stopped])?.reason ?? misfitFor(todo, first)}`;
+  }
+  const rival = scopeRival(todo, claimed);
   if (rival) return `its write scope overlaps that of ${label(rival.id)}`;
-  const route = routeOf(todo);
-  const misfits = around.workers.map((worker) => {
-    const hold = holdOn(board.goal, route, worker.id);
-    return misfitFor(todo, worker) ?? (hold && `gate ${label(hold.gate_id)} holds ${worker.id}`);
-  });
-  // For an assigned todo, only the assignee's reason matters.
-  const reason = misfits[around.workers.findIndex(({ id }) => namesAgent(route.assigned_to ?? "", id))] ?? misfits[0];
-  return misfits.length > 0 && misfits.every(Boolean) ? `no lane can take it: ${reason}` : undefined;
+  const holds = able.map(({ id }) => holdOn(board.goal, route, id));
+  const [hold] = holds.every(Boolean) ? holds : [];
+  return hold && `no lane can take it: gate ${label(hold.gate_id)} holds ${able[0]?.id}`;
 }
 
 export function todoView(board: Board, todo: Todo, around?: Surroundings): TodoView {

@@ -2,12 +2,13 @@
 
 import type { Team } from "../../config/team.js";
 import type { Todo } from "../../kernel/state/model.js";
-import { isForPerson, shortId } from "../../kernel/state/todo.js";
+import { shortId } from "../../kernel/state/todo.js";
 import { headline } from "../../kernel/text.js";
 import { allowableWork } from "../../kernel/turn/guard.js";
 import type { Board } from "../board.js";
-import { type InboxItem, inboxOf, isAboutTodo } from "../gates/inbox.js";
-import { actionKindOf, commandToSettle, todosForPerson } from "../gates/user-actions.js";
+import { inboxOf, isAboutTodo } from "../gates/inbox.js";
+import type { WayOut } from "../gates/stranded.js";
+import { type Asked, commandToSettle, todosForPerson } from "../gates/user-actions.js";
 import { listLanes } from "../team/lanes.js";
 import { surroundings } from "../todos/list.js";
 import { type Surroundings, whyWaiting } from "./todo.js";
@@ -15,15 +16,14 @@ import { type Surroundings, whyWaiting } from "./todo.js";
 const MOST = 50;
 const TEXT_BYTES = 400;
 
-export interface NamedTodo {
+export interface NamedTodo extends Omit<WayOut, "reroute"> {
   todo_id: string;
   text: string;
   reason: string;
-  command: string;
 }
 
 export interface WaitingTodo extends NamedTodo {
-  /** `person`: a gate, held work, or a review that no lane can give. `later`: it waits for other todos or a time. */
+  /** `person`: a gate, held work, or a todo that no lane can take. `later`: it waits for other todos or a time. */
   kind: "person" | "pull_request" | "own_branch" | "running" | "ready" | "later";
   /** For finished work that waits on a branch of its own. */
   caveats?: string[];
@@ -42,14 +42,15 @@ export interface Unfinished {
 
 /** With `team`, a ready todo that no lane can take says so. */
 export async function unfinishedWork(board: Board, team?: Team): Promise<Unfinished> {
-  const inbox = await inboxOf(board, await listLanes(board));
+  const inbox = await inboxOf(board, await listLanes(board), team);
   const alerts = inbox.items
     .filter((item) => !isAboutTodo(item))
-    .map(({ kind, id, text, cause, detail }) => ({
+    .map(({ text, cause, detail, command }) => ({
       text: headline([text, cause ?? detail].filter(Boolean).join(": "), TEXT_BYTES),
-      command: commandFor(kind, id),
+      command,
     }));
-  const asked = (await todosForPerson(board, MOST)).filter((todo) => actionKindOf(todo) !== "blocked");
+  const { asked: all, strandedCount } = await todosForPerson(board, MOST, { team });
+  const asked = all.filter(({ kind }) => kind !== "blocked");
   const blocked = await board.todos({ columns: ["blocked"], limit: 2 * MOST });
   const failed = blocked.filter(hasFailed);
   const paused = blocked.length - failed.length;
@@ -58,7 +59,7 @@ export async function unfinishedWork(board: Board, team?: Team): Promise<Unfinis
     ...(await board.todos({ columns: ["ready"], limit: MOST })),
     ...(await board.todos({ columns: ["waiting", "deferred"], limit: MOST })),
     ...blocked.filter(({ until_free }) => until_free),
-  ].filter(({ id, kind }) => kind !== "sync" && !asked.some((todo) => todo.id === id));
+  ].filter(({ id, kind }) => kind !== "sync" && !asked.some(({ todo }) => todo.id === id));
   const { counts } = board.goal;
   const around = team && counts.ready > 0 ? await surroundings(board, team) : undefined;
   return {
@@ -69,7 +70,7 @@ export async function unfinishedWork(board: Board, team?: Team): Promise<Unfinis
       failed: counts.blocked - paused,
       person: inbox.count - counts.blocked,
       running: counts.claimed,
-      ready: counts.ready - asked.filter((todo) => !isForPerson(todo)).length,
+      ready: counts.ready - strandedCount,
       later: counts.waiting + counts.deferred + paused,
     },
   };
@@ -93,21 +94,12 @@ export function withoutQuestion(reason: string): string {
   return reason.replace(/ Retry it .*\?$/, "");
 }
 
-/** The command that deals with an item of the inbox. */
-export function commandFor(kind: InboxItem["kind"], id: string): string {
-  if (kind === "quota") return "loopx quota status";
-  if (kind === "denied") return "loopx lane allow";
-  if (kind === "prompt") return `loopx lane logs ${id}`;
-  return kind === "broken" ? `loopx lane restart ${id}` : commandToSettle(kind, id);
-}
-
-function forPerson(todo: Todo): WaitingTodo {
-  const kind = actionKindOf(todo);
-  return { ...named(todo, whyAsked(todo)), kind: "person", command: commandToSettle(kind, todo.id) };
+function forPerson({ todo, kind, reason, reroute: _, ...way }: Asked): WaitingTodo {
+  const why = reason ? `no lane can ${kind === "review" ? "review" : "take"} it: ${reason}` : whyAsked(todo);
+  return { ...named(todo, why), kind: "person", ...way };
 }
 
 function whyAsked({ kind, answer, gate, created_by }: Todo): string {
-  if (kind === "review") return "no lane can review it";
   if (answer) return "you rejected it, and it still holds work";
   if (gate?.cause === "guard") return "the guard holds this work";
   return `${kind === "gate" ? "a question" : "a reminder"} from ${created_by}`;

@@ -2,11 +2,12 @@
 
 import { EMPTY_TEAM, type Team } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
+import { criteriaCount } from "../../control/criteria/view.js";
 import { type InboxItem, inboxOf } from "../../control/gates/inbox.js";
-import { commandToSettle } from "../../control/gates/user-actions.js";
 import type { Session } from "../../control/session.js";
 import { isUp, listLanes } from "../../control/team/lanes.js";
 import { type Counts, countsOf } from "../../control/views/status.js";
+import type { CriteriaCount } from "../../kernel/criteria.js";
 import { LoopxError, messageOf, refusal } from "../../kernel/errors.js";
 import { clip } from "../../kernel/text.js";
 import { shellLine } from "../../system/shell.js";
@@ -45,6 +46,8 @@ export interface ProjectRow {
   needs_you: number;
   items: Need[];
   counts: Counts | null;
+  /** Absent or null for a goal with no criteria. */
+  criteria?: CriteriaCount | null;
   problem: Problem | null;
 }
 
@@ -107,7 +110,12 @@ async function goalRow(session: Session, board: Board, team: Team, place: string
     (item): Need => ({
       kind: item.kind,
       id: item.id,
-      text: clip(item.kind === "blocked" ? `${clip(item.text, TEXT_BYTES / 2)}: ${item.cause}` : item.text, TEXT_BYTES),
+      text: clip(
+        item.kind === "blocked" || item.kind === "no_lane"
+          ? `${clip(item.text, TEXT_BYTES / 2)}: ${item.cause}`
+          : item.text,
+        TEXT_BYTES,
+      ),
       command: `${commandFor(item, own.some(isUp))} ${shellLine(place)}`,
     }),
   );
@@ -123,13 +131,13 @@ async function goalRow(session: Session, board: Board, team: Team, place: string
     needs_you: inbox.count + Number(interrupted),
     items,
     counts: countsOf(board.goal),
+    criteria: await criteriaCount(board),
     problem: null,
   };
 }
 
-function commandFor({ kind, id }: InboxItem, teamIsUp: boolean): string {
+function commandFor({ kind, id, command }: InboxItem, teamIsUp: boolean): string {
   if (kind === "prompt") return "loopx attach";
   if (kind === "broken") return teamIsUp ? shellLine(["loopx", "lane", "restart", id]) : "loopx up";
-  if (kind === "quota") return "loopx quota status";
-  return kind === "denied" ? "loopx lane allow" : commandToSettle(kind, id);
+  return command;
 }

@@ -1,7 +1,9 @@
 // How the command line and the dashboard both name what is in a row.
+
 import { homedir } from "node:os";
 import { isAboutTodo } from "../../control/gates/inbox.js";
 import { PROJECT_GONE } from "../../control/project/other-projects.js";
+import { describeMet } from "../../kernel/criteria.js";
 import { label } from "../../kernel/state/todo.js";
 import { oneLine } from "../../kernel/text.js";
 import { isWithin } from "../../system/files.js";
@@ -21,10 +23,10 @@ export function stateOf({ counts, problem, interrupted, paused, running }: Proje
   return running ? "running" : "stopped";
 }
 
-export function countsText({ counts }: ProjectRow): string {
+export function countsText({ counts, criteria }: ProjectRow): string {
   if (!counts) return "";
   const { open, claimed, blocked, work_done: done } = counts;
-  return `${open} open${claimed > 0 ? ` (${claimed} claimed)` : ""}${blocked > 0 ? ` · ${blocked} blocked` : ""} · ${done} done`;
+  return `${criteria ? `${describeMet(criteria)} · ` : ""}${open} open${claimed > 0 ? ` (${claimed} claimed)` : ""}${blocked > 0 ? ` · ${blocked} blocked` : ""} · ${done} done`;
 }
 
 /** A hint is written for someone in that project, and its command would act on another one from here. */
@@ -33,6 +35,6 @@ export function nextStep({ error_code, hint }: Problem): string {
 }
 
 export function needText({ kind, id, text }: Need): string {
-  const isTodo = kind !== "interrupted" && isAboutTodo({ kind, id, text, holds: [] });
+  const isTodo = kind !== "interrupted" && isAboutTodo({ kind });
   return `${isTodo ? `${label(id)} ` : ""}${oneLine(text)}`;
 }

@@ -1,3 +1,4 @@
+import { criteriaOutcome } from "../../control/criteria/outcome.js";
 import type { Session } from "../../control/session.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
@@ -66,6 +67,7 @@ export async function mergeWork(session: Session, input: MergeInput = {}): Promi
     commits: commits.map((commit) => ({ commit: commit.id, subject: subjectOf(commit) })),
     stat: await git(cwd, ["diff", "--no-color", "--stat=100,60,40", `${head}...${source}`, "--"]),
     ...(await describeTodos(session, todos)),
+    criteria: await session.read(criteriaOutcome),
     left_out,
     warnings: warningsFor(standing, left_out, needed),
   };

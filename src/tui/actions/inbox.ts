@@ -1,18 +1,20 @@
 import { allowTodo } from "../../control/checks/held-work.js";
 import { answerGate } from "../../control/gates/gates.js";
 import { type InboxItem, isAboutTodo } from "../../control/gates/inbox.js";
-import { cancelTodo } from "../../control/todos/edit.js";
+import { cancelTodo, editTodo } from "../../control/todos/edit.js";
 import { reviewTodo } from "../../control/todos/review.js";
 import { flagSummary } from "../../control/views/findings.js";
 import type { InboxEntry } from "../../control/views/overview.js";
 import { label } from "../../kernel/state/todo.js";
+import { openCriteria } from "../criteria/keys.js";
 import type { Dashboard } from "../dashboard.js";
-import { type Form, noteForm, type Outcome } from "../dialog.js";
+import { type Form, type MenuItem, noteForm, type Outcome } from "../dialog.js";
 import { type State, selectedInboxItem } from "../state.js";
 import * as denials from "./denials.js";
 import { changeQuota } from "./goal.js";
 import { needsPane, restart, stop } from "./lanes.js";
-import { askToRetry, titled } from "./todos.js";
+import { selectTodo } from "./move.js";
+import { askToRetry, claim, edit, titled } from "./todos.js";
 import { typeIntoLane } from "./typing.js";
 
 const WORDS: Record<InboxItem["kind"], { yes: string; no?: string }> = {
@@ -20,6 +22,7 @@ const WORDS: Record<InboxItem["kind"], { yes: string; no?: string }> = {
   reminder: { yes: "mark done", no: "dismiss" },
   review: { yes: "approve", no: "ask for changes" },
   blocked: { yes: "retry", no: "cancel the todo" },
+  no_lane: { yes: "choose who does it", no: "cancel the todo" },
   prompt: { yes: "answer in its pane", no: "stop the lane" },
   broken: { yes: "restart the lane", no: "stop the lane" },
   quota: { yes: "change the quota" },
@@ -66,6 +69,7 @@ export function wordFor(answer: "yes" | "no"): (state: State) => string | undefi
   return (state) => {
     const item = selectedInboxItem(state);
     if (answer === "yes" && item?.denials?.entries.length === 0) return undefined;
+    if (answer === "yes" && item?.trial) return "judge it yourself";
     return item && WORDS[item.kind][answer];
   };
 }
@@ -74,6 +78,7 @@ export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
   const item = selectedInboxItem(dashboard.state);
   if (item?.denials) return denials.choose(dashboard, item.denials, () => moveOn(dashboard));
   if (item?.kind === "quota") return changeQuota(dashboard);
+  if (item?.kind === "no_lane") return item.trial ? openCriteria(dashboard, "") : handOn(dashboard, item);
   if (item?.kind === "blocked") return askToRetry(dashboard, item.id, item.text, () => moveOn(dashboard));
   if (item?.kind !== "prompt" && item?.kind !== "broken") return item && answer(dashboard, item, "approved");
   dashboard.set({ inbox: undefined, focus: "lanes", workerKey: item.id });
@@ -90,13 +95,36 @@ export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {
     dashboard.set({ workerKey: item.id });
     return stop(dashboard);
   }
-  if (item.kind !== "blocked") return answer(dashboard, item, "rejected");
+  if (item.kind !== "blocked" && item.kind !== "no_lane") return answer(dashboard, item, "rejected");
   const about = { title: `Cancel ${titled(item.id, item.text)}`, verb: "cancel the todo", hint: "optional: why" };
   return noteForm(about, async (note) => {
     await cancelTodo(dashboard.session, item.id, note);
     await moveOn(dashboard);
     return `Cancelled ${label(item.id)}.`;
   });
+}
+
+/** Makes the edit that lets a lane take it. If there is none, the person can still take it, or give it a command. */
+function handOn(dashboard: Dashboard, { id, text, reroute, command }: InboxEntry): Outcome {
+  const onBoard = (next: (dashboard: Dashboard) => Outcome | Promise<Outcome>) => async () => {
+    dashboard.set({ inbox: undefined, filter: "" });
+    await selectTodo(dashboard, id);
+    return next(dashboard);
+  };
+  const items: MenuItem[] = [
+    { key: "e", label: "Edit it", run: onBoard(edit) },
+    { key: "c", label: "Claim it, or hand it to one lane", run: onBoard(claim) },
+  ];
+  if (reroute) {
+    const to = reroute.for_role ? `the role ${reroute.for_role}` : "any lane that fits";
+    const run = async (): Promise<string> => {
+      await editTodo(dashboard.session, id, reroute);
+      await moveOn(dashboard);
+      return `${label(id)} is for ${to}.`;
+    };
+    items.unshift({ key: "y", label: `Hand it to ${to}`, note: command, run });
+  }
+  return { kind: "menu", title: `Who does ${titled(id, text)}?`, items, index: 0 };
 }
 
 function answer(dashboard: Dashboard, { kind, id, text, guard }: InboxEntry, outcome: "approved" | "rejected"): Form {

@@ -1,10 +1,13 @@
 import type { TurnView } from "../../control/views/todo.js";
 import { type TodoStory, todoStory } from "../../control/views/todo-story.js";
 import { causeFirst } from "../../kernel/check-output.js";
+import { criterionLabel } from "../../kernel/criteria.js";
 import { describeFlag } from "../../kernel/state/findings.js";
 import type { Ending } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
+import { headline } from "../../kernel/text.js";
 import { formatDuration } from "../../system/duration.js";
+import { criterionMark } from "../criteria/detail.js";
 import type { Dashboard } from "../dashboard.js";
 import { clock, cost, day } from "../format.js";
 import type { Content } from "../state.js";
@@ -33,7 +36,7 @@ export async function openTodo(dashboard: Dashboard): Promise<void> {
   dashboard.set({ page: { kind: "todo", title: `Todo ${label(id)}`, reload, content: await reload(), top: 0 } });
 }
 
-function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Content {
+function todoContent({ todo, proof_text, turns, holds, links, serves }: TodoStory): Content {
   return (width) => {
     const room = width - LABEL_WIDTH;
     const fact = (name: string, text: string | null | undefined): Line[] =>
@@ -69,6 +72,17 @@ function todoContent({ todo, proof_text, turns, holds, links }: TodoStory): Cont
       todo.detail ? paragraphs(todo.detail, width) : [],
       [
         ...fact("Waits", todo.waiting_reason),
+        ...labelled(
+          "Serves",
+          serves.flatMap((criterion) => {
+            const { tone, glyph } = criterionMark(criterion);
+            return wrap(
+              line(tone(glyph), dim(` ${criterionLabel(criterion.criterion_id)} `), headline(criterion.text, 400)),
+              room,
+              2,
+            );
+          }),
+        ),
         ...todos("After", [...todo.after, ...todo.waiting_on]),
         ...todos("Holds", holds),
         ...todos("Came from", [todo.parent]),

@@ -62,7 +62,15 @@ export function todoDetail(todo: Work, comments: Comment[], width: number): Line
 
 /** A todo that has failed, waits, or was removed. */
 export function otherDetail(
-  { text, reason, command, output, caveats = [] }: NamedTodo & { output?: string | null; caveats?: string[] },
+  {
+    text,
+    reason,
+    first,
+    command,
+    otherwise,
+    output,
+    caveats = [],
+  }: NamedTodo & { output?: string | null; caveats?: string[] },
   comments: Comment[],
   width: number,
 ): Line[] {
@@ -72,7 +80,10 @@ export function otherDetail(
     ...labelled("Cause", output ? tellingLines(output).flatMap((each) => wrap(bad(each), room, 2)) : []),
     ...labelled("Why", paragraphs(reason, room)),
     ...caveatLines(caveats, room),
-    ...labelled("Next", wrap(command, room)),
+    ...labelled(
+      "Next",
+      [first, command, otherwise].flatMap((step) => (step ? wrap(step, room) : [])),
+    ),
     ...commentLines(comments, room),
     ...labelled("Output", output?.trim() ? paragraphs(output, room, dim) : []),
   ];

@@ -1,3 +1,4 @@
+import { describeUnmet } from "../../control/criteria/words.js";
 import { flagSummary } from "../../control/views/findings.js";
 import { LoopxError } from "../../kernel/errors.js";
 import { label } from "../../kernel/state/todo.js";
@@ -74,11 +75,13 @@ async function confirm(dashboard: Dashboard, input: MergeInput): Promise<Outcome
   const flagged = unreviewed.map(
     (id) => `${label(id)} ${headline(todos.find(({ todo_id }) => todo_id === id)?.text ?? "", 40)}`,
   );
+  const unmet = describeUnmet(plan.criteria?.items ?? []);
   const what = todo_count > 0 ? plural(todo_count, "todo") : plural(commits.length, "commit");
   return mergeForm(dashboard, input, {
     into,
     title: `Merge ${what} into ${into}?`,
     text: [
+      unmet && `▲ Criteria not met: ${unmet}.`,
       flagged.length > 0 && `▲ Flagged and not reviewed: ${listOf(flagged)}.`,
       commented.length > 0 && `▲ Comments on ${listOf(commented)} are not sent yet.`,
       ...warnings.map((warning) => `▲ ${warning}`),

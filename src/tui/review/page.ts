@@ -1,4 +1,5 @@
 // Opens the review, keeps it in step with the board, and marks todos in it.
+import { criteriaOutcome } from "../../control/criteria/outcome.js";
 import { reviewMarks } from "../../control/landing/review-marks.js";
 import type { Session } from "../../control/session.js";
 import { unfinishedWork } from "../../control/views/unfinished.js";
@@ -79,7 +80,7 @@ async function reviewPage(dashboard: Dashboard): Promise<Page> {
 function boardVersion(session: Session): Promise<string> {
   return session.read(async (board) => {
     const [latest] = await board.tx.events({ types: EVENTS, newestFirst: true, limit: 1 });
-    return JSON.stringify([latest?.event_id, await unfinishedWork(board)]);
+    return JSON.stringify([latest?.event_id, await unfinishedWork(board), await criteriaOutcome(board)]);
   });
 }
 

@@ -1,7 +1,12 @@
+import type { CriterionView } from "../../control/criteria/view.js";
+import { notableAmong } from "../../control/criteria/words.js";
 import { describeTotalCost } from "../../control/views/account-words.js";
+import { criterionLabel, describeMet } from "../../kernel/criteria.js";
 import { label } from "../../kernel/state/todo.js";
+import { oneLine } from "../../kernel/text.js";
 import type { Comment } from "../../review/comments.js";
 import type { NamedTodo, ReviewedTodo, WorkReview } from "../../review/list.js";
+import { criterionDetail, criterionMark, criterionRemark } from "../criteria/detail.js";
 import type { Frame, PageView } from "../page-view.js";
 import { asManyAsFit, beside, fit, join, type Line, line, paragraphs, spread, truncate, widthOf } from "../text.js";
 import {
@@ -42,14 +47,15 @@ export interface Review extends WorkReview {
   commented: NamedTodo[];
 }
 
-/** A row of the list: accepted work, another todo, a commit or a note. */
+/** A row of the list: accepted work, another todo, a criterion, a commit or a note. */
 export interface Entry {
   key: string;
-  /** The heading that it is under. Notes and what has landed have none. */
+  /** The heading that it is under. Notes have none, nor has landed work with no criteria above it. */
   section?: string;
   mark: Mark;
   text: string;
   todo?: Work;
+  criterion?: CriterionView;
   other?: NamedTodo & { output?: string | null; caveats?: string[] };
 }
 
@@ -65,12 +71,8 @@ export class ReviewView implements PageView {
     private readonly detailTop = 0,
   ) {
     this.entries = entriesOf(review);
-    const start =
-      review.notes.length +
-      Math.max(
-        0,
-        review.todos.findIndex(({ reviewed }) => !reviewed),
-      );
+    const first = review.todos.find(({ reviewed }) => !reviewed) ?? review.todos[0];
+    const start = first ? this.entries.findIndex(({ todo }) => todo === first) : review.notes.length;
     this.cursor = Math.max(0, Math.min(cursor ?? start, this.entries.length - 1));
   }
 
@@ -86,6 +88,11 @@ export class ReviewView implements PageView {
     const { todo, other } = this.selected ?? {};
     const either = todo ?? other;
     return either && { todo_id: either.todo_id, text: either.text, done: todo !== undefined };
+  }
+
+  private get detailTitle(): string | undefined {
+    if (this.subject) return label(this.subject.todo_id);
+    return this.selected?.criterion ? "Criterion" : this.selected?.mark.word;
   }
 
   get selectedComments(): Comment[] {
@@ -157,7 +164,8 @@ export class ReviewView implements PageView {
     const { from, into } = this.review;
     if (this.entries.length === 0) {
       const text = "Nothing to review. Work shows here from when it lands until it is in your branch. {Esc} goes back.";
-      return panelLines({ ...area, title, tone, lines: advice(text, area.width - 4) });
+      const note = this.review.criteria && good(describeMet(this.review.criteria));
+      return panelLines({ ...area, title, note, tone, lines: advice(text, area.width - 4) });
     }
     const { list, detail } = this.split(area);
     const { rows, top } = this.listWindow(list);
@@ -175,7 +183,7 @@ export class ReviewView implements PageView {
     const shown = this.detail(area);
     const detailLines = panelLines({
       ...detail,
-      title: this.subject ? label(this.subject.todo_id) : this.selected?.mark.word,
+      title: this.detailTitle,
       note: shown.lines.length > shown.height && dim("J K scroll"),
       lines: shown.lines.slice(shown.top),
       scroll: { top: shown.top, total: shown.lines.length },
@@ -206,7 +214,7 @@ export class ReviewView implements PageView {
 
   private row(row: number | string, width: number): Line {
     if (typeof row === "string") return line(" ", bold(row));
-    const { mark, text, todo, other } = this.entries[row] as Entry;
+    const { mark, text, todo, other, criterion } = this.entries[row] as Entry;
     const id = (todo ?? other)?.todo_id;
     const comments = this.comments.get(id ?? "")?.length;
     const risks = todo && [
@@ -218,6 +226,7 @@ export class ReviewView implements PageView {
         comments ? special(`${COMMENT}${comments}`) : undefined,
         todo?.reverted && warn("revert"),
         risks?.length ? truncate(warn(risks.join(", ")), Math.floor(width / 3)) : undefined,
+        criterion && dim(criterionRemark(criterion)),
         other && truncate(dim(other.reason), Math.floor(width / 3)),
       ],
       " ",
@@ -229,12 +238,13 @@ export class ReviewView implements PageView {
   }
 
   private totals(): Line[] {
-    const { todos, counts } = this.review;
+    const { todos, counts, criteria } = this.review;
     const flagged = todos.filter(({ flags }) => flags.length > 0).length;
     const unsent = [...this.comments.values()].flat().length;
     const cost = describeTotalCost(todos);
     return [
       line(`${todos.length} landed`),
+      criteria !== null && (criteria.met < criteria.total ? warn : good)(describeMet(criteria)),
       flagged > 0 && warn(`${flagged} flagged`),
       unsent > 0 && special(`${COMMENT} ${unsent} unsent`),
       counts.failed > 0 && bad(`${counts.failed} failed`),
@@ -245,11 +255,12 @@ export class ReviewView implements PageView {
 
   private detail(area: Area): { lines: Line[]; top: number; height: number } {
     const { width, height } = inside(this.split(area).detail);
-    const { todo, other, text = "" } = this.selected ?? {};
+    const { todo, other, criterion, text = "" } = this.selected ?? {};
     const comments = this.selectedComments;
     const lines =
       (todo && todoDetail(todo, comments, width)) ??
       (other && otherDetail(other, comments, width)) ??
+      (criterion && criterionDetail(criterion, width)) ??
       paragraphs(text, width);
     return { lines, height, top: Math.max(0, Math.min(this.detailTop, lines.length - height)) };
   }
@@ -260,7 +271,8 @@ export function withMarks(review: Review, isReviewed: (todo: Work) => boolean): 
   return { ...review, todos: review.todos.map(marked), uncommitted: review.uncommitted.map(marked) };
 }
 
-function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed, commented }: Review): Entry[] {
+function entriesOf(review: Review): Entry[] {
+  const { notes, criteria, todos, uncommitted, others, failed, waiting, removed, commented } = review;
   const work = (todo: Work, section?: string): Entry => {
     const mark = markOf({
       ...todo,
@@ -279,10 +291,16 @@ function entriesOf({ notes, todos, uncommitted, others, failed, waiting, removed
     text: other.text,
     other,
   });
+  const notable = notableAmong(criteria?.items ?? []);
   const listed = new Set([todos, uncommitted, failed, waiting, removed].flat().map(({ todo_id }) => todo_id));
   return [
     ...notes.map((text) => ({ key: text, mark: MARKS.note, text })),
-    ...todos.map((todo) => work(todo)),
+    ...notable.map((criterion) => {
+      const { criterion_id: key, text } = criterion;
+      const mark = criterionMark(criterion);
+      return { key, section: "Criteria to look at", mark, text: `${criterionLabel(key)} ${oneLine(text)}`, criterion };
+    }),
+    ...todos.map((todo) => work(todo, notable.length > 0 ? "Landed" : undefined)),
     ...uncommitted.map((todo) => work(todo, "Done with no commit")),
     ...others.map(({ commit, subject }) => ({
       key: commit,

@@ -19,6 +19,7 @@ const MARKS: Record<InboxItem["kind"], Mark> = {
   reminder: { glyph: "▲", word: "To do", tone: warn },
   review: { glyph: "▲", word: "Review", tone: warn },
   blocked: { glyph: "✗", word: "Blocked", tone: bad },
+  no_lane: { glyph: "▲", word: "No lane", tone: warn },
   prompt: { glyph: "▲", word: "Lane", tone: warn },
   broken: { glyph: "✗", word: "Lane", tone: bad },
   quota: { glyph: "■", word: "Quota", tone: bad },
@@ -72,7 +73,9 @@ function numberOf(item: InboxItem): string {
   return isAboutTodo(item) ? `${label(item.id)} ` : "";
 }
 
-function itemLines({ kind, text, cause, detail, holds, allowable, guard, denials }: InboxEntry, width: number): Line[] {
+function itemLines(item: InboxEntry, width: number): Line[] {
+  const { kind, text, cause, detail, holds, allowable, guard, denials, first, command, otherwise } = item;
+  const steps = kind === "no_lane" ? [first, accent("→ ", command), otherwise] : [];
   if (denials) return denialLines(denials, width);
   const held = holds.map(({ todo_id, text }, index) =>
     line(dim(index === 0 ? "Holds " : "      ", todo_id && `${label(todo_id)} `), text.slice(0, 400)),
@@ -80,6 +83,7 @@ function itemLines({ kind, text, cause, detail, holds, allowable, guard, denials
   return [
     ...paragraphs(text, width, bold),
     ...(cause ? wrap(dim(cause), width) : []),
+    ...(steps.length > 0 ? [[], ...steps.flatMap((step) => (step ? wrap(step, width, 2) : []))] : []),
     ...(held.length > 0 ? [[], ...held] : []),
     ...(allowable ? [[], ...flagLines(allowable.map(describeFlag), width)] : []),
     ...(detail

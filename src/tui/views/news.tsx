@@ -13,6 +13,8 @@ const MARKS: Record<string, [string, Tone]> = {
   validation_failed: ["✗", bad],
   turn_failed: ["✗", bad],
   todo_blocked: ["✗", bad],
+  criterion_met: ["✓", good],
+  criterion_failed: ["✗", bad],
   todo_claimed: ["●", dim],
   todo_added: ["+", dim],
 };
