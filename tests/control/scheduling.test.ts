@@ -140,7 +140,7 @@ describe("status", () => {
     expect(next_todo).toBeNull();
     expect(waiting.map(({ reason }) => reason)).toEqual([
       "no lane can take it: it needs the capability gpu",
-      "no lane can take it: it is for the role reviewer",
+      "no lane can take it: it is for the role reviewer, which no lane has (the roles: builder)",
       "no lane can take it: it has a command that only a shell lane runs",
       "waiting for #1",
     ]);
