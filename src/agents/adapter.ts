@@ -6,6 +6,13 @@ import type { Executor } from "../system/executor.js";
 import type { Env } from "../system/files.js";
 import type { HookEvent, Hooks } from "./interactive/hooks.js";
 
+/** The tokens of a whole conversation so far. */
+export interface Totals {
+  input: number;
+  cached: number;
+  output: number;
+}
+
 /** One run of an agent on one todo. */
 export interface AgentRequest {
   lane: Lane;
@@ -36,6 +43,10 @@ export interface AgentRequest {
   budget: { usd?: number; tokens?: number };
   /** Resume this conversation instead of starting one. */
   resume?: string;
+  /** The `totals` with which an earlier run left that conversation. */
+  totals?: Totals;
+  /** The todo's whole prompt, for a conversation that has lost it. Absent if that is `prompt`. */
+  briefing?: string;
   timeoutMs: number;
   /** Aborts on stop, cancel, a lost claim or a budget cap. */
   signal: AbortSignal;
@@ -79,6 +90,8 @@ export interface AgentResult {
   usage?: Usage;
   /** What `resume` takes. */
   conversation?: string;
+  /** From a CLI that counts from the start of the conversation, and not of the run. */
+  totals?: Totals;
   /** For agents whose exit is their report. A model reports with `loopx todo complete` instead. */
   report?: Report;
   /** The program returned a host protocol result. That explains a turn with no change, and shows that it did start. */

@@ -5,7 +5,7 @@ import type { Usage } from "../kernel/state/model.js";
 import { HOW_TO_PERMIT, LIMITS } from "../kernel/text.js";
 import type { Env } from "../system/files.js";
 import { loopxArgv } from "../system/installation.js";
-import type { Adapter, AgentRequest, AgentResult, Launcher, LoggedRun } from "./adapter.js";
+import type { Adapter, AgentRequest, AgentResult, Launcher, LoggedRun, Totals } from "./adapter.js";
 import { codexProblem, codexScripts, codexSettingsFolders, confineCodex } from "./confine/codex.js";
 import { isConfined } from "./confine/outside.js";
 import { codexHome, hookStateFlags, projectHookState, trustFlags } from "./project/codex-trust.js";
@@ -52,9 +52,6 @@ const CACHES = { GOCACHE: "go", UV_CACHE_DIR: "uv", npm_config_cache: "npm" };
 /** Codex passes a server only the variables that are named. These say who the agent is, and how to reach the store. */
 const PASSED_ON = /^(LOOPX_\w+|PG[A-Z]+|XDG_\w+|NODE_EXTRA_CA_CERTS)$/;
 
-/** After a resume, the stream reports the whole thread's total. This is the total at the end of the last run. */
-let lastTotal: { conversation?: string; counts: Counts } | undefined;
-
 export const launchCodex: Launcher = (request, run) =>
   isConfined(request) ? confineCodex(request, run) : run(request);
 
@@ -69,11 +66,12 @@ export const codex: Adapter = {
   run: (request) => launchCodex(request, stream),
 };
 
-function stream(request: AgentRequest): Promise<AgentResult> {
+async function stream(request: AgentRequest): Promise<AgentResult> {
   const { resume, lane, onActivity } = request;
   const since = Date.now();
   const state: StreamState = { conversation: resume };
   const streamed = new Meter(request);
+  let totals: Totals | undefined;
   let logged: (() => Usage | undefined) | undefined;
   const onEvent = matching(eventSchema, (event) => {
     if (event.type === "thread.started") {
@@ -87,7 +85,8 @@ function stream(request: AgentRequest): Promise<AgentResult> {
       state.retrying = undefined;
       state.ending = endingOfError("codex", event.error.message);
     } else if (event.type === "turn.completed") {
-      if (event.usage) streamed.record(sinceLastRun(countsOf(event.usage), resume, state.conversation));
+      totals = event.usage && countsOf(event.usage);
+      if (totals) streamed.record(addedTo(resume ? request.totals : undefined, totals));
     } else {
       state.retrying = undefined;
       showItem(event.item, event.type === "item.completed", request, state);
@@ -97,7 +96,8 @@ function stream(request: AgentRequest): Promise<AgentResult> {
     ...["codex", "exec", "--json", "--skip-git-repo-check", ...codexFlags(request, false), ...lane.args],
     ...(resume ? ["resume", resume, "-"] : ["-"]),
   ];
-  return runStream(request, { argv, state, onEvent, usage: () => logged?.() ?? streamed.usage() });
+  const result = await runStream(request, { argv, state, onEvent, usage: () => logged?.() ?? streamed.usage() });
+  return { ...result, totals };
 }
 
 /** The sandbox and settings of every run, streaming or interactive. A resumed thread needs them again. */
@@ -170,14 +170,13 @@ export function rolloutPath(env: Env, thread: string): string | undefined {
   return search(join(codexHome(env), "sessions"), 3);
 }
 
-function countsOf(usage: z.infer<typeof tokensSchema>): Counts {
+function countsOf(usage: z.infer<typeof tokensSchema>): Totals {
   const cached = usage.cached_input_tokens;
   return { input: Math.max(0, usage.input_tokens - cached), cached, output: usage.output_tokens };
 }
 
-function sinceLastRun(total: Counts, resume: string | undefined, conversation: string | undefined): Counts {
-  const before = resume && lastTotal?.conversation === resume ? lastTotal.counts : undefined;
-  lastTotal = { conversation, counts: total };
+/** After a resume, the stream reports the whole thread's total. */
+function addedTo(before: Totals | undefined, total: Totals): Counts {
   const added = (key: "input" | "cached" | "output"): number => Math.max(0, total[key] - (before?.[key] ?? 0));
   return { input: added("input"), cached: added("cached"), output: added("output") };
 }

@@ -10,6 +10,8 @@ export interface AgentTraits {
   custom?: true;
   /** loopx can run its own TUI, and pass it a message between two steps. */
   tui?: true;
+  /** A later turn can go on with its conversation: in the folder where that ran, or in any on the same machine. */
+  resumes?: "in_its_folder" | "in_any_folder";
   /** Its own sandbox confines it, in place of an allow list, and may keep it from reaching the board. */
   sandboxed?: true;
   /** Outside a sandbox, it runs only the commands that its `allow` list permits. */
@@ -17,10 +19,10 @@ export interface AgentTraits {
 }
 
 export const TRAITS: Record<AgentName, AgentTraits> = {
-  codex: { prompted: true, tui: true, sandboxed: true },
-  claude: { prompted: true, tui: true, listed: true },
-  gemini: { prompted: true, listed: true },
-  opencode: { prompted: true, listed: true },
+  codex: { prompted: true, tui: true, resumes: "in_any_folder", sandboxed: true },
+  claude: { prompted: true, tui: true, resumes: "in_any_folder", listed: true },
+  gemini: { prompted: true, resumes: "in_its_folder", listed: true },
+  opencode: { prompted: true, resumes: "in_its_folder", listed: true },
   shell: {},
   command: { prompted: true, custom: true },
 };

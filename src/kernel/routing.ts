@@ -29,6 +29,7 @@ export interface Route {
   /** Only a runner can give its agent a clean checkout. */
   trial?: true;
   worktree?: true;
+  retry?: true;
 }
 
 export function routeOf(todo: Todo): Route {
@@ -46,6 +47,7 @@ export function routeOf(todo: Todo): Route {
     shell: todo.run !== undefined || undefined,
     repair,
     worktree,
+    retry: todo.retrying || undefined,
   };
 }
 
@@ -111,5 +113,8 @@ export function readyRoutes(goal: Goal): { key: string; route: Route }[] {
 }
 
 export function routesOpenTo(goal: Goal, worker: Worker): { key: string; route: Route }[] {
-  return readyRoutes(goal).filter(({ route }) => !misfit(route, worker) && !holdOn(goal, route, worker.id));
+  // Any retry may be a last attempt, which is for the `escalate` role whatever role the todo has.
+  const fits = (route: Route): boolean =>
+    !misfit(route.retry && goal.policy.escalate === worker.role ? { ...route, for_role: worker.role } : route, worker);
+  return readyRoutes(goal).filter(({ route }) => fits(route) && !holdOn(goal, route, worker.id));
 }

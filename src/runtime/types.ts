@@ -64,7 +64,7 @@ export interface RunningTurn extends CheckContext {
 }
 
 /** How a turn ended. Any stage may return one in place of its value. */
-export interface Outcome extends Pick<GivenBack, "ending" | "reason" | "output" | "stuck" | "held"> {
+export interface Outcome extends Pick<GivenBack, "ending" | "reason" | "output" | "stuck" | "held" | "report"> {
   commit?: string;
   validation?: Validation;
   /** The next turn would fare no better: the lane cannot start one, its agent asks it to wait, or the provider is down. */
@@ -75,11 +75,14 @@ export interface Outcome extends Pick<GivenBack, "ending" | "reason" | "output" 
 export interface PromptContext {
   /** An earlier attempt's work is in the files. */
   resumed?: boolean;
+  /** What that work changes, and what has changed under it since it began. From the project's folder. */
+  savedPaths?: string[];
+  landedPaths?: string[];
   conflicts?: string[];
   /** Present if the base was rewritten under that work: those of the conflicts that it no longer has, which are deleted. */
   withdrawn?: string[];
   /** The changes that the agent is to review, follow up, do again or go on from. */
-  diffs?: Partial<Record<"reviewed" | "followed" | "reverted" | "saved", string>>;
+  diffs?: Partial<Record<"reviewed" | "sinceReview" | "followed" | "reverted" | "saved", string>>;
   /** The criteria that an acceptance turn is to judge. */
   criteria?: Criterion[];
   /** Those of the lane's capabilities that an active extension provides. */

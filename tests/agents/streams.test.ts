@@ -134,10 +134,10 @@ test("with no log, Codex's running total is charged only for what a resumed run 
     box.script("codex", print({ type: "thread.started", thread_id: "t" }, { type: "turn.completed", usage }));
   };
   answer(1);
-  const { usage, conversation } = await runAdapter(box, "codex", "Go");
+  const { usage, conversation, totals } = await runAdapter(box, "codex", "Go");
   expect(usage).toMatchObject({ tokens: 105, cached_tokens: 20 });
   answer(2);
-  expect((await runAdapter(box, "codex", "Go on", { resume: conversation })).usage).toEqual(usage);
+  expect((await runAdapter(box, "codex", "Go on", { resume: conversation, totals })).usage).toEqual(usage);
 });
 
 test("a plan's limit in Claude Code has the reset time that it gives", async () => {

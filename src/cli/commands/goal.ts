@@ -129,10 +129,11 @@ function withPolicy(command: Command): Command {
       wholeNumber(value || "0"),
     )
     .option("--max-attempts <n>", "failed turns before a todo is blocked (3)", wholeNumber)
+    .option("--escalate <role>", "a todo's last attempt goes to a lane of this role")
     .option("--base <branch>", "the branch that lanes follow");
 }
 
-function policyText(goal: GoalView): string {
+function policyText(goal: GoalView & { warnings?: string[] }): string {
   const rows = [
     ["objective", goal.objective],
     [
@@ -146,10 +147,12 @@ function policyText(goal: GoalView): string {
     ["check paths", goal.check_paths.join(", ")],
     ["max parallel checks", goal.max_parallel_checks],
     ["max attempts", goal.max_attempts],
+    ["escalate", goal.escalate],
     ["base", goal.base],
   ];
   return lines(
     section(goal.goal_id, table(rows.filter(([, value]) => value)))?.trimStart(),
     goal.serial_checks && SERIAL_CHECKS_NOTE,
+    notes(goal.warnings ?? []),
   );
 }

@@ -4,6 +4,7 @@ import { choosesBranch, misfit, misfitFor, routeOf, routesOpenTo, type Worker } 
 import type { Todo } from "../../kernel/state/model.js";
 import { byUrgency, label, needsNoAgent, shortId } from "../../kernel/state/todo.js";
 import { type ClaimedTodo, decideClaim, decideRun, isClaimed, requireHolder } from "../../kernel/turn/claims.js";
+import { asSeenBy } from "../../kernel/turn/last-attempt.js";
 import { DEFAULT_TTL_SECONDS, expiryOf } from "../../kernel/turn/lease.js";
 import { hasScopeRules, scopeRival } from "../../kernel/turn/scopes.js";
 import { randomWord } from "../../system/ids.js";
@@ -33,11 +34,12 @@ export async function nextTodo(
   accept: (todo: Todo) => boolean = () => true,
 ): Promise<Todo | undefined> {
   const claimed = await board.claimed();
+  const fits = (todo: Todo): boolean => !misfitFor(asSeenBy(board.goal.policy, todo, worker.role), worker);
   const firsts: Todo[] = [];
   for (const { key, route } of routesOpenTo(board.goal, worker)) {
     for (let limit = 1; ; limit *= 16) {
       const page = await board.todos({ route: key, limit });
-      const first = page.find((todo) => !scopeRival(todo, claimed) && !misfitFor(todo, worker) && accept(todo));
+      const first = page.find((todo) => !scopeRival(todo, claimed) && fits(todo) && accept(todo));
       // Landing what is approved, like a step, costs nothing and frees what waits for it, so it goes first.
       if (first && (route.landing || route.step)) return first;
       if (first) firsts.push(first);

@@ -28,6 +28,7 @@ import { CRITERIA } from "../criteria/records.js";
 import { type UserAction, userActions } from "../gates/user-actions.js";
 import { fundingFor, type QuotaView, quotaView, reliefTime } from "../quota/budget.js";
 import { defineLiveRow, defineRecord } from "../records.js";
+import { leftForEscalation } from "../retries/reserved.js";
 import type { Session } from "../session.js";
 import { callerAsWorker } from "../team/agents.js";
 import { heldBy, nextTodo } from "./claims.js";
@@ -99,7 +100,8 @@ async function assessCaller(board: Board, team: Team, worker: Worker): Promise<A
   const hasCriteria = lane && (await CRITERIA.all(board)).size > 0;
   // The caller's `command` does the same, and then takes the todo that this adds.
   if (hasCriteria) await (await import("../criteria/rounds.js")).advanceAcceptance(board, team);
-  const direct = await assess(board, worker);
+  const isLeft = await leftForEscalation(board, team, worker);
+  const direct = await assess(board, worker, (todo) => !isLeft(todo));
   if (hasCriteria && direct.state === "waiting") {
     const { takes, lands, runs } = workerOf(lane);
     const accepting = await assess(board, { ...worker, takes, lands, runs }, ({ kind }) => kind === "acceptance");
@@ -109,7 +111,7 @@ async function assessCaller(board: Board, team: Team, worker: Worker): Promise<A
   const inWorktree = await assess(
     board,
     { ...worker, lands: true, takes: workerOf(lane).takes },
-    (todo) => !routeOf(todo).worktree,
+    (todo) => !routeOf(todo).worktree && !isLeft(todo),
   );
   return inWorktree.should_run ? inWorktree : direct;
 }

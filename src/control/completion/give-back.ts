@@ -38,7 +38,7 @@ export async function giveBack(board: Board, turn: ClaimedTodo, end: GivenBack):
   } else if (todo.kind === "sync" && isFault(ending) && !todo.claim.landing) {
     await endSync(board, todo, reason, output);
   } else if (!todo.claim.landing) {
-    await endTurn(board, todo, { ending, reason, output, usage, held: end.held }, decideGiveBack);
+    await endTurn(board, todo, { ending, reason, output, usage, held: end.held, report: end.report }, decideGiveBack);
     if (end.stuck) await parkStep(board, await board.todo(todo.id), reason);
   }
   return undefined;

@@ -20,6 +20,7 @@ import { warnIfUnknown } from "../team/agents.js";
 import { learnFromRejection } from "../todos/lessons.js";
 import { type TodoView, todoView } from "../views/todo.js";
 import { openGate } from "./open-gate.js";
+import { reviewersDetail } from "./reviewers-question.js";
 
 export interface GateInput {
   question: string;
@@ -43,13 +44,19 @@ export async function addGate(session: Session, input: GateInput): Promise<GateA
   return session.write(async (board) => {
     const { actor } = board;
     const turn = await board.callersTurn();
-    const blocks = [...new Set([...splitIds(input.blocks ?? []), ...(turn ? [turn.id] : [])].map(parseTodoId))];
+    const named = [...new Set([...splitIds(input.blocks ?? []), ...(turn ? [turn.id] : [])].map(parseTodoId))];
+    // Work in review waits for its review already.
+    const blocks = named.filter((id) => id !== turn?.reviews);
     const scope = {
       blocks,
       blocks_agent: input.blocksAgent && checkedAgentId(input.blocksAgent),
       global: input.global || undefined,
+      // A "no" is an answer for the reviewer to act on, and no reason to block the review.
+      cause: turn?.reviews && blocks.length === 1 ? ("choice" as const) : undefined,
     };
-    const extras = { detail: input.detail && bounded("detail", input.detail), priority: input.priority };
+    const given = input.detail && bounded("detail", input.detail);
+    const detail = turn?.reviews ? reviewersDetail(await board.todo(turn.reviews), given) : given;
+    const extras = { detail, priority: input.priority };
     const { gate, added } = await openGate(board, bounded("text", input.question), scope, extras);
     for (const todo of await board.todos({ ids: blocks })) {
       // A runner ends its own turn. An agent without one is freed here, so that it can move on.

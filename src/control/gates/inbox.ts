@@ -1,6 +1,7 @@
 import type { Team } from "../../config/team.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { shortage } from "../../kernel/quota.js";
+import { wholeAccount } from "../../kernel/turn/whole-account.js";
 import type { Board } from "../board.js";
 import { planOfGate } from "../plan/at-gate.js";
 import { budgetOf } from "../quota/budget.js";
@@ -100,7 +101,7 @@ async function todoItem(board: Board, { todo, kind, reason = "", ...wayOut }: As
   if (kind === "blocked") return { ...item, cause: todo.blocked_reason, detail: todo.last_failure?.output };
   if (kind === "review") {
     const { review } = await board.todo(todo.reviews ?? id);
-    const detail = review && `${review.author} says: ${review.report.evidence}`;
+    const detail = review && `${review.author} says: ${wholeAccount(review.report)}`;
     return { ...item, cause: noLaneCause(kind, reason), detail };
   }
   const cause = todo.answer ? "You rejected this, and it still holds work." : `From ${todo.created_by}`;

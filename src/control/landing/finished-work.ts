@@ -14,6 +14,7 @@ const FINISHED = defineRecord(
     report: z.object({
       kind: z.enum(["done", "progress"]),
       evidence: z.string(),
+      earlier: z.optional(z.string()),
       no_change: z.optional(z.string()),
       changes_checks: z.optional(z.string()),
       last_message: z.optional(z.string()),

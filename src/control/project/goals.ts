@@ -12,6 +12,7 @@ import { checkoutRoot, gitFolders } from "../../system/checkout.js";
 import { Board } from "../board.js";
 import { forgetChecksClash, runsOneAtATime } from "../checks/serial.js";
 import { withdrawGates } from "../gates/gates.js";
+import { escalationWarnings } from "../retries/reserved.js";
 import type { Session } from "../session.js";
 import { checkedGlob, checkedRef } from "../todos/input.js";
 import { type Counts, countsOf } from "../views/status.js";
@@ -20,7 +21,7 @@ import { goalInUse } from "./goal-in-use.js";
 import { upgradeIfOlder } from "./open-store.js";
 import { indexProject, projectsWithGoal } from "./registry.js";
 
-/** An empty string clears `validate`, `final_check`, `review` or `base`, and 0 clears `max_parallel_checks`. */
+/** An empty string clears `validate`, `final_check`, `review`, `escalate` or `base`, and 0 clears `max_parallel_checks`. */
 export type PolicyInput = Partial<Policy>;
 
 export interface GoalView extends Omit<Policy, "max_parallel_checks"> {
@@ -77,8 +78,12 @@ export function requireOwnGoalId(root: string, goalId: string): void {
   if (other) throw refusal("goal_taken", `${other} has the goal ${goalId} in this repository.`, "Choose another id.");
 }
 
-export async function setGoal(session: Session, input: PolicyInput): Promise<GoalView & { changed: boolean }> {
+export async function setGoal(
+  session: Session,
+  input: PolicyInput,
+): Promise<GoalView & { changed: boolean; warnings: string[] }> {
   requirePerson(session.actor, "change the goal's policy");
+  const team = input.escalate ? await session.teamOrNone() : undefined;
   const changes = await policyChanges(session, input);
   return session.write(async (board) => {
     const before = board.goal.policy;
@@ -86,7 +91,8 @@ export async function setGoal(session: Session, input: PolicyInput): Promise<Goa
     if (changed) await board.emit([{ type: "goal_changed", changes }]);
     if (board.goal.policy.validate !== before.validate) await withdrawGates(board, "red_tip");
     const wasSerial = changes.max_parallel_checks !== undefined && (await forgetChecksClash(board));
-    return { ...(await goalView(board)), changed: changed || wasSerial };
+    const warnings = team ? await escalationWarnings(board, team) : [];
+    return { ...(await goalView(board)), changed: changed || wasSerial, warnings };
   });
 }
 
@@ -150,6 +156,7 @@ export function checkedPolicy(input: PolicyInput): Patch<Policy> {
     validate: clearable(input.validate, (value) => bounded("command", value)),
     final_check: clearable(input.final_check, (value) => bounded("command", value)),
     review: clearable(input.review, (value) => checkedName("role", value)),
+    escalate: clearable(input.escalate, (value) => checkedName("role", value)),
     base: clearable(input.base, checkedRef),
     protect: input.protect?.filter(Boolean).map(checkedGlob),
     validate_timeout_seconds: whole("validator timeout", input.validate_timeout_seconds),

@@ -104,6 +104,7 @@ async function sendBack(board: Board, todo: Todo, { body: text, gist }: Letter):
   for (const task of await board.todos({ ids: todo.waiting_on })) {
     if (task.reviews !== todo_id || isFinished(task)) continue;
     if (isClaimed(task)) await endLostTurn(board, task, { ending: "stopped", reason: "A person gave the review." });
+    await withdrawQuestions(board, task, () => true);
     const report = { kind: "done", evidence: `Changes requested: ${gist}` } as const;
     await completeWork(board, await board.todo(task.id), { report, by: board.actor.id, delivery: { to: "in_place" } });
   }

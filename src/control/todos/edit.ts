@@ -161,6 +161,7 @@ export async function withdrawQuestions(board: Board, todo: Todo, wanted: (quest
     const isAboutIt = reviews === todo.id || (gate?.blocks.join() === todo.id && !gate.global && !gate.blocks_agent);
     if (!isAboutIt || isFinished(other) || !wanted(other)) continue;
     await board.emit(liftHolds(other.id, [todo]));
+    await withdrawQuestions(board, other, () => true);
     await emitStopping(board, decideCancel(other, await board.todos({ waitingOn: other.id })));
   }
 }

@@ -9,6 +9,7 @@ import { endLostTurn } from "../claims/turn-end.js";
 import { applyVerdict, completeWork } from "../completion/complete.js";
 import type { Session } from "../session.js";
 import { callerAsWorker } from "../team/agents.js";
+import { withdrawQuestions } from "./edit.js";
 
 export interface Reviewed {
   todo_id: string;
@@ -47,6 +48,7 @@ export async function reviewTodo(session: Session, id: string, given: Verdict): 
 
     if (!isAgent(actor)) {
       if (isClaimed(task)) await endLostTurn(board, task, { ending: "stopped", reason: "A person gave the review." });
+      await withdrawQuestions(board, task, () => true);
       await applyVerdict(board, work, verdict);
       await completeWork(board, await board.todo(task.id), { report, by: actor.id, delivery: { to: "in_place" } });
       return result;

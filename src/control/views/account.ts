@@ -11,6 +11,7 @@ import { proofRank } from "../../kernel/state/risk.js";
 import { isFinished } from "../../kernel/state/todo.js";
 import { isFault } from "../../kernel/turn/endings.js";
 import { allowableWork } from "../../kernel/turn/guard.js";
+import { tellsOf, wholeAccount } from "../../kernel/turn/whole-account.js";
 import { groupBy } from "../../system/group-by.js";
 import type { Board } from "../board.js";
 import { reviewMarks } from "../landing/review-marks.js";
@@ -127,7 +128,7 @@ export function withSubmission(account: Account, todo: Todo): Account {
   const submission = submissionOf(todo);
   if (!submission) return account;
   const { author: by, report } = submission;
-  const accounts = [...account.accounts, statementOf(report.evidence, { ...report, by, at: todo.updated_at })];
+  const accounts = [...account.accounts, statementOf(wholeAccount(report), { ...report, by, at: todo.updated_at })];
   return { ...account, ...findingsView(todo), ...toldBy(accounts), by, outcome: null, reviewed: false };
 }
 
@@ -152,7 +153,8 @@ function standingWork(todo: Todo, events: LoggedEvent[], runs?: Runs): { accepte
 
 /**
  * A retry reports only what it fixed, though it keeps the earlier work. So what was said of work that a reviewer sent
- * back belongs to the account, and so does a failed attempt's report if it has a caveat.
+ * back belongs to the account, and so does a failed attempt's report if it has a caveat. A runner puts them into the
+ * evidence, so these are only those that it left out, or that came by a direct write-back.
  */
 function supersededIn(tries: LoggedEvent[], accepted: Accepted[], events: LoggedEvent[]): Statement[] {
   const [first, last] = [accepted[0]?.event_id ?? 0, accepted.at(-1)?.event_id ?? 0];
@@ -169,8 +171,10 @@ function supersededIn(tries: LoggedEvent[], accepted: Accepted[], events: Logged
       byTurn.set(turn, statementOf(event.report.evidence, { ...event.report, at, by }));
   }
   const distinct = new Map([...byTurn.values()].map((each) => [each.evidence, each]));
-  for (const { evidence } of accepted) distinct.delete(evidence);
-  return [...distinct.values()].map((each) => ({ ...each, superseded: true }));
+  const untold = [...distinct.values()].filter(
+    (each) => !accepted.some(({ evidence }) => tellsOf(evidence, each.evidence)),
+  );
+  return untold.map((each) => ({ ...each, superseded: true }));
 }
 
 /** Every flag of these reports, and the weakest proof. */

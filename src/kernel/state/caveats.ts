@@ -14,6 +14,13 @@ export function withCaveats(evidence: string, caveats: string[]): string {
   return [evidence, ...caveats.map((caveat) => `${LABEL}${oneLine(caveat)}`)].join("\n");
 }
 
+export function withoutCaveats(evidence: string): string {
+  return evidence
+    .split("\n")
+    .filter((line) => !line.startsWith(LABEL))
+    .join("\n");
+}
+
 /** Agents often keep their doubts for the message that ends their turn, which comes after the report. */
 export function withLastMessage(report: Report, message: string | undefined): Report {
   const said = message?.trim();

@@ -66,7 +66,16 @@ export type TodoEvent = { todo_id: string } & (
   | { type: "validation_failed"; validation: Validation; attempt: boolean }
   | { type: "queue_changed"; entry: QueueEntry | null }
   | { type: "landing_recorded"; landing: Landing }
-  | { type: "turn_ended"; turn: Turn; failure?: Failure; charged?: "attempt" | "setback" }
+  | {
+      type: "turn_ended";
+      turn: Turn;
+      failure?: Failure;
+      charged?: "attempt" | "setback";
+      /** The todo gets another attempt. */
+      retrying?: boolean;
+      /** What its agent said of work that was not accepted. */
+      report?: Report;
+    }
   | { type: "work_saved"; saved: SavedWork }
   | { type: "work_accepted"; evidence: string; result: Result; landed: boolean }
   | { type: "work_carried"; commit: string }

@@ -3,6 +3,7 @@ import type { Claim, Status, Todo } from "./model.js";
 import { patched } from "./patch.js";
 
 const NOTES_KEPT = 20;
+const FRESH_COUNTS = { attempts: 0, setbacks: 0, retrying: null };
 
 export function evolveTodo(todo: Todo | undefined, event: Stamped<TodoEvent>): Todo {
   if (event.type === "todo_added") {
@@ -71,13 +72,14 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
         claim: null,
         last_holder: event.turn.agent,
         last_failure: event.failure,
+        retrying: event.retrying,
         attempts: todo.attempts + Number(event.charged === "attempt"),
         setbacks: todo.setbacks + Number(event.charged === "setback"),
       };
     case "work_saved":
       return { saved: event.saved };
     case "work_accepted": {
-      const freshCounts = todo.kind === "monitor" ? { attempts: 0, setbacks: 0 } : {};
+      const freshCounts = todo.kind === "monitor" ? FRESH_COUNTS : {};
       const { evidence, result } = event;
       return { evidence, result, last_failure: null, saved: null, reverted: null, ...freshCounts };
     }
@@ -101,7 +103,7 @@ function changesTo(todo: Todo, event: Exclude<Stamped<TodoEvent>, { type: "todo_
     case "todo_deferred":
       return { ...becomes("deferred"), not_before: event.until ?? null, until_free: event.until_free ?? null };
     case "todo_reopened": {
-      const freshCounts = event.fresh_attempts ? { attempts: 0, setbacks: 0 } : {};
+      const freshCounts = event.fresh_attempts ? FRESH_COUNTS : {};
       return { ...becomes("open"), superseded_by: null, ...freshCounts };
     }
     case "todo_cancelled":

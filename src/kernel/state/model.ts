@@ -30,6 +30,8 @@ export interface Policy {
   review?: string;
   protect: string[];
   max_attempts: number;
+  /** The role of the lanes that get a todo's last attempt. */
+  escalate?: string;
   /** The branch that lanes follow. */
   base?: string;
   /** `hold` when absent. */
@@ -174,6 +176,8 @@ export interface Todo extends TodoSpec {
   /** The holder of the latest claim that ended. */
   last_holder?: string;
   attempts: number;
+  /** An attempt has failed. It is part of the route, so that the `escalate` role finds the todo with no scan. */
+  retrying?: boolean;
   /** Retries that were not the agent's fault: a dead runner, a conflict, a clash. */
   setbacks: number;
   last_failure?: Failure;
@@ -260,6 +264,8 @@ export interface Reservation {
 export interface Report {
   kind: "done" | "progress";
   evidence: string;
+  /** What earlier tries said of the work that this one went on from. `wholeAccount` joins the two. */
+  earlier?: string;
   no_change?: string;
   /** Why the todo calls for what the guard would stop. */
   changes_checks?: string;

@@ -5,6 +5,7 @@ import { holdOn, misfitFor, routeOf, type Worker } from "../routing.js";
 import type { Event } from "../state/events.js";
 import type { Claim, Goal, Reservation, Todo } from "../state/model.js";
 import { isForPerson, label, shortId } from "../state/todo.js";
+import { asSeenBy } from "./last-attempt.js";
 import { scopeRival } from "./scopes.js";
 
 export type ClaimedTodo = Todo & { claim: Claim };
@@ -98,7 +99,10 @@ function obstacleForAgent(goal: Goal, todo: Todo, claimed: Todo[], worker: Worke
   const hold = holdOn(goal, routeOf(todo), worker.id);
   if (hold) return `gate ${label(hold.gate_id)} holds ${worker.id}`;
   const rival = scopeRival(todo, claimed);
-  return misfitFor(todo, worker) ?? (rival && `its write scope overlaps that of ${label(rival.id)}`);
+  return (
+    misfitFor(asSeenBy(goal.policy, todo, worker.role), worker) ??
+    (rival && `its write scope overlaps that of ${label(rival.id)}`)
+  );
 }
 
 /** Checks the fencing token. Every write to a claim passes here. */

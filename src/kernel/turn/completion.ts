@@ -12,6 +12,7 @@ import { checksFor, rulesTightened } from "./checks.js";
 import { isClaimed } from "./claims.js";
 import { decideTurnEnd } from "./endings.js";
 import { heldReason, isHeld } from "./guard.js";
+import { wholeAccount } from "./whole-account.js";
 import { changesNoFile, turnKind } from "./work.js";
 
 type Location = Pick<Result, "commit" | "branch" | "pull_request" | "outside">;
@@ -136,7 +137,7 @@ export function decideCompletion(goal: Goal, todo: Todo, dependents: Todo[], wor
 
   const { to, awaited, ...location } = { awaited: false, ...delivery };
   const successors = [...(claim?.staged ?? []).map(({ id }) => id), ...(work.successors ?? [])];
-  const { no_change, changes_checks, last_message, evidence } = report;
+  const { no_change, changes_checks, last_message } = report;
   const earlier = location.commit || todo.reverted ? undefined : todo.result;
   const result = {
     by: actor,
@@ -152,7 +153,7 @@ export function decideCompletion(goal: Goal, todo: Todo, dependents: Todo[], wor
     successors,
   };
   const events: Decided[] = [
-    { type: "work_accepted", todo_id, evidence, result, landed: to === "landed", actor },
+    { type: "work_accepted", todo_id, evidence: wholeAccount(report), result, landed: to === "landed", actor },
     ...endTurn(report.kind, todo.kind === "monitor" && no_change !== undefined && successors.length === 0),
   ];
   if (review) events.push({ type: "review_changed", todo_id, review: null, actor });

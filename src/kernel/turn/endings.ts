@@ -1,6 +1,17 @@
 import { refusal } from "../errors.js";
 import type { Event } from "../state/events.js";
-import type { Ending, Failure, Goal, SavedWork, Submission, Todo, Turn, Usage, Validation } from "../state/model.js";
+import type {
+  Ending,
+  Failure,
+  Goal,
+  Report,
+  SavedWork,
+  Submission,
+  Todo,
+  Turn,
+  Usage,
+  Validation,
+} from "../state/model.js";
 import { label, shortId } from "../state/todo.js";
 import type { ClaimedTodo } from "./claims.js";
 
@@ -26,6 +37,7 @@ export interface TurnEnd {
   reason?: string;
   output?: string;
   held?: Submission;
+  report?: Report;
   usage?: Usage;
   /** A monitor looked and found no change, which is free. */
   quiet?: boolean;
@@ -53,8 +65,11 @@ export function decideTurnEnd(goal: Goal, todo: ClaimedTodo, end: TurnEnd): Even
     output: end.output,
     held: end.held,
   };
-  const events: Event[] = [{ type: "turn_ended", todo_id: todo.id, turn, failure, charged }];
-  if (charged === "attempt" && todo.attempts + 1 >= goal.policy.max_attempts) {
+  const retrying = (charged === "attempt" && todo.attempts + 1 < goal.policy.max_attempts) || undefined;
+  const events: Event[] = [
+    { type: "turn_ended", todo_id: todo.id, turn, failure, charged, retrying, report: end.report },
+  ];
+  if (charged === "attempt" && !retrying) {
     events.push(
       giveUp(
         todo,
@@ -75,6 +90,17 @@ export function decideGiveBack(goal: Goal, todo: ClaimedTodo, end: TurnEnd): Eve
   const events = decideTurnEnd(goal, todo, end);
   if (!isFault(end.ending) || review?.state !== "approved") return events;
   return [...events, { type: "review_changed", todo_id, review: { ...review, state: "changes_requested" } }];
+}
+
+/** Work that could not land goes back before its review. The ledger gets a line for its author, which costs nothing. */
+export function decideUnreviewed(goal: Goal, todo: Todo, token: string, end: Omit<TurnEnd, "ending">): Event[] {
+  const { id: todo_id, review } = todo;
+  if (!review) return [];
+  const claim = { agent: review.author, token, claimed_at: end.now, staged: [] };
+  return [
+    ...decideTurnEnd(goal, { ...todo, claim }, { ...end, ending: "setback" }),
+    { type: "review_changed", todo_id, review: { ...review, state: "changes_requested" } },
+  ];
 }
 
 export function isFault(ending: Ending): boolean {

@@ -1,6 +1,5 @@
 // What kind of turn a todo needs, what its agent must report, and where the work goes.
-import type { Policy, Report, SavedWork, Todo } from "../state/model.js";
-import type { ClaimedTodo } from "./claims.js";
+import type { Claim, Policy, Report, SavedWork, Todo } from "../state/model.js";
 
 /** `sync` merges the base branch, `approved` lands reviewed work, and `step` is a workflow's. They run no agent. */
 export type TurnKind = "agent" | "review" | "plan" | "acceptance" | "step" | "sync" | "approved";
@@ -15,6 +14,11 @@ export function turnKind(todo: Todo): TurnKind {
   if (todo.kind === "sync" || todo.kind === "review" || todo.kind === "plan" || todo.kind === "acceptance")
     return todo.kind;
   return todo.review?.state === "approved" ? "approved" : "agent";
+}
+
+/** A model builds it, so one try goes on from the last. */
+export function isBuilt({ kind, run }: Todo): boolean {
+  return (kind === "task" || kind === "monitor") && run === undefined;
 }
 
 /** `in_place` moves no commit: the work is in a folder that loopx does not own, or there is none. */
@@ -34,7 +38,7 @@ export function routeWork(policy: Policy, todo: Todo, commit: boolean | undefine
 
 /** The report that counts once an agent has stopped, or why the attempt failed. What it says in prose is no report. */
 export function decideReport(
-  todo: ClaimedTodo,
+  todo: Todo & { claim: Claim },
   report: Report | undefined,
   run: { changed: boolean; typed?: boolean },
 ): Report | { failure: string } {

@@ -4,6 +4,7 @@ import { findingsAsMarkdown } from "../../kernel/state/findings.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { clip, oneLine, printable } from "../../kernel/text.js";
 import { inspectionOf } from "../../kernel/turn/completion.js";
+import { wholeAccount } from "../../kernel/turn/whole-account.js";
 import { git, isAncestor } from "../../system/git.js";
 import { show } from "../turn/outcome.js";
 import type { Checkout, RunningTurn, Verified } from "../types.js";
@@ -77,7 +78,7 @@ function describe(todo: Todo, work: Verified): { title: string; body: string } {
   const title = clip(oneLine(text.split("\n")[0] ?? ""), TITLE_BYTES);
   return {
     title,
-    body: [title !== text && text, printable(work.report.evidence), findingsAsMarkdown(inspectionOf(todo, work))]
+    body: [title !== text && text, printable(wholeAccount(work.report)), findingsAsMarkdown(inspectionOf(todo, work))]
       .filter(Boolean)
       .join("\n\n"),
   };

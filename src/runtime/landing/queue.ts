@@ -17,7 +17,7 @@ import { History } from "../../workspace/history/log.js";
 import { keepLostLandings } from "../../workspace/history/removed.js";
 import { attributeFailure, excuseFor } from "../checks/blame.js";
 import { validate } from "../checks/validate.js";
-import { failedCheck, isOver, show } from "../turn/outcome.js";
+import { clashWith, conflictWith, isOver, show } from "../turn/outcome.js";
 import type { Checkout, Committed, Outcome, RunningTurn } from "../types.js";
 import { rebase } from "./rebase.js";
 import { settleLanding } from "./settle.js";
@@ -120,9 +120,7 @@ export class QueueDriver {
       }
       case "give_up": {
         const { by } = step;
-        if ("validation" in by) return this.giveUp(by.validation, step.onto);
-        const reason = `It conflicts with ${branch.name} in ${by.conflicts.slice(0, 5).join(", ")}.`;
-        return { ending: "setback", reason, output: by.conflicts.join("\n") };
+        return "validation" in by ? this.giveUp(by.validation, step.onto) : conflictWith(branch, by.conflicts);
       }
       case "land":
         return this.land(step);
@@ -131,7 +129,7 @@ export class QueueDriver {
 
   /** The work passes by itself, and fails on what has landed. That is a clash, unless what has landed fails too. */
   private async giveUp(validation: Validation, onto: string): Promise<Outcome> {
-    const clash = failedCheck(validation, "setback", ` only together with the rest of ${this.checkout.branch.name}`);
+    const clash = clashWith(this.checkout.branch, validation);
     if (this.turn.todo.kind === "sync" && this.turn.todo.reverts) return clash;
     const excuse = await excuseFor(this.turn, this.work, validation, onto);
     // A red tip does not hold a merge of the base, so one that was only stopped would be tried again without end.

@@ -4,6 +4,7 @@ import { takeClaim } from "../../control/claims/claims.js";
 import { type Assessment, assess } from "../../control/claims/should-run.js";
 import { advanceAcceptance, wantsPlanning } from "../../control/criteria/rounds.js";
 import { isSyncing } from "../../control/landing/base-sync.js";
+import { leftForOthers } from "../../control/retries/reserved.js";
 import { laneRows, orderOf } from "../../control/team/lanes.js";
 import { addToBoard } from "../../control/todos/add.js";
 import type { Todo } from "../../kernel/state/model.js";
@@ -11,8 +12,6 @@ import { isStep, needsNoAgent } from "../../kernel/state/todo.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import type { LaneContext } from "../types.js";
 
-/** How long a retry is reserved for the lane that last worked on it, whose caches are warm. */
-const FIRST_REFUSAL_MS = 3000;
 /** How long a lane that was cut off from a shared board gets to say where it has saved its work. */
 const RECONNECT_MS = 10_000;
 
@@ -52,17 +51,14 @@ async function decide(board: Board, { session, lane, team }: LaneContext): Promi
   const writes = (await advanceAcceptance(board, team)) || plans;
   const waitsForBase = lane.workspace === "worktree" && (await isSyncing(board));
   const lanes = await laneRows(board);
-  const busy = new Set((await board.claimed()).map(({ claim }) => claim.agent));
+  const isLeft = await leftForOthers(board, team, workerOf(lane));
   let leftForOwner = false;
   const accept = (todo: Todo): boolean => {
     if (needsNoAgent(todo) && !isStep(todo)) return true;
     if (waitsForBase) return false;
-    const owner = todo.saved && todo.saved.agent !== lane.id ? lanes.get(todo.saved.agent) : undefined;
-    const isFree =
-      owner && !busy.has(owner.lane_id) && ["idle", "working", "validating", "landing"].includes(owner.state);
     const last = todo.last_holder !== lane.id && session.store.shared ? lanes.get(todo.last_holder ?? "") : undefined;
     const waited = board.now - todo.updated_at;
-    if (!(isFree && waited <= FIRST_REFUSAL_MS) && !(last?.todo_id === todo.id && waited <= RECONNECT_MS)) return true;
+    if (!isLeft(todo) && !(last?.todo_id === todo.id && waited <= RECONNECT_MS)) return true;
     leftForOwner = true;
     return false;
   };

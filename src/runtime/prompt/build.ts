@@ -23,7 +23,7 @@ const ROLES: Partial<Record<TodoKind, (sources: Sources) => Promise<Parts>>> = {
 };
 
 /** All that an agent knows of the board. It begins with fixed text, since a leading ! or / is a command to some CLIs. */
-export async function buildPrompt(sources: Sources): Promise<string> {
+export async function promptParts(sources: Sources): Promise<string[]> {
   const { board, todo } = sources;
   const { lane } = sources.context;
   const parts = [
@@ -35,6 +35,14 @@ export async function buildPrompt(sources: Sources): Promise<string> {
     lane.sandbox ? part("Your sandbox", sandboxNote(lane)) : undefined,
     lane.mcp ? THROUGH_MCP : undefined,
   ];
+  return parts.flatMap((each) => each || []);
+}
+
+export async function buildPrompt(sources: Sources): Promise<string> {
+  return asPrompt(await promptParts(sources));
+}
+
+export function asPrompt(parts: Parts): string {
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 

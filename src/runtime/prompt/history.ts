@@ -1,28 +1,96 @@
-// What has happened to this todo before: earlier work, notes, failures and conflicts.
+// What has happened to this todo before: earlier tries, notes, failures and conflicts.
 
-import { SYSTEM, type Todo } from "../../kernel/state/model.js";
+import { historyOf, notesOf } from "../../control/retries/history.js";
+import { type Note, type Policy, SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
-import { clip, fenced } from "../../kernel/text.js";
-import { resumableWork } from "../../kernel/turn/work.js";
+import { clip, fenced, headline, listOf } from "../../kernel/text.js";
+import { isLastAttempt } from "../../kernel/turn/last-attempt.js";
+import { fateOf, type Try } from "../../kernel/turn/tries.js";
+import { isBuilt, resumableWork } from "../../kernel/turn/work.js";
 import type { PromptContext } from "../types.js";
 import { accountAndDiff, type Parts, part, type Sources } from "./parts.js";
 
-export async function historyParts({ context: { lane }, todo, files }: Sources): Promise<Parts> {
+const TRIES_SHOWN = 5;
+const PATHS_SHOWN = 30;
+const FAILED = "The last attempt did not land";
+
+/** For an agent that knows nothing of it. */
+export async function historyParts(sources: Sources): Promise<Parts> {
+  const { board, todo, files } = sources;
+  const history = await historyOf(board, todo);
+  const { fresh, earlier } = await notesOf(board, todo, history);
+  const failure = history.failedAt === undefined ? undefined : todo.last_failure;
   return [
     todo.reverted ? revertedPart(todo, files) : part("Progress so far", todo.evidence),
-    savedPart(todo, files),
-    part("Notes", ...todo.notes.map(({ by, text }) => `- ${by}: ${text}`)),
-    part("The last attempt did not land", todo.last_failure?.reason, fenced(todo.last_failure?.output)),
-    part(
-      "The files",
-      files.resumed && resumedNote(todo),
-      lane.workspace === "shared" &&
-        todo.last_holder &&
-        "They may hold an earlier turn's work. If that is complete, report with --no-change.",
-      conflictNote(files, todo),
-      rewordingNote(todo),
-    ),
+    part("Earlier tries", ...describeTries(history.tries, failure !== undefined)),
+    files.diffs?.saved &&
+      part(
+        "The work so far",
+        "It has not landed, and is in the files as uncommitted edits. Act on the notes below.",
+        ...accountAndDiff(todo.id, undefined, files.diffs.saved),
+      ),
+    earlier.length > 0
+      ? part("Earlier notes", "An earlier try has acted on these. Keep to them.", ...earlier.map(describeNote))
+      : undefined,
+    part("Notes", ...fresh.map(describeNote)),
+    part(FAILED, failure?.reason, fenced(failure?.output)),
+    filesPart(sources),
+    attemptPart(sources, history.tries, { isNew: true }),
   ];
+}
+
+/** For the conversation that had its last prompt at `since`. */
+export async function newsParts(sources: Sources, since: number): Promise<Parts> {
+  const { board, todo } = sources;
+  const { tries, failedAt = 0 } = await historyOf(board, todo);
+  const failure = failedAt > since ? todo.last_failure : undefined;
+  return [
+    part("Notes", ...todo.notes.filter(({ at }) => at > since).map(describeNote)),
+    part(FAILED, failure?.reason, fenced(failure?.output)),
+    filesPart(sources),
+    attemptPart(sources, tries, { isNew: false }),
+  ];
+}
+
+export function describeNote({ by, text }: Note): string {
+  return `- ${by}: ${text}`;
+}
+
+/** The failure that still stands has a section of its own, with its output. */
+function describeTries(tries: Try[], hasFailed: boolean): string[] {
+  const current = hasFailed ? tries.findLast(({ failure }) => failure) : undefined;
+  const told = tries.map((each, index) => {
+    const { turn, report, failure } = each;
+    const isOpen = tries.slice(index + 1).every(({ submitted }) => !submitted);
+    const why = failure && each !== current && isOpen ? ` (${headline(failure.reason, 300)})` : "";
+    const account = report ? ` Its author's account: ${clip(report.evidence, 4000)}` : "";
+    return `- Try ${index + 1}, by ${turn.agent}, ${fateOf(each)}${why}.${account}`;
+  });
+  return told.filter((_, index) => index === 0 || index > told.length - TRIES_SHOWN);
+}
+
+function attemptPart({ board, todo }: Sources, tries: Try[], { isNew }: { isNew: boolean }): string | undefined {
+  if (!isBuilt(todo) || (tries.length === 0 && todo.attempts === 0)) return undefined;
+  const last = tries.at(-1);
+  return part(
+    "This attempt",
+    attemptNote(board.goal.policy, todo, isNew),
+    last?.dropped.length
+      ? `The todos that the last try added were dropped with it. Add again those that are still needed: ${listOf(last.dropped, 10)}`
+      : undefined,
+    last?.report?.changes_checks &&
+      `The last try gave this reason with --changes-checks. Give it again if it still holds: ${last.report.changes_checks}`,
+    tries.some(({ report }) => report) &&
+      "What was reported before is kept with the work. In your report, say what you changed since, and what in the earlier account is no longer true.",
+  );
+}
+
+function attemptNote(policy: Policy, todo: Todo, isNew: boolean): string {
+  const number = `This is attempt ${todo.attempts + 1} of ${Math.max(policy.max_attempts, todo.attempts + 1)}.`;
+  if (!isLastAttempt(policy, todo)) return number;
+  const afresh =
+    " Do not assume that the earlier approach was right: find the cause first, and replace any of that work if need be.";
+  return `${number} If it fails, the todo waits for a person.${isNew ? afresh : ""}`;
 }
 
 function revertedPart({ id, evidence }: Todo, { diffs }: PromptContext): string | undefined {
@@ -33,13 +101,16 @@ function revertedPart({ id, evidence }: Todo, { diffs }: PromptContext): string 
   );
 }
 
-function savedPart({ id, review, last_failure, saved }: Todo, { diffs }: PromptContext): string | undefined {
-  if (!diffs?.saved) return undefined;
-  const submitted = [review, last_failure?.held].find((work) => work?.ref === saved?.ref);
+function filesPart({ context: { lane }, todo, files }: Sources): string | undefined {
+  const isShared = lane.workspace === "shared";
+  const wasTried = isBuilt(todo) && todo.last_holder !== undefined;
   return part(
-    "The work so far",
-    "It has not landed, and is in the files as uncommitted edits. Act on the notes below.",
-    ...accountAndDiff(id, submitted?.report.evidence, diffs.saved),
+    "The files",
+    files.resumed && resumedNote(todo, files),
+    wasTried && !isShared && !files.resumed && !todo.merge && "They hold no uncommitted edits from an earlier turn.",
+    wasTried && isShared && "They may hold an earlier turn's work. If that is complete, report with --no-change.",
+    conflictNote(files, todo),
+    rewordingNote(todo),
   );
 }
 
@@ -52,9 +123,15 @@ function rewordingNote(todo: Todo): string | false {
   );
 }
 
-function resumedNote({ saved, reverts }: Todo): string {
-  if (saved?.agent !== SYSTEM) return "They hold the work of the last attempt. Go on from it.";
-  return reverts ? "They hold the plain revert. Go on from it." : "They hold the earlier work. Go on from it.";
+function resumedNote({ saved, reverts }: Todo, { savedPaths = [], landedPaths = [] }: PromptContext): string {
+  const earlier = reverts ? "the plain revert" : "the earlier work";
+  return [
+    `They hold ${saved?.agent === SYSTEM ? earlier : "the work of the last attempt"}. Go on from it.`,
+    savedPaths.length > 0 && `It is uncommitted, and git diff shows it: ${listOf(savedPaths, PATHS_SHOWN)}`,
+    landedPaths.length > 0 && `It was rebased onto newer work, which changed: ${listOf(landedPaths, PATHS_SHOWN)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function conflictNote({ conflicts = [], withdrawn }: PromptContext, { saved, merge, reverts }: Todo): string | false {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { AgentRequest, AgentResult, Tui } from "../../agents/adapter.js";
+import type { AgentRequest, AgentResult, Totals, Tui } from "../../agents/adapter.js";
 import { adapterFor } from "../../agents/adapters.js";
 import { asLetter, Hooks } from "../../agents/interactive/hooks.js";
 import { runTui, type TuiResult } from "../../agents/interactive/run.js";
@@ -40,6 +40,7 @@ export async function runSteered(turn: RunningTurn, request: AgentRequest): Prom
 class Steering {
   private usage?: Usage;
   private conversation?: string;
+  private totals?: Totals;
   /** The conversation that was given the todo. */
   private briefed?: string;
   private timeoutMs: number;
@@ -52,6 +53,7 @@ class Steering {
     private readonly tui: Tui | undefined,
   ) {
     this.conversation = this.briefed = request.resume;
+    this.totals = request.totals;
     this.timeoutMs = request.timeoutMs;
   }
 
@@ -60,7 +62,7 @@ class Steering {
     for (let prompt = request.prompt; ; this.timeoutMs = request.lane.timeout_seconds * 1000) {
       const isInTui = tui !== undefined && (request.lane.mode === "interactive" || mailbox.isTakenOver);
       const { left, ...result } = await this.runOnce(prompt, isInTui);
-      const whole = { ...result, usage: this.usage, conversation: this.conversation };
+      const whole = { ...result, usage: this.usage, conversation: this.conversation, totals: this.totals };
       const { kind } = result.ending;
       // A TUI that a person refused to trust, or that crashed, is no fault of the todo's.
       const tuiFailed = isInTui && mailbox.isTakenOver && result.ending.kind === "failed";
@@ -70,7 +72,7 @@ class Steering {
       if (tui && !isInTui && (mailbox.isTakenOver || kind === "interrupted")) {
         if (this.conversation && !tui.isSaved(request, this.conversation)) this.conversation = undefined;
         if (this.conversation) prompt = mailbox.isTakenOver ? "" : GO_ON;
-        else this.briefed = undefined;
+        else [this.briefed, prompt] = [undefined, request.briefing ?? prompt];
       } else if (kind === "finished" && !left && mailbox.mail.length > 0 && this.conversation) {
         prompt = AFTER_MAIL;
       } else if (left || mailbox.isTakenOver || mailbox.isGivenBack) {
@@ -95,10 +97,11 @@ class Steering {
     const enclosed = text ? mailbox.enclose() : [];
     const messages = enclosed.map(asLetter);
     // After `/clear` the conversation knows nothing of the todo.
-    const isCleared = text !== "" && text !== request.prompt && this.conversation !== this.briefed;
+    const isCleared =
+      text !== "" && text !== request.prompt && text !== request.briefing && this.conversation !== this.briefed;
     if (isCleared) this.briefed = this.conversation;
     const parts = text === AFTER_MAIL ? [...messages, text] : [text, ...messages];
-    const prompt = (isCleared ? [request.prompt, ...parts] : parts).join("\n\n");
+    const prompt = (isCleared ? [request.briefing ?? request.prompt, ...parts] : parts).join("\n\n");
     if (prompt !== request.prompt) writePrivateFile(promptFile, prompt);
     const before = this.usage;
     const { controller, unlink } = linkedAbort(request.signal, isInTui ? undefined : mailbox.takeoverAsked);
@@ -112,6 +115,7 @@ class Steering {
       prompt,
       ownHooks: hooks && [hooks.command, hooks.mailCommand],
       resume: this.conversation,
+      totals: this.totals,
       signal: controller.signal,
       timeoutMs: this.timeoutMs,
       budget: { usd: less(budget.usd, before?.cost_usd), tokens: less(budget.tokens, before?.tokens) },
@@ -136,6 +140,7 @@ class Steering {
       monitor.heard();
       const result = await (isInTui && tui && hooks ? this.inTui(run, tui, hooks) : this.asStream(run, hooks));
       this.conversation = result.conversation ?? this.conversation;
+      this.totals = result.totals ?? this.totals;
       if (result.usage) this.usage = before ? sumUsage(before, result.usage) : result.usage;
       if (reachedModel(result.usage) || result.ending.kind === "finished") heard();
       return result;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { AgentResult } from "../../agents/adapter.js";
+import type { AgentRequest, AgentResult } from "../../agents/adapter.js";
 import { laneProvider } from "../../agents/adapters.js";
 import { sumUsage } from "../../agents/stream/meter.js";
 import { TRAITS } from "../../config/agent-traits.js";
@@ -24,16 +24,29 @@ const SHARE_WAIT_MS = 5000;
 const CAPPED = "It reached the cap on spending.";
 const GO_ON = "You were paused at a budget limit, which has now been raised. Go on with the todo, and report as told.";
 
+interface RunOptions extends Pick<AgentRequest, "briefing" | "totals"> {
+  /** Called once for each conversation, when a model has first answered in it. */
+  onAnswered?(conversation: string): void;
+}
+
 /** Runs the lane's agent within the caps on spending, and adds what it used to the turn. */
-export async function runAgent(turn: RunningTurn, prompt: string, resume?: string): Promise<AgentResult> {
+export async function runAgent(
+  turn: RunningTurn,
+  prompt: string,
+  resume?: string,
+  options: RunOptions = {},
+): Promise<AgentResult> {
   const { context, todo } = turn;
   const deadline = performance.now() + context.lane.timeout_seconds * 1000;
-  let result = await runWithinShare(turn, prompt, resume, deadline);
+  let result = await runWithinShare(turn, prompt, resume, deadline, options);
   // A CLI that takes a cap stops at the share that it was started with, when there may be more to be had.
   while (result.ending.kind === "capped" && result.usage && result.conversation) {
     const { claim } = await context.session.read((board) => board.todo(todo.id));
     if (claim?.report || claim?.verdict || claim?.asked) break;
-    result = await runWithinShare(turn, GO_ON, result.conversation, deadline);
+    result = await runWithinShare(turn, GO_ON, result.conversation, deadline, {
+      ...options,
+      totals: result.totals ?? options.totals,
+    });
   }
   await unlessAborted(turn.keeper.cutOff, noteProviderState(context, result));
   return result;
@@ -77,6 +90,7 @@ async function runWithinShare(
   prompt: string,
   resume: string | undefined,
   deadline: number,
+  { briefing, totals, onAnswered }: RunOptions,
 ): Promise<AgentResult> {
   const { context, todo, keeper } = turn;
   const { session, lane, team, log } = context;
@@ -102,12 +116,18 @@ async function runWithinShare(
     variables,
   );
   const { controller, unlink } = linkedAbort(turn.signal);
+  const conversations: string[] = [];
+  let answered: string | undefined;
   const count = (usage: Usage): void => {
+    const latest = conversations.at(-1);
+    if (latest && latest !== answered && reachedModel(usage)) {
+      answered = latest;
+      onAnswered?.(latest);
+    }
     turn.meter.usage = before ? sumUsage(before, usage) : usage;
     keeper.reportUsage(turn.meter.usage ?? usage);
   };
   const since = Date.now();
-  const conversations: string[] = [];
   const trace = (conversation?: string): void => {
     if (conversation && !conversations.includes(conversation)) conversations.push(conversation);
     leaveTrace(turn, { usage: before, running: { since, conversations } });
@@ -130,6 +150,8 @@ async function runWithinShare(
       prices: team.prices,
       budget: leftOf(share, before),
       resume,
+      totals,
+      briefing,
       timeoutMs: deadline - performance.now(),
       signal: controller.signal,
       onActivity: log.activity,
@@ -141,6 +163,7 @@ async function runWithinShare(
       onAttention: (reason) => void show(turn, reason ? "needs_you" : "working", { reason }).catch(() => {}),
     });
     await checked;
+    trace(result.conversation);
     if (result.usage) count(result.usage);
     leaveTrace(turn, { usage: turn.meter.usage });
     const wasCapped = result.ending.kind === "interrupted" && !turn.signal.aborted;

@@ -8,6 +8,7 @@ import { objectionTo } from "../../kernel/turn/completion.js";
 import { turnKind } from "../../kernel/turn/work.js";
 import { git, isMergedInto } from "../../system/git.js";
 import { savedRef, todoBranch } from "../../workspace/repository.js";
+import { conflictBeforeReview } from "../landing/before-review.js";
 import { publishBranch } from "../landing/pull-request.js";
 import { QueueDriver } from "../landing/queue.js";
 import type { Checkout, Committed, Outcome, RunningTurn, Verified } from "../types.js";
@@ -18,6 +19,8 @@ export async function deliver(turn: RunningTurn, work: Verified): Promise<Outcom
   if (checkout && commit && destination.to === "queue") return landOnBranch(turn, checkout, { ...work, commit });
   if (checkout && destination.to === "own_branch") return leaveOnOwnBranch(turn, checkout, work);
   if (checkout && commit && ref && destination.to === "review") {
+    const conflict = await conflictBeforeReview(turn, checkout, commit);
+    if (conflict) return conflict;
     // A secret stays on this machine until a person has allowed it.
     if (destination.evidence === undefined || !work.inspection?.secret_files) await checkout.branch.share(ref, commit);
     return complete(turn, work, { ...destination, ref });

@@ -17,6 +17,16 @@ export function failedCheck(validation: Validation, ending: Ending = "failed", w
   return { ending, reason, output: validation.output_tail, validation };
 }
 
+/** The work passes by itself, and fails on what has landed. */
+export function clashWith(branch: { name: string }, validation: Validation): Outcome {
+  return failedCheck(validation, "setback", ` only together with the rest of ${branch.name}`);
+}
+
+export function conflictWith(branch: { name: string }, paths: string[]): Outcome {
+  const reason = `It conflicts with ${branch.name} in ${paths.slice(0, 5).join(", ")}.`;
+  return { ending: "setback", reason, output: paths.join("\n") };
+}
+
 export function scopeFailure(violation: Validation | undefined): Outcome | undefined {
   return (
     violation && {

@@ -9,7 +9,7 @@ import { clip, oneLine, tail } from "../../kernel/text.js";
 import type { ClaimedTodo } from "../../kernel/turn/claims.js";
 import { isFault } from "../../kernel/turn/endings.js";
 import type { TurnKind } from "../../kernel/turn/work.js";
-import { changesNoFile, turnKind } from "../../kernel/turn/work.js";
+import { changesNoFile, isBuilt, turnKind } from "../../kernel/turn/work.js";
 import { linkedAbort } from "../../system/wakeup.js";
 import type { LaneContext, Outcome, Prepared, RunningTurn, Worked } from "../types.js";
 import { deliver } from "./deliver.js";
@@ -51,11 +51,17 @@ export function runTurn(context: LaneContext, todo: ClaimedTodo, options: TurnOp
   return supervise(context, todo, options, async (turn) => {
     const worked = await prepareAndWork(turn);
     if (isOver(worked)) return worked;
-    const current = await withCurrentRules(turn);
-    if (isOver(current)) return current;
-    const verified = await verify(current, worked);
-    return isOver(verified) ? verified : deliver(current, verified);
+    const outcome = await verifyAndDeliver(turn, worked);
+    // If the work is given back, its report is kept for the next try.
+    return turnKind(todo) === "agent" && isBuilt(todo) ? { ...outcome, report: worked.report } : outcome;
   });
+}
+
+async function verifyAndDeliver(turn: RunningTurn, worked: Worked): Promise<Outcome> {
+  const current = await withCurrentRules(turn);
+  if (isOver(current)) return current;
+  const verified = await verify(current, worked);
+  return isOver(verified) ? verified : deliver(current, verified);
 }
 
 /** The first two stages alone. Their result stays on the claim, for a direct write-back to verify and deliver. */

@@ -1,20 +1,26 @@
+import { relative } from "node:path";
 import type { AgentResult } from "../../agents/adapter.js";
 import { offeredTo } from "../../capabilities/packet.js";
 import { openGate } from "../../control/gates/open-gate.js";
+import { historyOf } from "../../control/retries/history.js";
 import type { Session } from "../../control/session.js";
 import { reachedModel } from "../../kernel/quota.js";
 import { withLastMessage } from "../../kernel/state/caveats.js";
 import { findingsOf } from "../../kernel/state/findings.js";
 import { type Claim, PERSON, type Report, type Todo } from "../../kernel/state/model.js";
 import { interruptionOf } from "../../kernel/turn/completion.js";
-import { decideReport } from "../../kernel/turn/work.js";
+import { type History, lastReviewed } from "../../kernel/turn/tries.js";
+import { earlierAccount } from "../../kernel/turn/whole-account.js";
+import { decideReport, isBuilt } from "../../kernel/turn/work.js";
 import { unlessAborted, Wakeup } from "../../system/wakeup.js";
 import { integrationOf } from "../../workspace/goal-branch.js";
 import { Repository } from "../../workspace/repository.js";
+import { changedBetween } from "../../workspace/since-review.js";
 import { deliveredDiff, todoDiff } from "../../workspace/todo-diff.js";
-import { buildPrompt, REMINDER } from "../prompt/build.js";
+import { REMINDER } from "../prompt/build.js";
 import type { Changes, Outcome, Prepared, PromptContext, RunningTurn, Worked } from "../types.js";
-import { endingAfter, runAgent } from "./agent-run.js";
+import { endingAfter } from "./agent-run.js";
+import { TurnConversation } from "./conversation.js";
 import { isOver, show } from "./outcome.js";
 
 const SLOWEST_EDIT_POLL_MS = 10_000;
@@ -23,17 +29,20 @@ const SLOWEST_EDIT_POLL_MS = 10_000;
 export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Promise<Worked | Outcome> {
   const { context, todo, meter } = turn;
   const { session, workspace } = context;
-  const prompt = await promptFor(turn, prepared);
-  if (typeof prompt !== "string") return prompt;
+  const history = await session.read((board) => historyOf(board, todo));
+  const conversation = await openConversation(turn, prepared, history);
+  if (isOver(conversation)) return conversation;
 
-  let result = await whileShowingEdits(turn, () => runAgent(turn, prompt));
-  let { claim, report, changes } = await collect(turn, result);
+  const collected = (result: AgentResult): ReturnType<typeof collect> =>
+    collect(turn, result, (report) => withEarlier(turn, prepared, history, report));
+  let result = await whileShowingEdits(turn, () => conversation.start());
+  let { claim, report, changes } = await collected(result);
   const mustReport = !isOver(changes) && (changes.paths?.length || claim.staged.length > 0);
   if (!report && mustReport && result.conversation && result.ending.kind === "finished" && !claim.asked) {
     context.log.say("step", "It has not reported; asking once more");
     workspace.reopen();
-    result = await runAgent(turn, REMINDER, result.conversation);
-    ({ claim, report, changes } = await collect(turn, result));
+    result = await conversation.run(REMINDER, result.conversation);
+    ({ claim, report, changes } = await collected(result));
   }
   if (isOver(changes)) return changes;
 
@@ -61,23 +70,26 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
   return { ...changes, checkout: prepared.checkout, report: withLastMessage(decided, result.lastMessage) };
 }
 
-async function promptFor({ context, todo }: RunningTurn, prepared: PromptContext): Promise<string | Outcome> {
+async function openConversation(
+  turn: RunningTurn,
+  prepared: PromptContext,
+  history: History,
+): Promise<TurnConversation | Outcome> {
+  const { context, todo } = turn;
   const { session, lane } = context;
   const { land } = todo;
   const diffs = await diffsFor(session, todo, prepared);
   const capabilities = [...(await offeredTo(session, lane.capabilities)).keys()];
   return session.read(async (board) => {
     const current = await board.stillClaimed(todo);
-    return (
-      interruptionOf(current) ??
-      buildPrompt({ board, context, todo: { ...current, land }, files: { ...prepared, diffs, capabilities } })
-    );
+    const sources = { board, context, todo: { ...current, land }, files: { ...prepared, diffs, capabilities } };
+    return interruptionOf(current) ?? TurnConversation.open(turn, sources, history);
   });
 }
 
 async function diffsFor(session: Session, todo: Todo, { resumed }: PromptContext): Promise<PromptContext["diffs"]> {
   const { id, reviews, follows, reverted, run } = todo;
-  if (reviews) return { reviewed: await reviewedDiff(session, reviews) };
+  if (reviews) return reviewedDiffs(session, reviews);
   if (run !== undefined) return undefined;
   // A retry has its work in the files, and needs it as a diff only to follow what was said about it.
   const isDiscussed = resumed && (todo.review || todo.notes.some(({ by }) => by === PERSON));
@@ -88,19 +100,43 @@ async function diffsFor(session: Session, todo: Todo, { resumed }: PromptContext
   };
 }
 
-async function reviewedDiff(session: Session, id: string): Promise<string | undefined> {
-  const reviewed = await session.read((board) => board.todo(id));
+async function reviewedDiffs(session: Session, id: string): Promise<PromptContext["diffs"]> {
+  const { reviewed, before } = await session.read(async (board) => {
+    const reviewed = await board.todo(id);
+    const earlier = await historyOf(board, reviewed);
+    return { reviewed, before: lastReviewed(earlier) };
+  });
   const ref = reviewed.review?.ref;
   if (!ref) return undefined;
   const repository = Repository.required(session.project.root);
-  const commit = await integrationOf(session, repository).find(ref);
-  return repository.patchOf(commit ?? ref, findingsOf(reviewed).secret_files);
+  const branch = integrationOf(session, repository);
+  const [commit = ref, old] = [await branch.find(ref), before?.submitted && (await branch.find(before.submitted))];
+  const hidden = findingsOf(reviewed).secret_files;
+  const hiddenBefore = [...hidden, ...(before?.secret_files ?? [])];
+  return {
+    reviewed: await repository.patchOf(commit, hidden),
+    sinceReview: old ? await changedBetween(repository, [old, commit], hiddenBefore) : undefined,
+  };
+}
+
+/** Adds what earlier tries said, unless none of their work is left. */
+async function withEarlier(
+  { context: { workspace }, todo }: RunningTurn,
+  { checkout, savedPaths = [] }: Prepared,
+  { tries }: History,
+  report: Report,
+): Promise<Report> {
+  const earlier = isBuilt(todo) ? earlierAccount(tries, report) : undefined;
+  if (!earlier || !checkout) return { ...report, earlier };
+  const changed = (await workspace.changes())?.map((path) => relative(checkout.worktree.repository.subfolder, path));
+  return savedPaths.some((path) => changed?.includes(path)) ? { ...report, earlier } : report;
 }
 
 /** Reads what the agent has told the board, and saves its changes. */
 async function collect(
   turn: RunningTurn,
   result: AgentResult,
+  complete: (report: Report) => Promise<Report>,
 ): Promise<{ claim: Claim; report?: Report; changes: Changes | Outcome }> {
   const { session, workspace } = turn.context;
   // A lane that is cut off does not wait for the store here, so that its work goes onto a ref during the outage.
@@ -108,7 +144,8 @@ async function collect(
     turn.keeper.cutOff,
     session.read((board) => board.stillClaimed(turn.todo)),
   );
-  const report = claim.report ?? result.report;
+  const given = claim.report ?? result.report;
+  const report = given && (await complete(given));
   return { claim, report, changes: await workspace.save(turn, report) };
 }
 

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { resumeFinished } from "../../control/landing/finished-work.js";
 import { needsNoAgent } from "../../kernel/state/todo.js";
 import { resumableWork } from "../../kernel/turn/work.js";
@@ -29,18 +30,31 @@ export async function prepareCheckout(turn: RunningTurn, checkout: Checkout): Pr
   let conflicts: string[] = [];
   if (saved) conflicts = await worktree.apply(saved);
   else if (todo.merge) conflicts = await worktree.merge(todo.merge);
-  if (saved && conflicts.length > 0)
-    return { checkout, resumed: true, conflicts, withdrawn: await dropWithdrawn(checkout, saved, conflicts) };
   if (!saved) return { checkout, resumed: false, conflicts };
+  if (conflicts.length > 0) {
+    const withdrawn = await dropWithdrawn(checkout, saved, conflicts);
+    return { ...(await showSaved(checkout, saved)), conflicts, withdrawn };
+  }
   const report = await context.session.write((board) => resumeFinished(board, todo, "red_tip"));
   if (!report) {
     // The saved work may have changed the lock file. If that fails to install, validation will say so.
     await runSetup(turn, worktree);
-    return { checkout, resumed: true, conflicts };
+    return { ...(await showSaved(checkout, saved)), conflicts };
   }
   context.log.say("step", "Its work is done, and has only to be checked");
   const changes = await context.workspace.save(turn, report);
   return isOver(changes) ? changes : { checkout, finished: { ...changes, checkout, report } };
+}
+
+/** Leaves saved work, which is in the files, as an agent would have left it: as edits that `git diff` shows. */
+async function showSaved(checkout: Checkout, saved: string): Promise<Prepared> {
+  const { worktree, start } = checkout;
+  const { repository } = worktree;
+  await worktree.ownRepository.unstage();
+  const changed = async (from: string, to: string): Promise<string[]> =>
+    (await repository.changedPaths(from, to)).map((path) => relative(repository.subfolder, path));
+  const [savedPaths, landedPaths] = await Promise.all([changed(`${saved}^`, saved), changed(`${saved}^`, start)]);
+  return { checkout, resumed: true, savedPaths, landedPaths };
 }
 
 /**

@@ -11,10 +11,11 @@ import { keepSubmoduleWork } from "../../workspace/submodules.js";
 import { isBuildOutput } from "../../workspace/well-known.js";
 import type { Worktree } from "../../workspace/worktree.js";
 import { BaseFollower } from "../landing/base.js";
+import { checkOutForReview } from "../landing/before-review.js";
 import type { SavedCommit } from "../recovery/saved-work.js";
 import { keepOwnCommits, laneRef, rescueWork, saveWork, shareSaved } from "../recovery/saved-work.js";
 import { commitMessage } from "../turn/commit-message.js";
-import { isAccepted, scopeFailure, show } from "../turn/outcome.js";
+import { isAccepted, isOver, scopeFailure, show } from "../turn/outcome.js";
 import type { Changes, CheckContext, Checkout, Outcome, Prepared, RunningTurn, Workspace } from "../types.js";
 import { prepareCheckout } from "./prepare-checkout.js";
 import { startingPoint } from "./starting-point.js";
@@ -83,7 +84,12 @@ export class WorktreeWorkspace implements Workspace {
     const start = await startingPoint(turn, this.branch, this.worktree.repository);
     if (typeof start !== "string") return start;
     this.preparedAt = Infinity;
-    const prepared = await prepareCheckout(turn, await this.checkOut(turn, start));
+    const checkOut = (commit: string): Promise<Checkout> => this.checkOut(turn, commit);
+    const checkout = turn.todo.reviews
+      ? await checkOutForReview(turn, [this.worktree.repository, this.branch], start, checkOut)
+      : await checkOut(start);
+    if (isOver(checkout)) return checkout;
+    const prepared = await prepareCheckout(turn, checkout);
     this.preparedAt = Date.now();
     return prepared;
   }

@@ -4,18 +4,28 @@ import { refusal } from "../../kernel/errors.js";
 import { type Commit, isTodosMerge } from "../../kernel/history/commit.js";
 import { type Entry, needsCarry } from "../../kernel/history/fates.js";
 import { headline } from "../../kernel/text.js";
-import { laterOf, trialMerge } from "../../system/git.js";
+import { laterOf, type TrialMerge, trialMerge } from "../../system/git.js";
+import type { Repository } from "../repository.js";
 import type { History } from "./log.js";
 
 export type Picked = { tree: string } | { conflicts: string[] };
 
 /** The tree after the change from commit `from` to its child `to` is applied to it. */
 async function applyTo({ repository }: History, tree: string, from: string, to: string): Promise<Picked> {
-  // git before 2.40 cannot be told the merge base, so it is given a commit that has no other.
-  const ours = await repository.commit(tree, [from], "A tree to apply a change to\n");
-  const merged = await trialMerge(repository.top, ours, to);
+  const merged = await mergeFrom(repository, tree, from, to);
   if (!merged.tree) throw needsNewerGit(merged.complaint);
   return merged.isClean ? { tree: merged.tree } : { conflicts: merged.conflicts };
+}
+
+async function mergeFrom(repository: Repository, tree: string, from: string, to: string): Promise<TrialMerge> {
+  // git before 2.40 cannot be told the merge base, so it is given a commit that has no other.
+  const ours = await repository.commit(tree, [from], "A tree to apply a change to\n");
+  return trialMerge(repository.top, ours, to);
+}
+
+/** The result of picking a commit onto another. Files that conflict have their markers. */
+export function pickOnto(repository: Repository, onto: string, commit: string): Promise<TrialMerge> {
+  return mergeFrom(repository, `${onto}^{tree}`, `${commit}^`, commit);
 }
 
 function needsNewerGit(complaint: string): Error {

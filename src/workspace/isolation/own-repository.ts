@@ -89,7 +89,17 @@ export class OwnRepository {
     this.put("HEAD", `${head}\n`);
     for (const name of ["index", ...UNFINISHED]) removeFolder(join(this.folder, name));
     copyInto(join(this.view.gitDir, "index"), join(this.folder, "index"));
+    removeFolder(this.kept("index"));
     this.remember("head", `${head}`);
+  }
+
+  /** Shows what the runner has staged as plain edits. New files are marked as to be added, so `git diff` has them too. */
+  async unstage(): Promise<void> {
+    if (!this.isIntact) return;
+    const index = this.kept("index");
+    copyInto(join(this.view.gitDir, "index"), index);
+    await this.view.git(["reset", "--quiet", "--intent-to-add", "--", "."], undefined, { GIT_INDEX_FILE: index });
+    copyInto(index, join(this.folder, "index"));
   }
 
   /** The commits that its refs name now count as dealt with. */
@@ -111,12 +121,13 @@ export class OwnRepository {
     return join(this.folder, CONFIGS.global);
   }
 
-  /** Its index, if that is not the runner's any more. */
-  changedIndex(): string | undefined {
-    const [own, given] = [join(this.folder, "index"), join(this.view.gitDir, "index")];
+  /** Its index and the one that it was given, if they differ. */
+  changedIndex(): { own: string; given: string } | undefined {
+    const own = join(this.folder, "index");
+    const given = existsSync(this.kept("index")) ? this.kept("index") : join(this.view.gitDir, "index");
     const isThere = this.isIntact && isFile(own) && existsSync(given);
     try {
-      return isThere && !readFileSync(own).equals(readFileSync(given)) ? own : undefined;
+      return isThere && !readFileSync(own).equals(readFileSync(given)) ? { own, given } : undefined;
     } catch {
       // An index that cannot be read has nothing to add to the files.
       return undefined;

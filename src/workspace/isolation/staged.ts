@@ -8,11 +8,11 @@ import type { View } from "./view.js";
 const GITLINK = "160000";
 
 /** Repeats `git add --force`, `git rm --cached` and `--chmod` in the runner's index, and undoes a sparse checkout. */
-export async function takeStaged(view: View, index: string): Promise<void> {
+export async function takeStaged(view: View, { own, given }: { own: string; given: string }): Promise<void> {
   const list = ["ls-files", "-z", "--stage", "-t"];
   const [ours, theirs] = await Promise.all([
-    view.git(list).then(entriesIn),
-    view.git(list, undefined, { GIT_INDEX_FILE: index }).then(entriesIn, () => undefined),
+    view.git(list, undefined, { GIT_INDEX_FILE: given }).then(entriesIn),
+    view.git(list, undefined, { GIT_INDEX_FILE: own }).then(entriesIn, () => undefined),
   ]);
   if (!theirs) return;
   const apply = async (args: string[], paths: string[]): Promise<void> => {
