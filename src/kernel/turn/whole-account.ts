@@ -5,6 +5,7 @@ import type { Report } from "../state/model.js";
 import { clip } from "../text.js";
 import { fateOf, type Try } from "./tries.js";
 
+const LAST_TRY = "\n\nLast try: ";
 const ACCOUNT_BYTES = 1500;
 const MOST_CAVEATS = 10;
 /** Besides the first, which did most of the work. */
@@ -34,7 +35,13 @@ export function earlierAccount(tries: Try[], report: Report): string | undefined
 
 /** What the commit, the board, a reviewer and later todos are told of the work. */
 export function wholeAccount({ earlier, evidence }: Report): string {
-  return earlier ? `${earlier}\n\nLast try: ${evidence}` : evidence;
+  return earlier ? `${earlier}${LAST_TRY}${evidence}` : evidence;
+}
+
+/** Clips the earlier tries and the last one apart, since the last may correct the others. */
+export function clipAccount(whole: string, bytes: number): string {
+  const at = whole.lastIndexOf(LAST_TRY);
+  return at < 0 ? clip(whole, bytes) : clip(whole.slice(0, at), bytes) + clip(whole.slice(at), bytes);
 }
 
 /** Whether an account of the whole work tells of the try that reported this. */

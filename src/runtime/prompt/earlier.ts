@@ -3,9 +3,12 @@
 import { relative } from "node:path";
 import { deliveriesOf } from "../../control/landing/deliveries.js";
 import { REMOVED } from "../../control/landing/removed-work.js";
+import { restOfQuestion } from "../../kernel/gates.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { isForPerson, label, predecessorsOf, shortId } from "../../kernel/state/todo.js";
 import { clip, headline, listOf, plural } from "../../kernel/text.js";
+import { approvalOf } from "../../kernel/turn/tries.js";
+import { clipAccount } from "../../kernel/turn/whole-account.js";
 import { wasMergedInto } from "../../system/git.js";
 import { Repository } from "../../workspace/repository.js";
 import { part, type Sources } from "./parts.js";
@@ -25,9 +28,13 @@ export async function earlierPart(sources: Sources): Promise<string | undefined>
   return part("What came before it", entries.join("\n"));
 }
 
-function accountOf({ evidence, answer }: Todo): string | undefined {
-  const account = answer ? `A person ${answer.outcome} it${answer.note ? `: ${answer.note}` : "."}` : evidence;
-  return account && clip(account, 2000);
+function accountOf(todo: Todo): string | undefined {
+  const { evidence, answer, notes } = todo;
+  const approval = approvalOf(notes);
+  const lines = answer
+    ? [...restOfQuestion(todo), clip(`A person ${answer.outcome} it${answer.note ? `: ${answer.note}` : "."}`, 2000)]
+    : [evidence && clipAccount(evidence, 2000), approval && `In review, ${approval.by}: ${clip(approval.text, 1000)}`];
+  return lines.filter(Boolean).join("\n") || undefined;
 }
 
 async function whereItIs({ board, context, todo }: Sources, earlier: Todo): Promise<string | undefined> {

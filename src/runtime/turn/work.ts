@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import type { AgentResult } from "../../agents/adapter.js";
 import { offeredTo } from "../../capabilities/packet.js";
 import { openGate } from "../../control/gates/open-gate.js";
@@ -33,16 +32,14 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
   const conversation = await openConversation(turn, prepared, history);
   if (isOver(conversation)) return conversation;
 
-  const collected = (result: AgentResult): ReturnType<typeof collect> =>
-    collect(turn, result, (report) => withEarlier(turn, prepared, history, report));
   let result = await whileShowingEdits(turn, () => conversation.start());
-  let { claim, report, changes } = await collected(result);
+  let { claim, report, changes } = await collect(turn, result, prepared, history);
   const mustReport = !isOver(changes) && (changes.paths?.length || claim.staged.length > 0);
   if (!report && mustReport && result.conversation && result.ending.kind === "finished" && !claim.asked) {
     context.log.say("step", "It has not reported; asking once more");
     workspace.reopen();
     result = await conversation.run(REMINDER, result.conversation);
-    ({ claim, report, changes } = await collected(result));
+    ({ claim, report, changes } = await collect(turn, result, prepared, history));
   }
   if (isOver(changes)) return changes;
 
@@ -119,24 +116,12 @@ async function reviewedDiffs(session: Session, id: string): Promise<PromptContex
   };
 }
 
-/** Adds what earlier tries said, unless none of their work is left. */
-async function withEarlier(
-  { context: { workspace }, todo }: RunningTurn,
-  { checkout, savedPaths = [] }: Prepared,
-  { tries }: History,
-  report: Report,
-): Promise<Report> {
-  const earlier = isBuilt(todo) ? earlierAccount(tries, report) : undefined;
-  if (!earlier || !checkout) return { ...report, earlier };
-  const changed = (await workspace.changes())?.map((path) => relative(checkout.worktree.repository.subfolder, path));
-  return savedPaths.some((path) => changed?.includes(path)) ? { ...report, earlier } : report;
-}
-
 /** Reads what the agent has told the board, and saves its changes. */
 async function collect(
   turn: RunningTurn,
   result: AgentResult,
-  complete: (report: Report) => Promise<Report>,
+  { checkout, resumed }: Prepared,
+  { tries }: History,
 ): Promise<{ claim: Claim; report?: Report; changes: Changes | Outcome }> {
   const { session, workspace } = turn.context;
   // A lane that is cut off does not wait for the store here, so that its work goes onto a ref during the outage.
@@ -144,8 +129,9 @@ async function collect(
     turn.keeper.cutOff,
     session.read((board) => board.stillClaimed(turn.todo)),
   );
-  const given = claim.report ?? result.report;
-  const report = given && (await complete(given));
+  const own = claim.report ?? result.report;
+  const hasEarlierWork = isBuilt(turn.todo) && (!checkout || resumed);
+  const report = own && hasEarlierWork ? { ...own, earlier: earlierAccount(tries, own) } : own;
   return { claim, report, changes: await workspace.save(turn, report) };
 }
 

@@ -1,4 +1,5 @@
 // What a retry is told, who gets it, and what is said of the work in the end. The agents are scripts.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { answerGate } from "../../../src/control/gates/gates.js";
@@ -60,10 +61,11 @@ test("a new agent gets the earlier account, the attempt and its files, and the c
   expect((await turn("bot", "touch next")).prompt).toContain("Added the parser.");
 });
 
-test("the account of work that was replaced whole stays out of the commit", async () => {
-  const { turn, todo } = await team(scriptLane());
+test("the account of work for an older text stays out of the evidence", async () => {
+  const { turn, todo, user } = await team(scriptLane());
   await turn("bot", "touch a bad; echo Used a.");
-  await turn("bot", "rm a bad; touch b; echo Used b.");
+  await editTodo(user, "1", { text: "Other work" });
+  await turn("bot", "touch b; echo Used b.");
   expect((await todo(1)).evidence).toBe("bot exited with code 0: Used b.");
 });
 
@@ -107,10 +109,15 @@ test("a retry resumes with only what is new and pays for that, and the last atte
 });
 
 test("a conversation that is gone is replaced within the turn, at no cost", async () => {
-  const { turn, threads, todo } = await team(codexLane());
-  await turn("cx", `touch bad; rm "$HOME/t1"; ${report("Did it.")}`);
+  const { box, turn, threads, todo } = await team(codexLane());
+  await turn("cx", `touch bad; ${report("Did it.")}`);
+  rmSync(join(box.home, "t1"));
   const second = await turn("cx", `mv bad good; ${report("Fixed it.")}`);
-  expect(second).toMatchObject({ ending: "done", usage: { tokens: 100 }, prompt: expect.stringContaining("In detail") });
+  expect(second).toMatchObject({
+    ending: "done",
+    usage: { tokens: 100 },
+    prompt: expect.stringContaining("In detail"),
+  });
   expect([(await todo(1)).attempts, ...threads()]).toEqual([1, "new", "t1", "new"]);
 });
 

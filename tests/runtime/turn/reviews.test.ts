@@ -47,7 +47,7 @@ test("a reviewer sees the work on the tip, and a second review only what its aut
 
   const retry = await turn("bot", `echo two > a; ${landing("late")}`);
   expect(retry.prompt).toMatch(/## Notes\n- critic: Changes requested: Say two/);
-  expect(retry.prompt).not.toContain("they do not mix");
+  expect(retry.prompt).not.toContain("Validation failed");
   const { prompt } = await turn("critic", `${APPROVE} --note "Three would be better."`);
   const since = /## Since the last review([\s\S]*)## Its diff/.exec(prompt)[1];
   expect(since).toMatch(/Say two[\s\S]*-one\n\+two/);
