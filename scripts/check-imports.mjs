@@ -20,6 +20,7 @@ const LAYERS = [
   "runtime",
   "launcher",
   "review",
+  "run",
   "maintenance",
   "mcp",
   "tui",

@@ -10,6 +10,7 @@ export interface CatalogEntry {
 /** Every top-level command, in the order of `--help`. Its flags and code are the default export of `commands/NAME.ts`. */
 export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
   "Every day": {
+    run: { summary: "Have one task done and checked, in this terminal" },
     connect: { summary: "Set up this project and its goal" },
     plan: { summary: "Have a sentence planned as criteria and todos, for you to approve" },
     todo: { summary: "Add, import, claim and complete todos", startUp: "fastest" },

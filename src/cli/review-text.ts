@@ -114,6 +114,11 @@ export function todoReviewText(todo: TodoReview, width: number): string {
   );
 }
 
+/** A todo's account in full, as `review ID` begins. */
+export function accountText(todo: TodoReview, width: number): string {
+  return new Page(width, true, todo.goal_flag).work(todo);
+}
+
 function overview({ from, into, todos, counts }: WorkReview, uncommitted: number, branches: number): string {
   const count = (test: (todo: ReviewedTodo) => boolean, what: string): string | false =>
     todos.some(test) && `${todos.filter(test).length} ${what}`;

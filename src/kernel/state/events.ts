@@ -28,6 +28,7 @@ export type TodoEdit = Patch<
     TodoSpec,
     | "text"
     | "detail"
+    | "repair"
     | "priority"
     | "after"
     | "assigned_to"

@@ -1,16 +1,19 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { openSession, type Session } from "../../control/session.js";
 import { forgetLanes, markStarting } from "../../control/team/lane-lifecycle.js";
+import { type LaneRow, laneRows, orderOf } from "../../control/team/lanes.js";
 import { hasCode, messageOf, refusal } from "../../kernel/errors.js";
 import { newLaneContext } from "../../runtime/lane/context.js";
 import { LaneLoop } from "../../runtime/lane/loop.js";
-import { laneRow } from "../../runtime/lane/reporter.js";
-import { recoverLane } from "../../runtime/recovery/lane-lock.js";
+import { LaneReporter, laneRow } from "../../runtime/lane/reporter.js";
+import { agentsAtWork, recoverLane } from "../../runtime/recovery/lane-lock.js";
+import type { LaneContext } from "../../runtime/types.js";
 import { identify } from "../../system/process-table.js";
 import { Notifier } from "../notify/notifier.js";
 import { RELOAD_EXIT_CODE, readLaunch } from "../team/launch.js";
 
 const RETRY_MS = 2000;
+const LENT_MS = 250;
 
 /** Runs the lane that the environment names, until it is stopped or reloaded. Returns the exit code. */
 export async function runLane(folder: string, signal: AbortSignal): Promise<number> {
@@ -51,9 +54,35 @@ async function serve(session: Session, folder: string, signal: AbortSignal): Pro
     context.log.say(outage ? "notice" : "step", outage ? `${outage.message} Waiting for it.` : "The store is back"),
   );
   return new Notifier(context).alongside(async () => {
+    if (!(await waitForCommand(context, row, signal))) return 0;
     if ((await new LaneLoop(context, row, signal).run()) === "stopped") return 0;
     context.log.say("step", "Reloading its settings");
     await markStarting(session, [row]);
     return RELOAD_EXIT_CODE;
   });
+}
+
+/** `loopx run` may have the lane for one turn. Returns false if the lane is stopped meanwhile. */
+async function waitForCommand(context: LaneContext, row: LaneRow, signal: AbortSignal): Promise<boolean> {
+  const { session, lane } = context;
+  const look = (): Promise<{ isLent: boolean; isStopped: boolean }> =>
+    session.read(async (board) => ({
+      isLent: (await agentsAtWork(board)).includes(lane.id) && !(await laneRows(board)).get(lane.id)?.runner,
+      isStopped: signal.aborted || (await orderOf(board, lane.id)).stop !== undefined,
+    }));
+  if (!(await look()).isLent) return true;
+  const reporter = new LaneReporter(context, row);
+  try {
+    await reporter.show({ state: "idle", reason: "A command in another terminal has this lane for a turn." });
+    while ((await session.read(agentsAtWork)).includes(lane.id)) {
+      if ((await look()).isStopped) {
+        await reporter.show({ state: "stopped", reason: "The lane is stopped." });
+        return false;
+      }
+      await delay(LENT_MS);
+    }
+    return true;
+  } finally {
+    reporter.close();
+  }
 }

@@ -9,6 +9,7 @@ import { loadTeam, openSession, type SessionOptions } from "../../control/sessio
 import { refusal } from "../../kernel/errors.js";
 import { requireProgram } from "../../runtime/lane/outside-lane.js";
 import { checkoutRoot, foldersUpFrom } from "../../system/checkout.js";
+import type { Env } from "../../system/files.js";
 import { type ConnectedTeam, connectPreferringSandbox } from "./connect-team.js";
 
 export interface ReadyForModel {
@@ -25,13 +26,13 @@ export async function readyForModel(
 ): Promise<ReadyForModel> {
   const { root, isConnected } = projectHere(options);
   const hasTeam = existsSync(join(root, TEAM_FILE));
-  const lanes = await installedModelLanes(root, hasTeam, options);
+  const lanes = await installedModelLanes(root, options.env);
   if (isConnected && hasTeam) return { lanes };
   // `connect` would add a goal whose id is misspelt.
   if (isConnected) await (await openSession(options)).close();
   const here = { ...options, cwd: options.project || options.registry ? options.cwd : root };
   const connected = await connectPreferringSandbox(here, isConnected ? {} : input);
-  return { connected, lanes: options.dryRun ? lanes : await installedModelLanes(root, true, options) };
+  return { connected, lanes: options.dryRun ? lanes : await installedModelLanes(root, options.env) };
 }
 
 /**
@@ -52,8 +53,9 @@ export function projectHere(options: SessionOptions): { root: string; isConnecte
   return { root: [...foldersUpFrom(root)].find(isRoot) ?? top, isConnected: false };
 }
 
-async function installedModelLanes(root: string, hasTeam: boolean, options: SessionOptions): Promise<Lane[]> {
-  const env = options.env ?? process.env;
+/** Those of `loopx.toml`, or those that `connect` would write. It refuses if there is none. */
+export async function installedModelLanes(root: string, env: Env = process.env): Promise<Lane[]> {
+  const hasTeam = existsSync(join(root, TEAM_FILE));
   const onPath = agentsOnPath(env);
   const workspace = checkoutRoot(root) ? "worktree" : "shared";
   const all = hasTeam ? (await loadTeam(root)).lanes : onPath.map((agent) => newLane(agent, agent, workspace));

@@ -24,6 +24,8 @@ import { isolationNotes, type LaneSite } from "./isolation-notes.js";
 import type { Launch, TeamSource } from "./launch.js";
 import { requireSandboxes } from "./sandbox-check.js";
 
+export const NO_VALIDATOR = "No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD";
+
 export function contractFor(session: Session, launch: Omit<Launch, "env">): RunnerContract {
   const { sessionName, source, team } = launch;
   const command = (name: string): string => plainCommand(session, name).replace(/ --agent-id \S+$/, "");
@@ -92,8 +94,7 @@ export async function preflight(session: Session, team: Team, env: Env): Promise
     warnings.push(`No lane has the role ${policy.review}, so reviews wait for you: loopx todo review ID --approve`);
   if (!policy.objective && team.lanes.some(({ plans }) => plans))
     warnings.push('The goal has no objective, so nothing is planned. Set one: loopx goal set --objective "…"');
-  if (!policy.validate)
-    warnings.push("No validator is set, so work is unchecked. Set one: loopx goal set --validate CMD");
+  if (!policy.validate) warnings.push(NO_VALIDATOR);
   const unjudged = whyNotJudged(team);
   if (unjudged && (await session.read(criteriaCount))) warnings.push(unjudged);
   if (paused) warnings.push("The goal is paused. Resume it with loopx goal resume");

@@ -7,14 +7,8 @@ import type { LaneContext } from "../types.js";
 import { SharedFolder } from "../workspace/shared-folder.js";
 import { WorktreeWorkspace } from "../workspace/worktree.js";
 import { laneLogPath, worktreeOf } from "./files.js";
-import { LaneLog } from "./log.js";
-export function newLaneContext(
-  session: Session,
-  team: Team,
-  lane: Lane,
-  env: Env,
-  screen?: NodeJS.WriteStream,
-): LaneContext {
+import { LaneLog, type Screen } from "./log.js";
+export function newLaneContext(session: Session, team: Team, lane: Lane, env: Env, screen?: Screen): LaneContext {
   const { project, goalId } = session;
   const worktree = worktreeOf(project, goalId, team, lane);
   const asLane = session.with({ actor: { id: lane.id } });

@@ -8,6 +8,12 @@ const ROTATE_BYTES = 4_000_000;
 /** An agent that floods its output cannot flood the terminal or the disk. */
 const OUTPUT_CHARACTERS_PER_SECOND = 200_000;
 
+/** A terminal, a pipe, or whatever else takes a lane's output. */
+export interface Screen {
+  isTTY?: boolean;
+  write(text: string): unknown;
+}
+
 type Kind = Exclude<Activity["kind"], "output"> | "start" | "step" | "good" | "bad";
 
 /** The mark before each kind of line, and its colour. */
@@ -31,7 +37,7 @@ export class LaneLog {
 
   constructor(
     private readonly path: string,
-    private screen?: NodeJS.WriteStream,
+    private screen?: Screen,
   ) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     this.size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;

@@ -12,6 +12,7 @@ import { type Env, findProgram } from "../../system/files.js";
 import type { LaneContext } from "../types.js";
 import { newLaneContext } from "./context.js";
 import { equipLane, placeOf, sharedVariables } from "./env.js";
+import type { Screen } from "./log.js";
 
 export const ADAPTER_AGENTS = {
   "codex-cli": "codex",
@@ -39,7 +40,7 @@ export async function providerCooldown({ session, lane }: LaneContext): Promise<
   return session.read((board) => cooldownOf(board, provider));
 }
 
-export function contextFor(session: Session, team: Team, lane: Lane, screen?: NodeJS.WriteStream): LaneContext {
+export function contextFor(session: Session, team: Team, lane: Lane, screen?: Screen): LaneContext {
   const listed = team.lanes.findIndex(({ id }) => id === lane.id);
   // An agent that is no lane gets ports past those of the team.
   const index = listed >= 0 ? listed : team.lanes.length + (process.pid % 500);
