@@ -15,6 +15,7 @@ import type { PlanDocument } from "../control/plan/document.js";
 import { type PlanInput, type PlanRequested, requestPlan } from "../control/plan/request.js";
 import { readPlan, showPlan, submitPlan } from "../control/plan/submit.js";
 import type { PlanView } from "../control/plan/view.js";
+import type { Connected } from "../control/project/connect.js";
 import { type GoalView, type PolicyInput, setGoal, setPaused } from "../control/project/goals.js";
 import { type QuotaStatus, quotaStatus, setQuota } from "../control/quota/budget.js";
 import { type Receipt, spendSlot } from "../control/quota/receipts.js";
@@ -34,6 +35,7 @@ import type { Limits } from "../kernel/state/model.js";
 import type { Comment } from "../review/comments.js";
 import type { TodoReview, WorkReview } from "../review/list.js";
 import type { MergeOptions, MergeResult, RevertOptions, RevertResult } from "../review/types.js";
+import { type TeamControls, teamControls } from "./team.js";
 
 /** The CLI's global flags. Each defaults from its `LOOPX_*` variable. With no `agentId`, the caller is the person. */
 export type OpenOptions = Omit<SessionOptions, "cwd" | "env">;
@@ -59,7 +61,7 @@ export interface WorkReport extends ClaimRef {
 }
 
 /** One goal of a connected project, under the same rules as the CLI. A refusal is thrown as a `LoopxError`. */
-export interface LoopxProject {
+export interface LoopxProject extends TeamControls {
   readonly root: string;
   readonly goalId: string;
   readonly agentId: string;
@@ -128,8 +130,35 @@ export async function openProject(where: string | OpenOptions = {}): Promise<Loo
   return projectOf(await openSession(typeof where === "string" ? { project: where } : where));
 }
 
+export interface ConnectSettings {
+  objective?: string;
+  /** Derived from the project unless given. */
+  validate?: string;
+  /** `sqlite` or a PostgreSQL URL. */
+  store?: string;
+  /** This clone's name on a shared board. */
+  host?: string;
+  /** Confines every model lane, or fails. */
+  sandbox?: boolean;
+}
+
+/** Sets a project up as `loopx connect` does in a script, or finds it, and opens it. Settings go in either argument. */
+export async function connect(
+  where: string | (Omit<OpenOptions, "dryRun"> & ConnectSettings) = {},
+  settings: ConnectSettings = {},
+): Promise<LoopxProject & { readonly connected: Connected }> {
+  const given = { ...(typeof where === "string" ? { project: where } : where), ...settings };
+  const { objective, validate, store, host, sandbox, ...options } = given;
+  const setUp = sandbox
+    ? (await import("../launcher/team/connect-team.js")).connectWithSandbox
+    : (await import("../control/project/connect.js")).connect;
+  const connected = await setUp(options, { objective, validate, store, host });
+  return { ...(await openProject({ ...options, goalId: connected.goal_id })), connected };
+}
+
 function projectOf(session: Session): LoopxProject {
   return {
+    ...teamControls(session),
     root: session.project.root,
     goalId: session.goalId,
     agentId: session.actor.id,

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildTuiMultiAgentRunnerContract, runtimeShellCommand } from "../../src/index.js";
+import { scriptLane } from "../support/lanes.js";
 import { ROOT, Sandbox } from "../support/sandbox.js";
 
 const PROGRAM = `
@@ -33,8 +34,31 @@ export function misuse() {
 }
 `;
 
-test("a TypeScript program compiles against the package, and works the board under the same rules", async () => {
-  const box = await new Sandbox({ files: { "main.mts": PROGRAM } }).connect({ validate: "true" });
+const TEAM_PROGRAM = `
+import { connect, type LoopxError, type RunResult } from "loopx-tui";
+
+const project = await connect({ goalId: "g", validate: "true" });
+let output = "";
+const ask = async () => ({ approve: true, note: "Go ahead" });
+const run: RunResult = await project.run("one", { ask, onOutput: (text) => (output += text) });
+await project.addTodo("two");
+const { reason } = await project.up({ untilDone: true, timeoutSeconds: 100 });
+const { lanes } = await project.up();
+const agent = project.as("worker");
+const byAgent = await Promise.all([agent.up(), agent.down(), agent.run("x")].map((each) => each.catch((error: LoopxError) => error.code)));
+const { stopped_lanes } = await project.down();
+const { commits } = await project.merge();
+const again = await connect(project.root, { objective: "Ship" });
+console.log(JSON.stringify({
+  created: [project.connected.created, again.connected.created],
+  run: [run.reason, run.merge?.command, output.includes("Opened gate")],
+  reason, started: lanes[0]?.started, byAgent, stopped_lanes, merged: commits.length, objective: (await again.status()).objective,
+}));
+await Promise.all([project.close(), again.close()]);
+`;
+
+/** Compiles `main.mts` against the package, with none of Node's types, and runs it. */
+async function outputOf(box: Sandbox) {
   mkdirSync(join(box.project, "node_modules"));
   symlinkSync(ROOT, join(box.project, "node_modules", "loopx-tui"));
   const tsc = join(ROOT, "node_modules", "typescript", "bin", "tsc");
@@ -42,7 +66,28 @@ test("a TypeScript program compiles against the package, and works the board und
   expect(compiled).toMatchObject({ code: 0, stdout: "" });
   const { stdout, stderr } = await box.exec(["node", "main.mjs"]);
   expect(stderr).toBe("");
-  expect(JSON.parse(stdout)).toEqual({
+  return JSON.parse(stdout);
+}
+
+test("a program connects a repository, runs a task and a team, and merges", async () => {
+  const box = new Sandbox({ files: { "main.mts": TEAM_PROGRAM, "loopx.toml": scriptLane() } });
+  const work = 'grep -q "Go ahead" "$LOOPX_PROMPT_FILE" || [ "$LOOPX_TODO_TEXT" = two ]';
+  box.script("bot", `if ${work}; then echo > "$LOOPX_TODO_TEXT"; else loopx gate add "May I?"; fi`);
+  expect(await outputOf(box)).toEqual({
+    created: [true, false],
+    run: ["done", "loopx merge", true],
+    reason: "done",
+    started: true,
+    byAgent: ["forbidden", "forbidden", "forbidden"],
+    stopped_lanes: ["bot"],
+    merged: 2,
+    objective: "Ship",
+  });
+});
+
+test("a TypeScript program compiles against the package, and works the board under the same rules", async () => {
+  const box = await new Sandbox({ files: { "main.mts": PROGRAM } }).connect({ validate: "true" });
+  expect(await outputOf(box)).toEqual({
     order: ["Build", "Ship"],
     refusal: "forbidden",
     reviewed: ["todo_1"],

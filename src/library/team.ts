@@ -1,0 +1,65 @@
+// The part of an open project that starts agents. Each is loaded on use, since most programs only work the board.
+
+import type { Session } from "../control/session.js";
+import { badInput } from "../kernel/errors.js";
+import type { LoggedEvent } from "../kernel/state/events.js";
+import type { Stopped } from "../launcher/team/down.js";
+import type { Finished } from "../launcher/team/until-done.js";
+import type { Started } from "../launcher/team/up.js";
+import type { RunOptions, RunResult } from "../run/types.js";
+
+export interface UpOptions {
+  /** The team's file, instead of `loopx.toml`. */
+  file?: string;
+  preset?: string;
+}
+
+export interface UntilDoneOptions extends UpOptions {
+  untilDone: true;
+  timeoutSeconds?: number;
+  waitForQuota?: boolean;
+  /** Ends the wait, and stops the team if this call started it. */
+  signal?: AbortSignal;
+  onEvent?(event: LoggedEvent): void;
+}
+
+export interface DownOptions {
+  /** Running turns finish first, unless `signal` aborts. */
+  drain?: boolean;
+  allHosts?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Only the person may call these. What stops a team or a run is its `reason`, and is not thrown. */
+export interface TeamControls {
+  /** Runs the team until it has finished or can go no further. */
+  up(options: UntilDoneOptions): Promise<Finished>;
+  /** Starts the team in tmux, and leaves it running. */
+  up(options?: UpOptions): Promise<Started>;
+  down(options?: DownOptions): Promise<Stopped>;
+  /** Takes one task to its end, with no tmux. `onOutput` gets the agent's work as it goes. */
+  run(text: string, options?: RunOptions & { onOutput?(text: string): void }): Promise<RunResult>;
+}
+
+export function teamControls(session: Session): TeamControls {
+  const requireNoDryRun = (call: string): void => {
+    if (session.dryRun) throw badInput("bad_usage", `${call} has no preview.`, "Open the project without dryRun.");
+  };
+  function up(options: UntilDoneOptions): Promise<Finished>;
+  function up(options?: UpOptions): Promise<Started>;
+  async function up(options: Partial<UntilDoneOptions> = {}): Promise<Started> {
+    if (!options.untilDone) return (await import("../launcher/team/up.js")).up(session, options);
+    requireNoDryRun("untilDone");
+    const { signal = new AbortController().signal } = options;
+    return (await import("../launcher/team/until-done.js")).untilDone(session, { ...options, signal });
+  }
+  return {
+    up,
+    down: async (options) => (await import("../launcher/team/down.js")).down(session, options),
+    async run(text, { onOutput, ...options } = {}) {
+      requireNoDryRun("run");
+      const screen = onOutput && { write: onOutput };
+      return (await import("../run/run.js")).runTask(session, text, { ...options, screen });
+    },
+  };
+}
