@@ -23,10 +23,9 @@ const IN_DOCS = {
 /** Each view: the keys that lead to it from the one before, and what shows once it is there. */
 const TOUR = [
   ["inbox", "a", "Needs you"],
-  ["answer", "yKeep it short", "Keep it short"],
-  ["todo", ["\x1b", "\x1b", "/truncate\r", "\r"], "Evidence"],
+  ["todo", ["\x1b", "/Add truncate\r", "\r"], "Evidence"],
   ["diff", "d", "changed"],
-  ["filter", ["\x1b", "\x1b"], "/truncate"],
+  ["filter", ["\x1b", "\x1b"], "/Add truncate"],
   ["review", ["\x1b", "R"], /\d+ landed/],
   ["new", ["\x1b", "nAdd title(text)"], "Add title"],
   ["claim", ["\x1b", "hjc"], "Hand it to"],
@@ -58,7 +57,7 @@ function save(view, size, svg) {
   if (name) savePng(svg, join(target, `${name}.png`));
 }
 
-/** Watches the demo until it waits for its gate, and returns the frame with the most activity. */
+/** Watches the demo until its criteria are met, and returns the frame with the most activity. */
 async function busiestFrame(view) {
   const signs = [/● [23] working/, /● 3 working/, /try 2/, /›\d ● /, /│ +edit /, /Done [1-9]/, /Done [2-9]/];
   let best = { score: -1 };
@@ -67,19 +66,23 @@ async function busiestFrame(view) {
     const score = signs.filter((sign) => sign.test(text)).length + (/working {2}▲/.test(text) ? 3 : 0);
     if (score >= best.score) best = { score, svg: svgOf(view.terminal) };
   });
-  await view.shows(/○ idle {2}▲ 1 needs you[\s\S]*Ready 0/, 180_000);
+  await view.shows(/Every criterion is met/, 300_000);
   listener.dispose();
   return best.svg;
 }
 
 try {
   mkdirSync(target, { recursive: true });
-  await open(["demo"], "160x45", folder).shows("Lanes and claims");
+  const demo = open(["demo"], "160x45", folder);
+  await demo.shows("A link is plain ASCII", 120_000);
   const project = join(
     folder,
     readdirSync(folder).find((name) => name.startsWith("loopx-demo-")),
     "textkit",
   );
+  demo.press("y");
+  await delay(300);
+  demo.press("\r");
   const views = SIZES.map((size) => [size, open(["dashboard"], size, project)]);
   const frames = await Promise.all(views.map(([, view]) => busiestFrame(view)));
   for (const [index, size] of SIZES.entries()) save("boards", size, frames[index]);

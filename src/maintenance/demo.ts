@@ -10,10 +10,14 @@ import { adapterFor } from "../agents/adapters.js";
 import { newLane } from "../config/team.js";
 import { unindexProject } from "../control/project/registry.js";
 import { refusal } from "../kernel/errors.js";
+import { shortId } from "../kernel/state/todo.js";
 import { inheritable } from "../runtime/lane/env.js";
+import { machineProblem } from "../sandbox/machine.js";
 import { type Env, findProgram } from "../system/files.js";
-import { git } from "../system/git.js";
+import { git, isAncestor } from "../system/git.js";
 import { loopxArgv, packageRoot } from "../system/installation.js";
+import { shellLine } from "../system/shell.js";
+import { linkedAbort } from "../system/wakeup.js";
 import { tmux } from "../tmux/tmux.js";
 import { Repository, UNATTENDED } from "../workspace/repository.js";
 
@@ -21,22 +25,17 @@ const GOAL = "textkit";
 const PACE_MS = { watched: 1500, headless: 100 };
 const POLL_MS = 500;
 
-const TODOS = [
-  { step: "slug", text: "Add slug(text)", detail: 'slug("Hi, You!") is "hi-you".' },
-  { step: "truncate", text: "Add truncate(text, most)", detail: 'truncate("abcdef", 4) is "abc…".' },
-  { step: "count", text: "Add count(text)", detail: 'count("a b c") is 3.' },
-  {
-    step: "permalink",
-    text: "Add permalink(text), on top of slug",
-    detail: 'permalink("Big News") is "/posts/big-news".',
-    after: "1",
-  },
-  { step: "initials", text: "Add initials(text)", detail: 'initials("Lane One") is "LO".' },
-];
+const SENTENCE = "Give textkit what a blog needs: links from titles, short teasers and word counts";
+const NEXT_KEYS = "Every criterion is met. Press R to review the work, M to merge it, and q to end the demo";
+
+const statusSchema = z.object({
+  counts: z.object({ work_done: z.number(), open: z.number(), blocked: z.number() }),
+  criteria: z.nullable(z.object({ met: z.number(), total: z.number() })),
+});
 
 export interface DemoInput {
   agent?: "codex" | "claude";
-  /** A person watches, and answers the gate. */
+  /** A person watches, approves the plan and merges. */
   watched: boolean;
   signal: AbortSignal;
   /** Where progress goes when nobody watches the dashboard. */
@@ -49,7 +48,11 @@ export interface DemoResult {
   finished: boolean;
   done: number;
   left: number;
+  /** `null` until a plan is approved. */
+  criteria: { met: number; total: number } | null;
   commits: string[];
+  /** The person has merged them. */
+  merged: boolean;
 }
 
 export async function runDemo(input: DemoInput): Promise<DemoResult> {
@@ -62,26 +65,10 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
     throw refusal("agent_missing", `${agent} is not on PATH.`, `Leave out --agent, or run ${install}`);
   }
   const root = await scratchRepository(input);
-  const demo = new Demo(root, env);
-  await demo.loopx(
-    "connect",
-    "--goal-id",
-    GOAL,
-    "--objective",
-    "Grow textkit, a small text library",
-    "--validate",
-    "node --test",
-  );
-  await demo.loopx("quota", "set", "--slots", "12", ...(agent ? ["--max-tokens", "2000000", "--max-usd", "5"] : []));
-  for (const { step, text, detail, after } of TODOS) {
-    const how = agent ? `${detail} Put it in src/${step}.js, with a test in test/.` : detail;
-    const run = agent ? [] : ["--run", `node work.mjs ${step}`];
-    await demo.loopx("todo", "add", text, "--detail", how, ...run, ...(after ? ["--after", after] : []));
-  }
-  if (agent) {
-    await demo.loopx("todo", "add", "Write a short README", "--for-role", "writer", "--after", "4");
-    await demo.loopx("gate", "add", "Should textkit get a README?", "--blocks", "6");
-  }
+  const demo = new Demo(root, env, await git(root, ["rev-parse", "HEAD"]));
+  await demo.loopx("connect", "--goal-id", GOAL, "--validate", "node --test");
+  await demo.loopx("quota", "set", "--slots", "20", ...(agent ? ["--max-tokens", "2000000", "--max-usd", "5"] : []));
+  await demo.loopx("plan", SENTENCE);
   try {
     await (watched ? demo.watch(input.signal) : demo.runHeadless(input));
   } finally {
@@ -92,16 +79,30 @@ export async function runDemo(input: DemoInput): Promise<DemoResult> {
   return demo.result();
 }
 
-async function scratchRepository({ agent, watched }: DemoInput): Promise<string> {
+async function laneSettings({ agent, watched }: DemoInput): Promise<string> {
+  if (agent) {
+    const unconfined = { codex: "network = true", claude: 'allow = ["node *"]' }[agent];
+    return `agent = "${agent}"\n${(await machineProblem()) ? unconfined : "sandbox = true"}`;
+  }
+  const pace = watched ? PACE_MS.watched : PACE_MS.headless;
+  const env = `env = { DEMO_PACE_MS = "${pace}", NODE_OPTIONS = "--test-reporter=dot --no-warnings" }`;
+  return `agent = "command"\ncommand = ["node", "work.mjs"]\n${env}`;
+}
+
+async function scratchRepository(input: DemoInput): Promise<string> {
+  const { agent } = input;
   const root = join(realpathSync(mkdtempSync(join(tmpdir(), "loopx-demo-"))), GOAL);
   const filter = (source: string): boolean => !agent || basename(source) !== "work.mjs";
   cpSync(join(packageRoot(), "examples", "demo"), root, { recursive: true, filter });
-  const pace = `env = { DEMO_PACE_MS = "${watched ? PACE_MS.watched : PACE_MS.headless}", NODE_OPTIONS = "--test-reporter=dot" }`;
-  const settings = `agent = "${agent ?? "shell"}"\n${{ shell: pace, codex: "network = true", claude: 'allow = ["node *"]' }[agent ?? "shell"]}`;
-  writeFileSync(
-    join(root, "loopx.toml"),
-    `[[lane]]\nid = "builder"\ncount = 2\n${settings}\n\n[[lane]]\nid = "writer"\n${settings}\n`,
-  );
+  const settings = await laneSettings(input);
+  const lanes = [
+    'id = "builder"\ncount = 2',
+    'id = "writer"\nonly_role = true',
+    'id = "planner"\nplans = true\nonly_role = true',
+    // Acceptance goes to a reviewer first.
+    'id = "tester"\nrole = "reviewer"\nonly_role = true',
+  ];
+  writeFileSync(join(root, "loopx.toml"), lanes.map((lane) => `[[lane]]\n${lane}\n${settings}\n`).join("\n"));
   await git(root, ["init", "--quiet", "--initial-branch=main"]);
   await git(root, ["add", "--all"]);
   const env = await Repository.required(root).committer();
@@ -113,6 +114,8 @@ class Demo {
   constructor(
     private readonly root: string,
     private readonly env: Env,
+    /** The repository's first commit. */
+    private readonly start: string,
   ) {}
 
   loopx(...args: string[]): Promise<unknown> {
@@ -128,32 +131,63 @@ class Demo {
   /** Returns when the viewer leaves. Inside tmux, attaching returns at once, so it then polls for clients. */
   async watch(signal: AbortSignal): Promise<void> {
     const { session_name } = z.object({ session_name: z.string() }).parse(await this.loopx("up", "--detach"));
+    const { controller, unlink } = linkedAbort(signal);
+    // The demo is worth watching even if its hint cannot be given.
+    const guiding = this.guide(controller.signal).catch(() => {});
     await this.show(["attach"], "inherit", signal);
     const viewers = (): Promise<string> => tmux.run(["list-clients", "-t", `=${session_name}:`]).catch(() => "");
     while (!signal.aborted && (await viewers())) await delay(POLL_MS);
+    controller.abort();
+    unlink();
+    await guiding;
+  }
+
+  /** Tells the viewer the keys of the last step, once it has come. */
+  private async guide(signal: AbortSignal): Promise<void> {
+    while (!(await this.result()).finished) await delay(4 * POLL_MS, undefined, { signal });
+    await this.loopx("todo", "add", NEXT_KEYS, "--for-person");
   }
 
   async runHeadless({ progress, signal }: DemoInput): Promise<void> {
     const gatesSchema = z.object({
-      gates: z.array(z.object({ gate_id: z.string(), gate: z.object({ cause: z.optional(z.string()) }) })),
+      gates: z.array(z.object({ gate_id: z.string(), gate: z.nullable(z.object({ cause: z.optional(z.string()) })) })),
     });
+    const say = (...args: string[]): boolean => progress.write(`\n$ ${shellLine(["loopx", ...args])}\n`);
+    const type = (...args: string[]): Promise<void> => {
+      say(...args);
+      return this.show(args, ["ignore", progress, progress], signal);
+    };
+    say("plan", SENTENCE);
     while (!signal.aborted) {
-      await this.show(["up", "--until-done"], ["ignore", progress, progress], signal);
+      await type("up", "--until-done");
       const { gates } = gatesSchema.parse(await this.loopx("gate", "list"));
-      // A gate about a failing branch or repeated failures is left for a real person.
-      const planned = gates.filter(({ gate }) => gate.cause === undefined || gate.cause === "command");
-      if (planned.length === 0) return;
+      // A gate about a failing branch, repeated failures or a hopeless goal is left for a real person.
+      const planned = gates.filter(({ gate }) => [undefined, "plan", "command"].includes(gate?.cause));
+      if (planned.length === 0 || signal.aborted) break;
       progress.write("\nNo terminal, so the demo answers the gate as the person would.\n");
-      for (const { gate_id } of planned) await this.loopx("gate", "approve", gate_id, "--note", "Go ahead.");
+      for (const { gate_id } of planned) await type("gate", "approve", shortId(gate_id));
     }
+    if (signal.aborted || !(await this.result()).finished) return;
+    await type("review");
+    // Merging is a person's own step, so it is only previewed.
+    await type("merge", "--dry-run");
   }
 
   async result(): Promise<DemoResult> {
-    const schema = z.object({ counts: z.object({ done: z.number(), open: z.number(), blocked: z.number() }) });
-    const { done, open, blocked } = schema.parse(await this.loopx("status")).counts;
-    const log = await git(this.root, ["log", "--reverse", "--format=%h %s", `main..loopx/${GOAL}`, "--"]);
-    const left = open + blocked;
-    return { project: this.root, goal_id: GOAL, finished: left === 0, done, left, commits: log ? log.split("\n") : [] };
+    const { counts, criteria } = statusSchema.parse(await this.loopx("status"));
+    const branch = `loopx/${GOAL}`;
+    const log = await git(this.root, ["log", "--reverse", "--format=%h %s", `${this.start}..${branch}`, "--"]);
+    const left = counts.open + counts.blocked;
+    return {
+      project: this.root,
+      goal_id: GOAL,
+      finished: left === 0 && counts.work_done > 0 && criteria?.met === criteria?.total,
+      done: counts.work_done,
+      left,
+      criteria,
+      commits: log ? log.split("\n") : [],
+      merged: log !== "" && (await isAncestor(this.root, branch, "main")),
+    };
   }
 
   private async show(args: string[], stdio: StdioOptions, signal: AbortSignal): Promise<void> {

@@ -160,14 +160,6 @@ test.each([
   expect([existsSync(`${box.env.LOOPX_TMUX_SOCKET}`), existsSync(`${box.project}.lanes`)]).toEqual([false, false]);
 });
 
-test("the demo runs with no terminal, through a retry, a handoff and a gate", async () => {
-  const box = new Sandbox({ git: false });
-  const { code, stdout } = await box.run(["demo"]);
-  expect(code, stdout).toBe(0);
-  expect(stdout).toMatch(/#2 turn ended: failed[\s\S]*answers the gate[\s\S]*6 todos done[\s\S]*Write the README/);
-  await eventually(() => expect(box.processes()).toEqual([]), 10_000);
-});
-
 test("connect says so when it finds no agent", async () => {
   const { stdout } = await new Sandbox().run(["connect"]);
   expect(stdout).toContain("No agent was found on PATH");

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { describeMet } from "../../kernel/criteria.js";
 import { badInput } from "../../kernel/errors.js";
 import { plural } from "../../kernel/text.js";
 import { type DemoInput, runDemo } from "../../maintenance/demo.js";
@@ -19,12 +20,13 @@ export default function demoCommand(command: Command): void {
       if (!watched && !result.finished) setExitCode(1);
       return result;
     },
-    ({ project, goal_id, done, left, commits }) =>
+    ({ project, goal_id, done, left, criteria, commits, merged }) =>
       lines(
-        `\nThe demo has ended: ${plural(done, "todo")} done${left > 0 ? `, ${left} left` : ""}.`,
-        section(`Checked commits on loopx/${goal_id}`, commits.join("\n")),
+        `\nThe demo has ended: ${plural(done, "todo")} done${left > 0 ? `, ${left} left` : ""}${criteria ? `; criteria: ${describeMet(criteria)}` : ""}.`,
+        section(`Checked commits on loopx/${goal_id}${merged ? ", which you have merged" : ""}`, commits.join("\n")),
         `\nLook around: cd ${quote(project)} && loopx events`,
-        'In your own repository, start with: loopx connect --objective "…"',
+        commits.length > 0 && !merged && "There, loopx review shows the work, and loopx merge brings it into main.",
+        'In your own repository, try one task with loopx run "…", or a larger goal with loopx plan "…"',
       ),
   );
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { runsOneAtATime } from "../../control/checks/serial.js";
+import { criterionEvent } from "../../control/criteria/events.js";
 import { type PlanView, waitingPlans } from "../../control/plan/view.js";
 import { goalFlag } from "../../control/project/goal-in-use.js";
 import { describeQuota } from "../../control/quota/amounts.js";
@@ -9,7 +10,7 @@ import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
 import { badInput } from "../../kernel/errors.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
 import { label } from "../../kernel/state/todo.js";
-import { plural } from "../../kernel/text.js";
+import { headline, plural } from "../../kernel/text.js";
 import { attach } from "../../launcher/panes/lane-control.js";
 import { resume } from "../../launcher/projects/resume.js";
 import type { Problem } from "../../launcher/projects/rows.js";
@@ -138,8 +139,10 @@ async function sessionOfTeam({ session, options, globals }: Invocation<UpOptions
 
 function progressLine(event: LoggedEvent): string {
   const isGate = event.type === "todo_added" && event.spec.kind === "gate";
-  if (!isGate && !carryIn(event) && !PROGRESS.includes(event.type)) return "";
-  return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${describeEvent(event)}`;
+  const { news } = criterionEvent(event) ?? {};
+  const isVerdict = news === "criterion_met" || news === "criterion_failed";
+  if (!isGate && !isVerdict && !carryIn(event) && !PROGRESS.includes(event.type)) return "";
+  return `${new Date(event.at).toTimeString().slice(0, 8)} ${event.actor} ${isVerdict ? headline(describeEvent(event), 300) : describeEvent(event)}`;
 }
 
 export function startedText({ session_name, lanes, quota, warnings }: Started, flag = ""): string {

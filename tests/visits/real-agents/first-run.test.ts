@@ -116,13 +116,19 @@ test("todo claim, codex-cli run and todo update make one validated turn", async 
 test.for(["codex", "claude"])("the demo gives its work to %s", async (agent) => {
   const box = new Sandbox({ git: false });
   const model = await withRealAgents(box, agent);
+  const plan = {
+    criteria: [{ id: "a", text: "It has both", check: "test -e src/todo2.js -a -e src/todo3.js" }],
+    todos: ["One", "Two"].map((text) => ({ text, criteria: ["a"] })),
+  };
   model.scriptFor = (prompt) => {
+    if (prompt.includes("loopx plan --submit"))
+      return script(`run loopx plan --submit '${JSON.stringify(plan)}'`, REPORT);
     const id = /## Your todo: #(\d+)/.exec(prompt)?.[1];
     return id && script(`write src/todo${id}.js export const id = ${id};`, REPORT);
   };
   const result = await box.loopx("demo", "--agent", agent);
-  expect(result).toMatchObject({ finished: true, done: 6, left: 0 });
-  expect(result.commits).toHaveLength(6);
+  expect(result).toMatchObject({ finished: true, done: 2, left: 0, criteria: { met: 1, total: 1 } });
+  expect(result.commits).toHaveLength(2);
   expect(box.processes()).toEqual([]);
 });
 
