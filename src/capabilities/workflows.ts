@@ -1,6 +1,7 @@
 // The built-in workflows, by the capability in a todo's origin. Each is loaded only when a todo needs it.
 
 import { lessons } from "../control/todos/lessons.js";
+import { predecessorsOf } from "../kernel/state/todo.js";
 import type { Workflow, Workflows } from "./workflow/hooks.js";
 
 const MODULES = new Map<string | undefined, () => Promise<{ workflow: Workflow }>>([
@@ -20,7 +21,9 @@ export const WORKFLOWS: Workflows = {
     // Lessons and dead ends apply to every todo, so their code is loaded only if the board has some.
     return [
       ...((await (await WORKFLOWS.of(subject)).brief?.(board, todo)) ?? []),
-      ...(known.length > 0 ? await (await import("./reward-memory/memory.js")).remembered(board, known, subject) : []),
+      ...(known.length > 0
+        ? await (await import("./reward-memory/memory.js")).remembered(board, known, subject, predecessorsOf(todo))
+        : []),
       ...(explored.size > 0 ? await (await import("./explore/workflow.js")).deadEnds(board, subject) : []),
     ];
   },

@@ -224,7 +224,7 @@ class Page {
           .join(" · "),
       ),
       ...remarksOn(criterion).map((remark) => this.wrap(remark, `${INDENT}! `)),
-      evidence && isOutput && this.output(evidence, this.all ? SHOWN.causes : SHOWN.cause),
+      evidence && isOutput && state === "failed" && this.output(evidence, this.all ? SHOWN.causes : SHOWN.cause),
       said && this.wrap(said, `${INDENT}> `, `${INDENT}> `),
     );
   }

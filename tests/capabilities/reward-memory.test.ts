@@ -34,13 +34,21 @@ test("feedback, a rejection and what fixed a validation reach the prompts that t
 
   const lessons = /## Lessons from earlier work\n(.*?)\n\n/s.exec(prompt(3))[1].split("\n");
   expect(lessons.sort()).toEqual([
-    expect.stringMatching(/stale schema.* What fixed it: Regenerated the snapshot$/),
+    expect.stringMatching(/stale schema.* The account of #2 has the fix.$/),
     '- A person rejected "Drop the orders table?": Billing still reads it',
     "- A person said: Tables are named in the plural",
   ]);
+  expect(prompt(3).match(/Regenerated the snapshot/g)).toHaveLength(1);
   await box.loopx("memory", "forget", "mem_1", "3");
-  await box.loopx("todo", "add", "Index another table");
+  await box.loopx(
+    "todo",
+    "add",
+    "Index another table",
+    "--detail",
+    "The snapshot of the schema is stale, so regenerate it",
+  );
   await turn();
+  expect(prompt(4)).toContain("What fixed it: Regenerated the snapshot");
   expect(prompt(4)).not.toMatch(/plural|Billing/);
   const input = '{"action":"recall","query":"blue button"}';
   expect(

@@ -116,7 +116,7 @@ function criterionLine(criterion: CriterionView, local: boolean): string {
   return [
     `${criterionLabel(criterion_id)} ${headline(text, 300)} (${STATE_WORDS[state]})`,
     ...remarksOn(criterion),
-    local && telling && `[${headline(telling, 300)}]`,
+    local && state === "failed" && telling && `[${headline(telling, 300)}]`,
   ]
     .filter(Boolean)
     .join(" ");

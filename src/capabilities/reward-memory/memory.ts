@@ -5,6 +5,7 @@ import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
 import type { Todo } from "../../kernel/state/model.js";
+import { label } from "../../kernel/state/todo.js";
 import { bounded, headline, oneLine, splitIds } from "../../kernel/text.js";
 import type { Brief } from "../workflow/hooks.js";
 import { ranked } from "./rank.js";
@@ -98,10 +99,20 @@ async function named(board: Board, names: string[]): Promise<Lesson[]> {
   return [...new Set(found)];
 }
 
-/** The most relevant lessons for a todo's prompt. One that does not fit is dropped, not cut. */
-export async function remembered(board: Board, known: Lesson[], todo: Todo): Promise<Brief[]> {
+/**
+ * The most relevant lessons for a todo's prompt. One that does not fit is dropped, not cut.
+ * The prompt has the accounts of the `accounted` todos already.
+ */
+export async function remembered(board: Board, known: Lesson[], todo: Todo, accounted: string[]): Promise<Brief[]> {
   const lines: string[] = [];
-  for (const { kind, text } of (await lessonsFor(board, known, todo)).slice(0, IN_PROMPT.memories)) {
+  for (const { kind, text: whole, todo_id = "" } of (await lessonsFor(board, known, todo)).slice(
+    0,
+    IN_PROMPT.memories,
+  )) {
+    const isTold = kind === "fix" && accounted.includes(todo_id);
+    const text = isTold
+      ? whole.replace(/ What fixed it: .*$/, ` The account of ${label(todo_id)} has the fix.`)
+      : whole;
     const line = `- ${kind === "feedback" ? "A person said: " : ""}${text}`;
     if (Buffer.byteLength([...lines, line].join("\n")) <= IN_PROMPT.bytes) lines.push(line);
   }

@@ -169,7 +169,10 @@ function finishedText(finished: Ended, flag: string): string {
     finished.serial_checks && SERIAL_CHECKS_NOTE,
     final_check?.passed === false && section(final_check.commands.join("; "), final_check.output_tail),
     section("Lanes", finished.lane_problems.map((lane) => `${lane.lane_id}: ${lane.reason}`).join("\n")),
-    section("Needs you", table(gates.map(({ command, text }) => [command + flag, text]))),
+    section(
+      "Needs you",
+      table(gates.map(({ command, text, first }) => [command + flag, first ? `${text} ${first} ${command}` : text])),
+    ),
     reason !== "done" &&
       section("Waiting", table(waiting.map((todo) => [label(todo.todo_id), `${todo.text} (${todo.reason})`]))),
     ...finished.plans.map((plan) => `\n${planText(plan, flag)}`),

@@ -1,6 +1,7 @@
 // The criteria as the dashboard, a review, a merge and the report show them.
 
 import { type CriteriaCount, countCriteria } from "../../kernel/criteria.js";
+import type { Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
 import { linkTo, type TodoLink } from "../views/columns.js";
@@ -23,11 +24,16 @@ export type ServedCriterion = CriterionView & { todos: TodoLink[] };
 export function servedCriteria(session: Session): Promise<ServedCriterion[]> {
   return session.read(async (board) => {
     const views = await criterionViews(board, await allCriteria(board));
-    const query = { containing: "criterion", order: "age", backwards: true, limit: MOST_TODOS } as const;
-    const todos = views.length > 0 ? await board.todos(query) : [];
+    const todos = views.length > 0 ? await servingTodos(board) : [];
     return views.map((view) => ({
       ...view,
       todos: todos.filter(({ criteria }) => criteria?.includes(view.criterion_id)).map(linkTo),
     }));
   });
+}
+
+/** The latest todos that serve any criterion, the latest first. No index has them, so this searches for the word. */
+export async function servingTodos(board: Board): Promise<Todo[]> {
+  const found = await board.todos({ containing: "criterion", order: "age", backwards: true, limit: MOST_TODOS });
+  return found.filter(({ criteria }) => criteria?.length);
 }

@@ -131,14 +131,14 @@ function laneFor(route: Route, { lacks }: NoLane, lanes: Worker[], running: bool
     return { command: `loopx lane add ${name} ${source}${for_role ? ` --role ${for_role}` : ""}` };
   }
   const settings = [
+    needsModel && "a model",
     assigned_to && `id = "${stem}"`,
     !assigned_to && for_role && `role = "${for_role}"`,
     shell && 'agent = "shell"',
-    needsModel && "a model",
     needs && `capabilities = ${JSON.stringify(needs)}`,
     worktree && 'workspace = "worktree"',
     lacks === "open_lane" && "no only_role",
   ];
-  const first = `Give ${TEAM_FILE} ${lacks === "other_lane" ? "another" : "a"} lane with ${settings.filter(Boolean).join(", ")}, then run:`;
+  const first = `Give ${TEAM_FILE} ${lacks === "other_lane" ? "another" : "a"} lane with ${settings.filter(Boolean).join(" and ")}, then run:`;
   return { first, command: running ? "loopx lane reload" : "loopx up" };
 }

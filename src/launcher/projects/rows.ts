@@ -110,12 +110,7 @@ async function goalRow(session: Session, board: Board, team: Team, place: string
     (item): Need => ({
       kind: item.kind,
       id: item.id,
-      text: clip(
-        item.kind === "blocked" || item.kind === "no_lane"
-          ? `${clip(item.text, TEXT_BYTES / 2)}: ${item.cause}`
-          : item.text,
-        TEXT_BYTES,
-      ),
+      text: textOf(item),
       command: `${commandFor(item, own.some(isUp))} ${shellLine(place)}`,
     }),
   );
@@ -140,4 +135,10 @@ function commandFor({ kind, id, command }: InboxItem, teamIsUp: boolean): string
   if (kind === "prompt") return "loopx attach";
   if (kind === "broken") return teamIsUp ? shellLine(["loopx", "lane", "restart", id]) : "loopx up";
   return command;
+}
+
+function textOf({ kind, text, cause, first }: InboxItem): string {
+  const start = clip(text, TEXT_BYTES / 2);
+  if (kind === "no_lane") return [`${start}:`, cause, first].filter(Boolean).join(" ");
+  return clip(kind === "blocked" ? `${start}: ${cause}` : text, TEXT_BYTES);
 }

@@ -46,7 +46,7 @@ export function asPrompt(parts: Parts): string {
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
-export async function pinnedPart(board: Board): Promise<string | undefined> {
+async function pinnedPart(board: Board): Promise<string | undefined> {
   const rules = (await pinnedLessons(board)).map(({ text }) => `- ${text}`);
   return part("Rules that a person has set for all work", rules.join("\n"));
 }

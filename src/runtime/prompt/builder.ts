@@ -23,6 +23,10 @@ export async function builderParts(sources: Sources): Promise<Parts> {
     part(
       "What is checked after you report",
       checks.join("\n"),
+      todo.repair &&
+        !todo.reverts &&
+        checks.length > 0 &&
+        "This todo is a repair: they may be failing already, and it is done only once they pass.",
       todo.write_scopes.length > 0 && `Change only: ${todo.write_scopes.join(", ")}`,
       policy.protect.length > 0 && `Never change: ${policy.protect.join(", ")}`,
     ),

@@ -7,6 +7,7 @@ import { isVerdictNote, lastReviewed, type Try } from "../../kernel/turn/tries.j
 import { wholeAccount } from "../../kernel/turn/whole-account.js";
 import { describeNote, historyParts } from "./history.js";
 import { DIFF_BYTES, type Parts, part, type Sources } from "./parts.js";
+import { servedPart } from "./served.js";
 import { todoParts } from "./todo.js";
 
 const CHECKED_OUT =
@@ -29,6 +30,7 @@ export async function reviewParts(sources: Sources): Promise<Parts> {
     ...(await todoParts(sources)),
     ...(await historyParts(sources)),
     part(`The work to review: ${label(reviewed.id)}`, reviewed.text, reviewed.detail, claim),
+    await servedPart(board, reviewed),
     part(
       "What loopx found",
       `Proof: ${describeProof(findings)}.`,

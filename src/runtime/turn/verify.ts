@@ -1,5 +1,6 @@
 import { inspectionOfChain } from "../../kernel/state/findings.js";
 import type { Inspection } from "../../kernel/state/inspection.js";
+import type { Validation } from "../../kernel/state/model.js";
 import { interruptionOf } from "../../kernel/turn/completion.js";
 import { guardOf, isHeld } from "../../kernel/turn/guard.js";
 import { routeWork, turnKind } from "../../kernel/turn/work.js";
@@ -39,9 +40,11 @@ export async function verify(turn: RunningTurn, worked: Worked): Promise<Verifie
   if (violation) return violation;
   if (checks.length > 0) await show(turn, "validating");
   if (checkout && commit) return verifyCommit(turn, checkout, { ...work, commit });
-  // With no commit there is nothing to put in a check tree.
-  const inspection: Inspection | undefined = checkout && { checked_in: "lane", proof: "passed", flags: [] };
-  return validated(turn, { ...work, inspection }, "as_is");
+  // With no commit there is nothing to put in a check tree, so what has to run does so in the lane.
+  const known = checkout && (await passUnchanged(turn, checkout, checks));
+  const checked_in = known && checks.length === 1 && context.team.checks === "clean" ? "check_tree" : "lane";
+  const inspection: Inspection | undefined = checkout && { checked_in, proof: "passed", flags: [] };
+  return validated(turn, { ...work, inspection }, "as_is", known);
 }
 
 async function verifyCommit(turn: RunningTurn, { worktree }: Checkout, given: Committed): Promise<Verified | Outcome> {
@@ -73,13 +76,16 @@ async function verifyCommit(turn: RunningTurn, { worktree }: Checkout, given: Co
   return validation ? held : validated(turn, held, { commit });
 }
 
-/** Runs the checks on the work as it is, and then lets its workflow judge it. */
-async function validated(turn: RunningTurn, work: Verified, target: Target): Promise<Verified | Outcome> {
+/** Runs the checks on the work as it is, unless their result is `known`, and then lets its workflow judge it. */
+async function validated(
+  turn: RunningTurn,
+  work: Verified,
+  target: Target,
+  known?: Validation,
+): Promise<Verified | Outcome> {
   const { checkout, commit } = work;
   const isApproved = turnKind(turn.todo) === "approved";
-  const { checks } = work.checkedUnder;
-  const known = checkout && !commit ? await passUnchanged(turn, checkout, checks) : undefined;
-  const validation = known ?? (await validate(turn, target, checks));
+  const validation = known ?? (await validate(turn, target, work.checkedUnder.checks));
   if (validation?.passed === false) {
     // Approved work passed before its review, so a failure now is not its author's.
     if (!isApproved) return attributeFailure(turn, work, validation);

@@ -30,7 +30,13 @@ test("a turn that changed nothing counts the pass of its commit, and runs only i
   // The one run is the lane's trial, before it pays a model.
   expect(await turn()).toMatchObject({ status: "done", ran: "suite" });
   const output_tail = expect.stringContaining(`has passed on ${box.git("rev-parse", "--short=7", "main")}`);
-  expect(await turn()).toMatchObject({ status: "done", checked: true, validation: { output_tail }, ran: "" });
+  expect(await turn()).toMatchObject({
+    status: "done",
+    checked: true,
+    checked_in: "check_tree",
+    validation: { output_tail },
+    ran: "",
+  });
   expect(await turn({ validate: "own true" })).toMatchObject({
     validation: { commands: ["suite", "own true"] },
     ran: "own",

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { addMemory } from "../../../src/capabilities/reward-memory/memory.js";
 import { claimTodo } from "../../../src/control/claims/claims.js";
 import { addCriterion } from "../../../src/control/criteria/edit.js";
+import { giveVerdict } from "../../../src/control/criteria/verdict.js";
 import { setGoal } from "../../../src/control/project/goals.js";
 import { putLane } from "../../../src/control/team/lanes.js";
 import { addTodos } from "../../../src/control/todos/add.js";
@@ -82,4 +83,20 @@ test("a pinned rule reaches a builder, a reviewer and a planner, once each", asy
     expect(Object.keys(parts).filter((title) => parts[title].includes("Never add a dependency"))).toEqual([
       "Rules that a person has set for all work",
     ]);
+});
+
+test("a todo for a failed criterion hears the evidence once, and what was tried before", async () => {
+  const { user, land, todo, prompt } = await team();
+  await addCriterion(user, { text: "Weeks parse" });
+  await land("touch weeks.js", { criteria: ["C1"] });
+  await giveVerdict(user, { id: "C1", met: false, evidence: "2w gives NaN" });
+  const parts = await prompt();
+  expect(
+    Object.values(parts)
+      .join()
+      .match(/2w gives NaN/g),
+  ).toHaveLength(1);
+  expect(parts["The criteria that it serves"]).toContain(
+    `#1 touch weeks.js. Commit ${(await todo(1)).commit.slice(0, 7)}`,
+  );
 });
