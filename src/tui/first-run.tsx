@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { type AgentName, MODEL_AGENTS, TRAITS } from "../config/agent-traits.js";
 import { TEAM_FILE } from "../config/team.js";
+import { checkedRequest } from "../control/plan/request.js";
 import { agentsOnPath, type Connected, connect } from "../control/project/connect.js";
 import { checkedPolicy } from "../control/project/goals.js";
 import type { SessionOptions } from "../control/session.js";
@@ -12,7 +13,9 @@ import type { Screen } from "./terminal/screen.js";
 import { Welcome } from "./views/welcome.js";
 
 type Values = Record<string, string>;
-export type Answers = { todo?: TodoInput };
+export type Answers = { todo?: TodoInput; plan?: string };
+
+const AS_PLAN = "a plan";
 
 interface Step {
   name: string;
@@ -21,7 +24,7 @@ interface Step {
   summary(values: Values): string;
 }
 
-/** Asks for an objective, a validator, lanes and a first todo, and connects the project. Undefined if the user quits. */
+/** Asks for an objective, a validator, lanes and a first todo or plan, and connects the project. Undefined if the user quits. */
 export async function firstRun(
   screen: Screen,
   options: SessionOptions,
@@ -84,11 +87,17 @@ export async function firstRun(
     agents,
     sandbox: !problem,
   });
+  if (values.as === AS_PLAN) return { plan: sentenceIn(values) };
   const text = values.todo?.trim();
   return { todo: text ? { text, run: values.run?.trim() || undefined } : undefined };
 }
 
+function sentenceIn({ todo, objective }: Values): string | undefined {
+  return todo?.trim() || objective?.trim();
+}
+
 function check(values: Values, fields: Field[]): void {
+  if (values.as === AS_PLAN && fields.some(({ name }) => name === "as")) checkedRequest({ text: sentenceIn(values) });
   checkedPolicy({ objective: values.objective?.trim(), validate: values.validate });
   if (fields[0]?.choices && fields.every(({ name }) => values[name] === "0"))
     throw new Error("A team needs a lane. Give one of these agents at least 1.");
@@ -100,6 +109,9 @@ function stepsFor(found: Connected, problem: SandboxProblem | undefined): Step[]
     ? agents.length === 0
     : found.lanes.every(({ agent }) => !TRAITS[agent].prompted);
   const run = { name: "run", label: "Run", value: "", hint: "the command that does it" };
+  const as = { name: "as", label: "As", value: "one todo", choices: ["one todo", AS_PLAN] };
+  const orPlan =
+    "\n\nOr start with a plan: a lane turns this sentence, or else the objective, into criteria and todos for you to approve.";
   return [
     {
       name: "Objective",
@@ -116,10 +128,10 @@ function stepsFor(found: Connected, problem: SandboxProblem | undefined): Step[]
     lanesStep(found, agents, problem),
     {
       name: "First todo",
-      text: "One small piece of work to start on. Leave it empty to add todos in the dashboard, with n.",
+      text: `One small piece of work to start on. Leave it empty to add todos in the dashboard, with n.${isShellOnly ? "" : orPlan}`,
       fields: [
         { name: "todo", label: isShellOnly ? "Todo" : "›", value: "", hint: "what should be done" },
-        ...(isShellOnly ? [run] : []),
+        isShellOnly ? run : as,
       ],
       summary: ({ todo }) => todo ?? "",
     },

@@ -17,6 +17,7 @@ import { openHelp, openPalette } from "./pages/help.js";
 import { openLog } from "./pages/log.js";
 import { openSpending } from "./pages/spending.js";
 import { openTodo } from "./pages/todo.js";
+import { PLAN_KEYS } from "./plan/keys.js";
 import { PROJECT_KEYS } from "./projects/keys.js";
 import { quit } from "./review/job.js";
 import { REVIEW_KEYS } from "./review/keys.js";
@@ -63,6 +64,7 @@ export const KEYS: KeyTable = [
     { keys: ["-"], title: "Lower the priority", scopes: ["todos", "todo"], whyNot: needsTodo, run: todos.shiftPriority(1) },
     { keys: ["D", "Delete"], label: "D", title: "Cancel the todo", scopes: ["todos", "todo"], hint: (state) => state.page && !isAt(state, "done", "cancelled") && "cancel", whyNot: needsTodo, run: todos.cancel },
   ] },
+  ...PLAN_KEYS,
   ...DIFF_KEYS,
   ...REVIEW_KEYS,
   ...CRITERIA_KEYS,

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
+import { requestPlan } from "../control/plan/request.js";
 import { findProject } from "../control/project/project.js";
 import type { Session, SessionOptions } from "../control/session.js";
 import { addTodo } from "../control/todos/add.js";
@@ -10,6 +11,7 @@ import { Dashboard } from "./dashboard.js";
 import { inputHandler } from "./dispatch.js";
 import { type Answers, firstRun } from "./first-run.js";
 import { watchSelectedLane } from "./lane-watcher.js";
+import { openPlansAsTheyCome } from "./plan/keys.js";
 import type { Input } from "./terminal/input.js";
 import { Screen } from "./terminal/screen.js";
 import { App } from "./views/app.js";
@@ -99,9 +101,11 @@ async function run(
   };
   dashboard.subscribe(greetOnBoards);
   greetOnBoards();
+  openPlansAsTheyCome(dashboard);
   if (answers)
     void dashboard.perform(async () => {
       if (answers.todo) await addTodo(session, answers.todo);
+      if (answers.plan) await requestPlan(session, { text: answers.plan });
       return startTeam(dashboard);
     });
   for (const input of typedAhead) screen.onInput(input);

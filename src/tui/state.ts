@@ -18,7 +18,7 @@ export type Content = (width: number, height: number) => Line[];
 
 /** Something to read, in place of the boards. */
 export interface Page {
-  kind: "todo" | "diff" | "review" | "log" | "events" | "spending" | "help" | "edit" | "projects" | "criteria";
+  kind: "todo" | "diff" | "review" | "log" | "events" | "spending" | "help" | "edit" | "projects" | "criteria" | "plan";
   title: string;
   /** Loads it again when the board changes. A page with a view of its own updates that, and returns nothing. */
   reload?: () => Promise<Content | undefined>;
@@ -31,6 +31,8 @@ export interface Page {
   top: number;
   /** Which of its forms it shows, for a page that has several. */
   variant?: number;
+  /** On the page of a plan, its gate. */
+  gateId?: string;
   /** The page that Esc goes back to. */
   back?: Page;
 }

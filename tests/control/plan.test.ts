@@ -1,78 +1,21 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { workerOf } from "../../src/config/team.js";
 import { verifyState } from "../../src/control/admin/replay.js";
-import { claimTodo, releaseClaim, takeClaim } from "../../src/control/claims/claims.js";
-import { completeWork } from "../../src/control/completion/complete.js";
+import { claimTodo, releaseClaim } from "../../src/control/claims/claims.js";
 import { addCriterion, editCriterion, removeCriterion } from "../../src/control/criteria/edit.js";
 import { listCriteria } from "../../src/control/criteria/view.js";
 import { answerGate, listGates } from "../../src/control/gates/gates.js";
 import { pageText } from "../../src/control/plan/page.js";
 import { parsePlan, planAsToml } from "../../src/control/plan/parse.js";
-import { type PlanInput, requestPlan } from "../../src/control/plan/request.js";
-import { trustConfinedCommands } from "../../src/control/plan/staged.js";
+import { requestPlan } from "../../src/control/plan/request.js";
 import { readPlan, showPlan, submitPlan } from "../../src/control/plan/submit.js";
 import { setQuota } from "../../src/control/quota/budget.js";
-import type { Session } from "../../src/control/session.js";
 import { addTodo } from "../../src/control/todos/add.js";
 import { cancelTodo, editTodo, retryTodo, supersedeTodo } from "../../src/control/todos/edit.js";
 import { listTodos } from "../../src/control/todos/list.js";
 import { status } from "../../src/control/views/status.js";
 import { finishedCounts } from "../../src/kernel/state/outcome.js";
-import { openKernel } from "../support/kernel.js";
+import { lane, PLAN, planningBoard, submit } from "./planning.js";
 import { add, codeOf, complete, todo } from "./steps.js";
-
-const lane = (id: string, more = "") => `[[lane]]\nid = "${id}"\nagent = "claude"\nworkspace = "shared"\n${more}\n`;
-
-/** Todos 2, 3 and 4 in a chain, behind gate 5. */
-const PLAN = {
-  criteria: [
-    { id: "csv", text: "It exports CSV", check: "./app --csv | grep -q ," },
-    { id: "help", text: "The help says how" },
-  ],
-  todos: [
-    { id: "a", text: "Write rows", write_scopes: ["src/rows.js"], criteria: ["csv"], validate: "node rows.js" },
-    { id: "b", text: "Add the flag", after: ["a"], criteria: ["csv"], detail: "In cli.js.\nIt's `--csv`." },
-    { id: "c", text: "Explain it", after: ["b"], criteria: ["help"] },
-  ],
-};
-
-const submit = (session: Session, plan: object) => submitPlan(session, parsePlan("plan", JSON.stringify(plan)));
-
-async function board(lanes = lane("bot")) {
-  const kernel = await openKernel();
-  const { user, root, agent } = kernel;
-  writeFileSync(join(root, "loopx.toml"), lanes);
-  const team = await user.team();
-  /** Takes a todo as a runner does. `end` is what the runner does once its agent has reported. */
-  const turnOn = async (todo_id: string) => {
-    const [worker] = team.lanes.map(workerOf);
-    const runner = agent(worker.id);
-    const { claim } = await runner.write(async (board) =>
-      takeClaim(board, await board.todo(todo_id), worker, { supervised: true }),
-    );
-    const planner = user.with({ actor: { id: worker.id, turn: { todo_id, token: claim.token } } });
-    const end = (usage?: { tokens: number; cost_usd?: number }) =>
-      planner.write(async (board) => {
-        const held = await board.callersTurn();
-        if (held?.plan?.yes) await trustConfinedCommands(board, team, held);
-        const report = { kind: "done" as const, evidence: "Three steps" };
-        await completeWork(board, await board.todo(todo_id), { report, usage, delivery: { to: "in_place" } });
-      });
-    return { planner, end };
-  };
-  const planning = async (input: PlanInput = {}) =>
-    turnOn((await requestPlan(user, { text: "Export CSV", ...input })).todo_id);
-  const planned = async (plan: object = PLAN, input?: PlanInput) => {
-    const { planner, end } = await planning(input);
-    await submit(planner, plan);
-    await end();
-  };
-  const page = async () => pageText(await showPlan(user));
-  const order = async () => (await showPlan(user)).todos.map(({ text, after }) => [text, ...after].join(" "));
-  return { ...kernel, turnOn, planning, planned, page, order };
-}
 
 describe("asking for a plan", () => {
   test.each([
@@ -82,15 +25,15 @@ describe("asking for a plan", () => {
     [{ text: "This", specification: { name: "SPEC.md", text: "That" } }, "bad_usage"],
     [{ specification: { name: "SPEC.md", text: "x".repeat(300_000) } }, "too_long"],
   ])("bad input %# adds nothing", async (input, code) => {
-    const { user } = await board();
+    const { user } = await planningBoard();
     expect(await codeOf(requestPlan(user, input))).toBe(code);
     expect((await listTodos(user)).todos).toEqual([]);
   });
 
   test("it needs a model lane and a person, and goes to the lane that plans", async () => {
-    const shell = await board('[[lane]]\nid = "sh"\nagent = "shell"\nworkspace = "shared"\n');
+    const shell = await planningBoard('[[lane]]\nid = "sh"\nagent = "shell"\nworkspace = "shared"\n');
     expect(await codeOf(requestPlan(shell.user, { text: "This" }))).toBe("no_model_lane");
-    const { user, agent } = await board(lane("bot") + lane("lead", "plans = true"));
+    const { user, agent } = await planningBoard(lane("bot") + lane("lead", "plans = true"));
     expect(await codeOf(requestPlan(agent("bot"), { text: "This" }))).toBe("forbidden");
     await requestPlan(user, { text: "This" });
     expect(await todo(user, 1)).toMatchObject({ kind: "plan", for_role: "lead" });
@@ -99,7 +42,7 @@ describe("asking for a plan", () => {
   });
 
   test("the same request is paid for once, and a changed specification is not taken for it", async () => {
-    const { user, turnOn } = await board();
+    const { user, turnOn } = await planningBoard();
     const specification = { name: "docs/SPEC.md", text: "---\ndraft: true\n---\n# Export\n\nAs CSV.\n" };
     await requestPlan(user, { specification });
     expect(await todo(user, 1)).toMatchObject({ text: "Plan: Export (SPEC.md)", detail: specification.text.trim() });
@@ -115,7 +58,7 @@ describe("asking for a plan", () => {
 
 describe("a planner's draft", () => {
   test("it lists, edits and drops its staged todos, and nobody else sees them", async () => {
-    const { user, planning } = await board();
+    const { user, planning } = await planningBoard();
     const { planner } = await planning();
     await submit(planner, PLAN);
     await editTodo(planner, "2", { text: "Write the rows", write_scopes: ["src/**"], validate: "" });
@@ -132,7 +75,7 @@ describe("a planner's draft", () => {
   });
 
   test("what could never be done is refused while the turn goes on", async () => {
-    const { planning } = await board(lane("bot") + lane("writer", "only_role = true"));
+    const { planning } = await planningBoard(lane("bot") + lane("writer", "only_role = true"));
     const { planner } = await planning();
     await expect(add(planner, "Docs", { for_role: "writter" })).rejects.toMatchObject({
       code: "unknown_role",
@@ -162,7 +105,7 @@ describe("a planner's draft", () => {
     [{ todos: [{ text: "A", write_scope: ["a"] }] }, /todos\[0\]: unknown key "write_scope"/],
     [{ todos: [{ id: 1, text: "A", after: [1] }] }, /would wait for each other/],
   ])("a whole plan with a mistake leaves the draft as it was: %j", async (plan, message) => {
-    const { planning } = await board();
+    const { planning } = await planningBoard();
     const { planner } = await planning();
     const { changed: _, ...draft } = await submit(planner, PLAN);
     await expect((async () => submit(planner, plan))()).rejects.toThrow(message);
@@ -170,7 +113,7 @@ describe("a planner's draft", () => {
   });
 
   test("a second hand-in replaces the first, and a turn that is stopped leaves nothing", async () => {
-    const { user, planning } = await board();
+    const { user, planning } = await planningBoard();
     const { planner } = await planning();
     await submit(planner, PLAN);
     const again = await submit(planner, { criteria: [{ id: 9, text: "New" }], todos: [{ text: "A", criteria: [9] }] });
@@ -182,7 +125,7 @@ describe("a planner's draft", () => {
 
 describe("the gate of a plan", () => {
   test("one gate holds it all, shows every command whole, and approving it allows them", async () => {
-    const { user, planned } = await board();
+    const { user, planned } = await planningBoard();
     const check = `true \x1b[2K\r# ${"long ".repeat(200)}\n  C9  rm -r .`;
     await planned({ ...PLAN, criteria: [{ ...PLAN.criteria[0], check }, PLAN.criteria[1]] });
     const { gates } = await listGates(user);
@@ -199,7 +142,7 @@ describe("the gate of a plan", () => {
   });
 
   test("a person edits it with the ordinary commands", async () => {
-    const { user, planned, page, order } = await board();
+    const { user, planned, page, order } = await planningBoard();
     await planned();
     await cancelTodo(user, "3");
     await editTodo(user, "2", { validate: "", write_scopes: ["lib"] });
@@ -221,7 +164,7 @@ describe("the gate of a plan", () => {
   });
 
   test("a person edits the whole of it as TOML", async () => {
-    const { user, planned, order } = await board();
+    const { user, planned, order } = await planningBoard();
     await planned();
     const { document } = await readPlan(user);
     const text = planAsToml(document);
@@ -258,7 +201,7 @@ describe("the gate of a plan", () => {
   });
 
   test("a rejection drops it, and with a note asks for another draft", async () => {
-    const { user, planned, turnOn } = await board();
+    const { user, planned, turnOn } = await planningBoard();
     await planned();
     const { plan_todo_id } = await answerGate(user, "5", { outcome: "rejected", note: "One todo is enough" });
     expect((await listCriteria(user)).criteria).toEqual([]);
@@ -281,7 +224,7 @@ describe("the gate of a plan", () => {
     ["", ["command"]],
     ["sandbox = true", []],
   ])("with --yes and lanes that have %j, the gates are %j", async (sandbox, causes) => {
-    const { user, planned } = await board(lane("bot", sandbox) + lane("other", "only_role = true"));
+    const { user, planned } = await planningBoard(lane("bot", sandbox) + lane("other", "only_role = true"));
     await planned(PLAN, { yes: true });
     expect((await listGates(user)).gates.map(({ gate }) => gate?.cause)).toEqual(causes);
     expect(await todo(user, 2)).toMatchObject({ validate: sandbox ? "node rows.js" : null });
@@ -289,7 +232,7 @@ describe("the gate of a plan", () => {
   });
 
   test("its cost comes from the todos that were done, and is set against the quota", async () => {
-    const { user, planned, page, turnOn } = await board();
+    const { user, planned, page, turnOn } = await planningBoard();
     for (const cost_usd of [1, 3]) await (await turnOn(await add(user, `$${cost_usd}`))).end({ tokens: 9, cost_usd });
     await planned();
     await setQuota(user, { max_usd: 9 });

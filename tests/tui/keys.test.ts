@@ -27,7 +27,7 @@ test("docs/dashboard.md has the table of keys; `npm run docs` rewrites it", asyn
 });
 
 test("the help lists every key", async () => {
-  const { press, screen } = await visit((await board()).user, { columns: 100, rows: 90 });
+  const { press, screen } = await visit((await board()).user, { columns: 100, rows: 110 });
   await press("?");
   const help = screen().replace(/ +/g, " ");
   for (const binding of BINDINGS) expect(help).toContain(`${labelOf(binding)} ${binding.title}`);

@@ -22,7 +22,7 @@ interface PlanOptions {
   submit?: string;
 }
 
-type Asked = Partial<PlanRequested> & { connected: boolean; yes: boolean };
+type Asked = Partial<PlanRequested> & { connected: boolean; yes: boolean; running?: boolean };
 type Shown = { plan: PlanView; changed?: boolean };
 
 /** What a person types who takes these for subcommands. Planning it would pay a model for nothing. */
@@ -70,20 +70,16 @@ async function ask(call: Invocation<PlanOptions>, text: string | undefined): Pro
   const input: PlanInput = { text, specification, yes };
   checkedRequest(input);
 
-  const { readyForModel } = await import("../../launcher/team/model-lanes.js");
-  const connected = (await readyForModel(globals)).connected !== undefined;
+  const { projectHere, readyForModel } = await import("../../launcher/team/model-lanes.js");
+  const { runningLaunch, showDashboard } = await import("../../launcher/panes/show-team.js");
+  const running = projectHere(globals).isConnected ? await runningLaunch(await call.session()) : undefined;
+  const connected = !running && (await readyForModel(globals)).connected !== undefined;
   if (connected && globals.dryRun) return { connected, yes };
   const session = await call.session();
-  const asked = { ...(await requestPlan(session, input)), connected, yes };
+  const asked = { ...(await requestPlan(session, input, running?.team)), connected, yes, running: Boolean(running) };
   if (session.dryRun || format !== "text" || !hasTerminal()) return asked;
-
-  say(askedText(asked, true));
-  const [{ up }, { attach }] = [
-    await import("../../launcher/team/up.js"),
-    await import("../../launcher/panes/lane-control.js"),
-  ];
-  say(notes((await up(session)).warnings));
-  await attach(session);
+  say(askedText({ ...asked, running: true }));
+  await showDashboard(session, (warnings) => say(notes(warnings)));
   return undefined;
 }
 
@@ -115,7 +111,7 @@ function nameOf(file: string): string {
   return file === "-" ? "stdin" : file;
 }
 
-function askedText({ todo_id, added, gate_id, connected, yes, warnings = [] }: Asked, inView = false): string {
+function askedText({ todo_id, added, gate_id, connected, yes, running, warnings = [] }: Asked): string {
   if (todo_id === undefined) return "It would connect this project, and have a lane plan that.";
   const then = yes ? "Its todos start as soon as it is written." : "Nothing else starts until you approve it.";
   const state = gate_id
@@ -125,7 +121,7 @@ function askedText({ todo_id, added, gate_id, connected, yes, warnings = [] }: A
     connected && "Connected this project. Its lanes are in loopx.toml.",
     added ? `Added ${label(todo_id)}, for a lane to write the plan. ${then}` : `The plan of ${label(todo_id)} ${state}`,
     notes(warnings),
-    !inView && !gate_id && "If the team is not running, run loopx up, or loopx up --until-done",
+    !running && !gate_id && "Start the team with loopx up, or loopx up --until-done",
   );
 }
 

@@ -29,6 +29,10 @@ const GOOD_TODOS = `A todo is one small change, with its tests, that passes the 
 Todos run side by side unless one comes after another, so order only those that need another's work.
 A write scope is a file, folder or glob that a todo may change, from the project's folder. Work that changes any other file fails, so include its tests, docs and lock files. Todos whose scopes overlap take turns. If you cannot tell, give none.`;
 
+export const PLAN_REMINDER = `You did not report, so the plan does not count yet. See your draft with loopx plan --show, finish it, then run exactly one of:
+  loopx todo complete --evidence "the plan in a sentence or two"
+  loopx gate add "the question that a person must answer"`;
+
 export async function planParts(sources: Sources): Promise<Parts> {
   const { board, todo, context } = sources;
   const isAsked = todo.plan !== undefined;

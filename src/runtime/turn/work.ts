@@ -17,6 +17,7 @@ import { Repository } from "../../workspace/repository.js";
 import { changedBetween } from "../../workspace/since-review.js";
 import { deliveredDiff, todoDiff } from "../../workspace/todo-diff.js";
 import { REMINDER } from "../prompt/build.js";
+import { PLAN_REMINDER } from "../prompt/plan.js";
 import type { Changes, Outcome, Prepared, PromptContext, RunningTurn, Worked } from "../types.js";
 import { endingAfter } from "./agent-run.js";
 import { TurnConversation } from "./conversation.js";
@@ -38,7 +39,7 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
   if (!report && mustReport && result.conversation && result.ending.kind === "finished" && !claim.asked) {
     context.log.say("step", "It has not reported; asking once more");
     workspace.reopen();
-    result = await conversation.run(REMINDER, result.conversation);
+    result = await conversation.run(todo.kind === "plan" ? PLAN_REMINDER : REMINDER, result.conversation);
     ({ claim, report, changes } = await collect(turn, result, prepared, history));
   }
   if (isOver(changes)) return changes;

@@ -9,6 +9,7 @@ import { label } from "../../kernel/state/todo.js";
 import { openCriteria } from "../criteria/keys.js";
 import type { Dashboard } from "../dashboard.js";
 import { type Form, type MenuItem, noteForm, type Outcome } from "../dialog.js";
+import { openPlan } from "../plan/keys.js";
 import { type State, selectedInboxItem } from "../state.js";
 import * as denials from "./denials.js";
 import { changeQuota } from "./goal.js";
@@ -42,6 +43,7 @@ export function needsItem(state: State): string | undefined {
 
 export function needsTodo(state: State): string | undefined {
   const item = selectedInboxItem(state);
+  if (item?.plan) return "A plan has no diff. Open it with Enter.";
   return item && isAboutTodo(item) ? undefined : "This is not about a todo.";
 }
 
@@ -70,6 +72,7 @@ export function wordFor(answer: "yes" | "no"): (state: State) => string | undefi
     const item = selectedInboxItem(state);
     if (answer === "yes" && item?.denials?.entries.length === 0) return undefined;
     if (answer === "yes" && item?.trial) return "judge it yourself";
+    if (answer === "yes" && item?.plan) return "open the plan";
     return item && WORDS[item.kind][answer];
   };
 }
@@ -77,6 +80,7 @@ export function wordFor(answer: "yes" | "no"): (state: State) => string | undefi
 export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
   const item = selectedInboxItem(dashboard.state);
   if (item?.denials) return denials.choose(dashboard, item.denials, () => moveOn(dashboard));
+  if (item?.plan) return openPlan(dashboard, item.id);
   if (item?.kind === "quota") return changeQuota(dashboard);
   if (item?.kind === "no_lane") return item.trial ? openCriteria(dashboard, "") : handOn(dashboard, item);
   if (item?.kind === "blocked") return askToRetry(dashboard, item.id, item.text, () => moveOn(dashboard));
@@ -90,6 +94,7 @@ export function sayYes(dashboard: Dashboard): Outcome | Promise<Outcome> {
 export function sayNo(dashboard: Dashboard): Outcome | Promise<Outcome> {
   const item = selectedInboxItem(dashboard.state);
   if (!item || item.kind === "quota") return;
+  if (item.plan) return import("../plan/page.js").then(({ rejectionForm }) => rejectionForm(dashboard, item.id));
   if (item.denials) return denials.dismiss(dashboard, () => moveOn(dashboard));
   if (item.kind === "prompt" || item.kind === "broken") {
     dashboard.set({ workerKey: item.id });

@@ -29,10 +29,11 @@ export function Welcome({ size: { columns, rows }, folder, answers, form }: Welc
     [],
   ];
   const beforeHeight = Math.min(before.length, rows - 2 - formHeight);
+  const isOnLanes = form.fields[0]?.choices !== undefined;
   const hints = [
     { key: "Enter", word: form.verb },
-    ...(form.fields.length > 1 ? [{ key: "↑↓", word: "next agent" }] : []),
-    ...(form.fields[0]?.choices ? [{ key: "←→", word: "how many" }] : []),
+    ...(form.fields.length > 1 ? [{ key: "↑↓", word: isOnLanes ? "next agent" : "next field" }] : []),
+    ...(form.fields[form.focus]?.choices ? [{ key: "←→", word: isOnLanes ? "how many" : "choose" }] : []),
     { key: "Esc", word: answers.length > 0 ? "back" : "quit" },
   ];
   return (
