@@ -7,7 +7,7 @@ import type { TodoInput } from "../control/todos/input.js";
 import { isAgent } from "../kernel/authority.js";
 import { LoopxError } from "../kernel/errors.js";
 import { isFinished } from "../kernel/state/todo.js";
-import { clip, requireBatchSize, splitIds } from "../kernel/text.js";
+import { clip, requireBatchSize, splitIds, unfenced } from "../kernel/text.js";
 import { suggest } from "../system/suggest.js";
 import { readJson, skimJson } from "./plan-json.js";
 import { hasChecklist, readMarkdown } from "./plan-markdown.js";
@@ -120,13 +120,6 @@ function todosOf({ name, sequential }: Plan, rows: PlanRow[]): { todos: Keyed[];
   }
   if (sequential) chain([...new Set(nestedFirst(rows).flatMap((row) => todos.get(row) ?? []))]);
   return { todos: distinct, ignored: [...reader.ignored] };
-}
-
-/** A plan that was copied from a chat comes inside a code fence. Its lines keep their numbers. */
-function unfenced(text: string): string {
-  const fences = text.match(/^```.*/gm) ?? [];
-  const isWrapped = fences.length === 2 && text.trim().startsWith("```") && text.trim().endsWith("\n```");
-  return isWrapped ? text.replace(/^```.*/gm, "") : text;
 }
 
 function readerFor(name: string, text: string): Reader {

@@ -128,6 +128,13 @@ export function fenced(text: string | undefined): string | undefined {
   return text && `${fence}\n${text}\n${fence}`;
 }
 
+/** A text that was copied from a chat comes inside a code fence. Its lines keep their numbers. */
+export function unfenced(text: string): string {
+  const fences = text.match(/^```.*/gm) ?? [];
+  const isWrapped = fences.length === 2 && text.trim().startsWith("```") && text.trim().endsWith("\n```");
+  return isWrapped ? text.replace(/^```.*/gm, "") : text;
+}
+
 /** The first few names, and how many more there are. */
 export function listOf(names: string[], most = 5): string {
   const shown = names.slice(0, most).map((name) => headline(name, 160));

@@ -45,7 +45,7 @@ const laneIs = (state: State, ...states: string[]): boolean => states.includes(s
 // biome-ignore format: a table reads best with one row to a key
 export const KEYS: KeyTable = [
   { title: "What needs you", bindings: [
-    { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && !viewOf(state.page) && "answer", run: inbox.open },
+    { keys: ["a"], title: "Answer what needs you", scopes: ["boards", "page"], hint: (state) => state.overview.inbox.count > 0 && !viewOf(state.page) && state.page?.kind !== "plan" && "answer", run: inbox.open },
     { keys: ["y", "Enter"], title: "Then approve or retry it", scopes: ["inbox"], hint: inbox.wordFor("yes"), whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayYes },
     { keys: ["n"], title: "Or reject or cancel it", scopes: ["inbox"], hint: inbox.wordFor("no"), whyNot: inbox.needsItem, keyOnly: true, run: inbox.sayNo },
     { keys: ["w"], title: "Or allow its held work", scopes: ["inbox"], hint: "allow", whyNot: inbox.needsHeldWork, keyOnly: true, run: inbox.allow },

@@ -8,6 +8,7 @@ import { pageText } from "../../src/control/plan/page.js";
 import { parsePlan, planAsToml } from "../../src/control/plan/parse.js";
 import { requestPlan } from "../../src/control/plan/request.js";
 import { readPlan, showPlan, submitPlan } from "../../src/control/plan/submit.js";
+import { setGoal } from "../../src/control/project/goals.js";
 import { setQuota } from "../../src/control/quota/budget.js";
 import { addTodo } from "../../src/control/todos/add.js";
 import { cancelTodo, editTodo, retryTodo, supersedeTodo } from "../../src/control/todos/edit.js";
@@ -39,6 +40,23 @@ describe("asking for a plan", () => {
     expect(await todo(user, 1)).toMatchObject({ kind: "plan", for_role: "lead" });
     // With no runner, its todos would start with no gate.
     expect(await codeOf(claimTodo(agent("lead"), { id: "1" }))).toBe("not_ready");
+  });
+
+  test("its sentence becomes the objective where there is none, or only that of a dropped plan", async () => {
+    const { user } = await planningBoard();
+    const objectiveAfter = async (text: string) => {
+      const { todo_id } = await requestPlan(user, { text });
+      await cancelTodo(user, todo_id);
+      return (await status(user)).objective;
+    };
+    expect(await objectiveAfter("First")).toBe("Test objective");
+    await setGoal(user, { objective: "" });
+    expect([await objectiveAfter("Exprot CSV"), await objectiveAfter("Export CSV")]).toEqual([
+      "Exprot CSV",
+      "Export CSV",
+    ]);
+    await add(user, "Work on it");
+    expect(await objectiveAfter("More")).toBe("Export CSV");
   });
 
   test("the same request is paid for once, and a changed specification is not taken for it", async () => {
@@ -198,6 +216,12 @@ describe("the gate of a plan", () => {
   ])("%j comes back from the editor as it went in", (text) => {
     const { criteria } = parsePlan("plan", planAsToml({ criteria: [{ text: "T", check: text }], todos: [] }));
     expect(criteria[0].check).toBe(text);
+  });
+
+  test("JSON may come in a fence, with a comment and a last comma", () => {
+    const pasted = '```json\n// From a chat\n{"todos": [{"text": "It\\u0027s",}]}\n```';
+    expect(parsePlan("plan", pasted).todos).toMatchObject([{ text: "It's" }]);
+    expect(() => parsePlan("plan", '{"todos": [\n{"text" 1}]}')).toThrow(/not valid JSON.*\(2:9\)/);
   });
 
   test("a rejection drops it, and with a note asks for another draft", async () => {

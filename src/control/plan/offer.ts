@@ -23,6 +23,6 @@ export async function offerPlan(board: Board, planning: ClaimedTodo): Promise<vo
   );
   await putOnBoard(board, specs, { by: claim.agent });
   if (!isHeld) return approveDrafts(board, id, { byPerson: false });
-  const question = `Approve the plan of ${label(id)} for "${headline(plan?.title ?? "", 200)}"?`;
+  const question = `Approve the plan of ${label(id)} for "${headline(plan?.title ?? "", 80)}"? Read it with loopx plan --show`;
   await openGate(board, question, { blocks: specs.map((spec) => spec.id), cause: "plan" }, { by: SYSTEM, draft: id });
 }

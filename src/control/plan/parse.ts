@@ -1,9 +1,11 @@
 // A plan as text. A planner writes JSON, and a person edits TOML, which has comments and needs no escapes.
 
+import { evaluate, parse } from "@humanwhocodes/momoa";
 import * as z from "zod/mini";
 import { firstProblem, type Problem, problemError } from "../../config/schema-errors.js";
 import { parseToml } from "../../config/toml-file.js";
 import { badInput, messageOf } from "../../kernel/errors.js";
+import { unfenced } from "../../kernel/text.js";
 import type { PlanDocument } from "./document.js";
 
 const CODE = "bad_plan";
@@ -34,17 +36,18 @@ const asJson = z.strictObject({ criteria, todos });
 const asToml = z.strictObject({ criterion: criteria, todo: todos });
 
 /** `source` is the file as errors name it. */
-export function parsePlan(source: string, given: string): PlanDocument {
+export function parsePlan(source: string, saved: string): PlanDocument {
+  const given = unfenced(saved);
   if (given.trim() === "") throw badInput(CODE, `${source}: there is no plan in it.`, SHAPE);
-  if (!/^\s*(\{|\[\s*\{)/.test(given)) {
+  if (!/^\s*(\{|\[\s*\{|\/[/*])/.test(given)) {
     const { criterion, todo } = parseToml({ name: source, text: given, errorCode: CODE }, asToml);
     return tidied({ criteria: criterion, todos: todo });
   }
   let value: unknown;
   try {
-    value = JSON.parse(given);
+    value = evaluate(parse(given, { mode: "jsonc", allowTrailingCommas: true }).body);
   } catch (error) {
-    throw badInput(CODE, `${source}: this is not valid JSON: ${messageOf(error)}.`, SHAPE);
+    throw badInput(CODE, `${source}: this is not valid JSON: ${messageOf(error).replace(/\.(?= \(|$)/, "")}.`, SHAPE);
   }
   return checkedPlan(source, value);
 }

@@ -5,7 +5,9 @@ import { TEAM_FILE, type Team } from "../../config/team.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
 import { redact } from "../../kernel/privacy.js";
+import { isDrained } from "../../kernel/schedule.js";
 import type { Todo } from "../../kernel/state/model.js";
+import { finishedCounts } from "../../kernel/state/outcome.js";
 import { identityOf, isFinished, label, newSpec, shortId, todoId } from "../../kernel/state/todo.js";
 import { bounded, headline, LIMITS, oneLine } from "../../kernel/text.js";
 import type { Board } from "../board.js";
@@ -71,10 +73,10 @@ export async function requestPlan(session: Session, input: PlanInput, team?: Tea
   const warnings = [redactionWarning(session, title) || []].flat();
   return session.write(async (board) => {
     const for_role = await plannersRole(board, lanes);
-    const objective_set = board.goal.policy.objective === "";
+    const objective_set = await lacksObjective(board, title);
     if (objective_set) await board.emit([{ type: "goal_changed", changes: { objective: title } }]);
     const plan = { title, yes: input.yes || undefined };
-    const spec = newSpec(todoId(board.goal.counters.todo + 1), "plan", redact(`Plan: ${title}`, board.paths), {
+    const spec = newSpec(todoId(board.goal.counters.todo + 1), "plan", redact(textOf(title), board.paths), {
       detail: detail && redact(detail, board.paths),
       priority: "P0",
       for_role,
@@ -103,6 +105,21 @@ export async function requestPlan(session: Session, input: PlanInput, team?: Tea
       warnings.push(`It is ${same.status}. Run loopx todo retry ${shortId(same.id)}`);
     return { todo_id: same.id, added: false, gate_id: gate?.id ?? null, objective_set, warnings };
   });
+}
+
+/** An objective that came from a plan which was dropped, with nothing done or left to do, would mislead every agent. */
+async function lacksObjective(board: Board, title: string): Promise<boolean> {
+  const { goal } = board;
+  const { objective } = goal.policy;
+  if (objective === "") return true;
+  const isUnused = isDrained(goal) && goal.counts.asking + finishedCounts(goal).done === 0;
+  if (!isUnused || objective === title) return false;
+  const earlier = await board.todos({ identities: [identityOf({ kind: "plan", text: textOf(objective) })] });
+  return earlier.some(({ plan }) => plan);
+}
+
+function textOf(title: string): string {
+  return `Plan: ${title}`;
 }
 
 /** The role of the lane that plans, if the team has one. Otherwise any model lane will do. */

@@ -23,6 +23,7 @@ Give a criterion a command wherever one can decide it. The command:
 - exits 0 when the criterion is met, and fails today. The project's whole suite passes today, so it shows nothing.
 - uses the product as a user would, and does not only look for a file or a name in the code.
 - is run by sh from the project's folder, in a clean checkout after setup, with no person and no input. It must end by itself, and may not need a file that git ignores. A server that it starts must listen on $PORT, and be stopped again.
+- cannot be changed by any agent later. So rely only on names and output that your todos spell out, and if you can, run it to see that it fails for the right reason.
 Give no command where only trying the product can tell, as with wording or layout. A fresh agent then judges it, and sees only the criterion's text and the objective, so say in the text what to try and what must be seen.`;
 
 const GOOD_TODOS = `A todo is one small change, with its tests, that passes the checks by itself. Its builder starts fresh, and has not read what you have. So name in its detail the files, the behaviour, the names that other todos rely on, and how to tell that it works. Add no todo only to test, review or accept the work.

@@ -36,7 +36,7 @@ export function Inbox({ state, width, height }: Area & { state: State }): ReactN
   }
   const { list, first, detail, top, lines } = inboxWindow(state, { width, height });
   const rows = items.slice(first, first + list - 2).map((each) => {
-    const { glyph, word, tone } = MARKS[each.kind];
+    const { glyph, word, tone } = markOf(each);
     const row = line(each === item ? "›" : " ", tone(glyph, " ", fit(word, 8)), "  ", dim(numberOf(each)), each.text);
     return each === item ? selected(fit(row, width - 2)) : row;
   });
@@ -46,7 +46,7 @@ export function Inbox({ state, width, height }: Area & { state: State }): ReactN
       <Panel width={width} height={list} title="Needs you" note={note} tone={tone} lines={rows} flush />
       <Panel
         {...detail}
-        title={`${MARKS[item.kind].word} ${numberOf(item)}`.trim()}
+        title={`${markOf(item).word} ${numberOf(item)}`.trim()}
         lines={lines.slice(top)}
         scroll={{ top, total: lines.length }}
       />
@@ -64,9 +64,13 @@ export function inboxWindow(
   const list = area.height < 7 ? 0 : Math.min(items.length, Math.max(1, Math.floor(area.height / 3) - 1)) + 2;
   const detail = { width: area.width, height: area.height - list };
   const { width, height } = inside(detail);
-  const lines = item ? itemLines(item, width) : [];
+  const lines = item ? (item.plan ? planLines : itemLines)(item, width) : [];
   const top = Math.max(0, Math.min(state.inbox?.top ?? 0, lines.length - height));
   return { list, first: topFor(item ? items.indexOf(item) : 0, items.length, list - 2), detail, top, lines };
+}
+
+function markOf({ kind, plan }: InboxItem): Mark {
+  return plan ? { ...MARKS.gate, word: "Plan" } : MARKS[kind];
 }
 
 function numberOf(item: InboxItem): string {
@@ -90,6 +94,11 @@ function itemLines(item: InboxEntry, width: number): Line[] {
       ? [[], ...(guard ? guardLines : paragraphs)(kind === "blocked" && !guard ? causeFirst(detail) : detail, width)]
       : []),
   ];
+}
+
+/** A wrapped row goes on under its text, past its number or prompt. */
+function planLines({ detail = "" }: InboxEntry, width: number): Line[] {
+  return detail.split("\n").flatMap((row) => wrap(row, width, /^ *([C#]\d+ +|[$>!] )?/.exec(row)?.[0].length));
 }
 
 function denialLines({ entries, notices }: Denials, width: number): Line[] {

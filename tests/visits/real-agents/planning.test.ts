@@ -23,7 +23,7 @@ test.each([
   ["codex", ""],
   ["claude", "sandbox = true"],
   ["codex", "sandbox = true"],
-  ["claude", "mcp = true"],
+  ["codex", "mcp = true"],
 ])(
   "%s with %j hands in a whole plan as its prompt says, after a refusal",
   async (agent, lane) => {
