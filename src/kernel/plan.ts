@@ -11,6 +11,17 @@ export interface Draft {
   todos: TodoSpec[];
 }
 
+const PREFIX = "Plan: ";
+
+/** The text of the todo that plans this. The prefix keeps it apart from a todo that does it. */
+export function planningText(title: string): string {
+  return `${PREFIX}${title}`;
+}
+
+export function titleOfPlan({ text }: Pick<TodoSpec, "text">): string {
+  return text.startsWith(PREFIX) ? text.slice(PREFIX.length) : text;
+}
+
 /** A person asked for it, and will see it before any of it starts. */
 export function needsApproval({ plan }: TodoSpec): boolean {
   return plan !== undefined && !plan.yes;

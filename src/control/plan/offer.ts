@@ -1,4 +1,4 @@
-import { needsApproval } from "../../kernel/plan.js";
+import { needsApproval, titleOfPlan } from "../../kernel/plan.js";
 import { SYSTEM, type TodoSpec } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
 import { headline } from "../../kernel/text.js";
@@ -11,7 +11,7 @@ import { putOnBoard } from "../todos/put.js";
 
 /** Puts what a planning turn has staged on the board: behind one gate if a person is to see it, or else to start. */
 export async function offerPlan(board: Board, planning: ClaimedTodo): Promise<void> {
-  const { id, claim, plan } = planning;
+  const { id, claim } = planning;
   const isHeld = needsApproval(planning);
   const known = (await allCriteria(board)).map((criterion) => criterion.id);
   const specs = claim.staged.map(
@@ -23,6 +23,6 @@ export async function offerPlan(board: Board, planning: ClaimedTodo): Promise<vo
   );
   await putOnBoard(board, specs, { by: claim.agent });
   if (!isHeld) return approveDrafts(board, id, { byPerson: false });
-  const question = `Approve the plan of ${label(id)} for "${headline(plan?.title ?? "", 80)}"? Read it with loopx plan --show`;
+  const question = `Approve the plan of ${label(id)} for "${headline(titleOfPlan(planning), 80)}"? Read it with loopx plan --show`;
   await openGate(board, question, { blocks: specs.map((spec) => spec.id), cause: "plan" }, { by: SYSTEM, draft: id });
 }

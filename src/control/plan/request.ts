@@ -1,5 +1,6 @@
 // `loopx plan`: adds the todo for which a lane writes a plan.
 
+import { planningText } from "../../kernel/plan.js";
 import { basename } from "node:path";
 import { TEAM_FILE, type Team } from "../../config/team.js";
 import { requirePerson } from "../../kernel/authority.js";
@@ -75,8 +76,8 @@ export async function requestPlan(session: Session, input: PlanInput, team?: Tea
     const for_role = await plannersRole(board, lanes);
     const objective_set = await lacksObjective(board, title);
     if (objective_set) await board.emit([{ type: "goal_changed", changes: { objective: title } }]);
-    const plan = { title, yes: input.yes || undefined };
-    const spec = newSpec(todoId(board.goal.counters.todo + 1), "plan", redact(textOf(title), board.paths), {
+    const plan = { yes: input.yes || undefined };
+    const spec = newSpec(todoId(board.goal.counters.todo + 1), "plan", redact(planningText(title), board.paths), {
       detail: detail && redact(detail, board.paths),
       priority: "P0",
       for_role,
@@ -114,12 +115,8 @@ async function lacksObjective(board: Board, title: string): Promise<boolean> {
   if (objective === "") return true;
   const isUnused = isDrained(goal) && goal.counts.asking + finishedCounts(goal).done === 0;
   if (!isUnused || objective === title) return false;
-  const earlier = await board.todos({ identities: [identityOf({ kind: "plan", text: textOf(objective) })] });
+  const earlier = await board.todos({ identities: [identityOf({ kind: "plan", text: planningText(objective) })] });
   return earlier.some(({ plan }) => plan);
-}
-
-function textOf(title: string): string {
-  return `Plan: ${title}`;
 }
 
 /** The role of the lane that plans, if the team has one. Otherwise any model lane will do. */

@@ -1,4 +1,4 @@
-import { commandsOf, type Draft, inOrder } from "../../kernel/plan.js";
+import { commandsOf, type Draft, inOrder, titleOfPlan } from "../../kernel/plan.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { isForPerson } from "../../kernel/state/todo.js";
@@ -81,7 +81,7 @@ export async function planView(board: Board, planning: Todo, draft: Draft): Prom
   return {
     todo_id: planning.id,
     gate_id: null,
-    title: planning.plan?.title ?? planning.text,
+    title: titleOfPlan(planning),
     planner: planning.result?.by ?? null,
     summary: planning.evidence ?? null,
     criteria: await criterionViews(board, criteria),

@@ -142,8 +142,6 @@ export interface TodoSpec extends Commands {
 }
 
 export interface PlanRequest {
-  /** The sentence, or the specification in a line. */
-  title: string;
   /** It starts with no gate. */
   yes?: boolean;
   /** The last draft as JSON, why a person rejected it, and what they had said before that. */
