@@ -1,10 +1,10 @@
 // `loopx plan`: adds the todo for which a lane writes a plan.
 
-import { planningText } from "../../kernel/plan.js";
 import { basename } from "node:path";
 import { TEAM_FILE, type Team } from "../../config/team.js";
 import { requirePerson } from "../../kernel/authority.js";
 import { badInput, refusal } from "../../kernel/errors.js";
+import { planningText } from "../../kernel/plan.js";
 import { redact } from "../../kernel/privacy.js";
 import { isDrained } from "../../kernel/schedule.js";
 import type { Todo } from "../../kernel/state/model.js";
