@@ -34,7 +34,9 @@ test.each([
       handIn({ todos: [{ text: "Test it", for_role: "tester" }] }),
       handIn(PLAN),
       "run loopx plan --edit",
-      'run loopx todo complete --evidence "A server"',
+      lane.includes("mcp")
+        ? 'tool mcp__loopx__todo_complete {"evidence":"A server"}'
+        : 'run loopx todo complete --evidence "A server"',
     );
     model.scriptFor = (prompt) => (prompt.includes("## What planning is") ? steps : undefined);
     await box.loopx("plan", "A server");
