@@ -34,7 +34,7 @@ export async function historyParts(sources: Sources): Promise<Parts> {
       : undefined,
     part("Notes", ...fresh.map(describeNote)),
     part(FAILED, failure?.reason, fenced(failure?.output)),
-    filesPart(sources),
+    filesPart(sources, history.tries),
     attemptPart(sources, history.tries, { isNew: true }),
   ];
 }
@@ -47,7 +47,7 @@ export async function newsParts(sources: Sources, since: number): Promise<Parts>
   return [
     part("Notes", ...todo.notes.filter(({ at }) => at > since).map(describeNote)),
     part(FAILED, failure?.reason, fenced(failure?.output)),
-    filesPart(sources),
+    filesPart(sources, tries),
     attemptPart(sources, tries, { isNew: false }),
   ];
 }
@@ -101,14 +101,14 @@ function revertedPart({ id, evidence }: Todo, { diffs }: PromptContext): string 
   );
 }
 
-function filesPart({ context: { lane }, todo, files }: Sources): string | undefined {
+function filesPart({ context: { lane }, todo, files }: Sources, tries: Try[]): string | undefined {
   const isShared = lane.workspace === "shared";
-  const wasTried = isBuilt(todo) && todo.last_holder !== undefined;
+  const wasTried = isBuilt(todo) && tries.length > 0;
   return part(
     "The files",
     files.resumed && resumedNote(todo, files),
     wasTried && !isShared && !files.resumed && !todo.merge && "They hold no uncommitted edits from an earlier turn.",
-    wasTried && isShared && "They may hold an earlier turn's work. If that is complete, report with --no-change.",
+    isShared && todo.last_holder && isBuilt(todo) && "They may hold an earlier turn's work. If that is complete, report with --no-change.",
     conflictNote(files, todo),
     rewordingNote(todo),
   );

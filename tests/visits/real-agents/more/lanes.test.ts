@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hasSandbox, laneLog, outcomesIn, tries } from "../../../support/confined.js";
+import { failingOnce } from "../failing-once.js";
 import { REPORT, teamOf } from "../teams.js";
 
 test.for(["gemini", "opencode"])("a %s lane runs the check and lands a change", async (agent) => {
@@ -13,6 +14,14 @@ test.for(["gemini", "opencode"])("a %s lane runs the check and lands a change", 
   expect(await box.quota()).toMatchObject({ turns: 1, spent_slots: 1, tokens: model.reported().tokens });
   expect(box.git("status", "--porcelain")).toBe("?? loopx.toml");
   expect(box.processes()).toEqual([]);
+});
+
+test.for(
+  ["gemini", "opencode"].flatMap((agent) => [[agent, ""], ...(hasSandbox ? [[agent, "sandbox = true"]] : [])]),
+)("a retry by %s resumes, and is charged only for what it adds %s", async ([agent, lane]) => {
+  const { box, expectLanded } = await failingOnce(agent, lane);
+  await box.loopx("up", "--until-done");
+  await expectLanded({ resumed: true });
 });
 
 test.runIf(hasSandbox).for(["gemini", "opencode"])(
