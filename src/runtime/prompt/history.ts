@@ -108,7 +108,10 @@ function filesPart({ context: { lane }, todo, files }: Sources, tries: Try[]): s
     "The files",
     files.resumed && resumedNote(todo, files),
     wasTried && !isShared && !files.resumed && !todo.merge && "They hold no uncommitted edits from an earlier turn.",
-    isShared && todo.last_holder && isBuilt(todo) && "They may hold an earlier turn's work. If that is complete, report with --no-change.",
+    isShared &&
+      todo.last_holder &&
+      isBuilt(todo) &&
+      "They may hold an earlier turn's work. If that is complete, report with --no-change.",
     conflictNote(files, todo),
     rewordingNote(todo),
   );

@@ -12,6 +12,7 @@ import { realPath } from "../real-path.js";
 import { changesOf, copyObjects, withChanges } from "./fetched.js";
 import { configText, includesOfGlobal, parseSetting, type Setting, settingsIn } from "./git-settings.js";
 import { commitsNotOn, headIn, refsIn } from "./own-commits.js";
+import { unstageIn } from "./staged.js";
 import { copyInto, copyLink, isFile, isFolder, moveAside, namesIn, replaceFile, textIn } from "./tree-files.js";
 import type { View } from "./view.js";
 
@@ -93,12 +94,12 @@ export class OwnRepository {
     this.remember("head", `${head}`);
   }
 
-  /** Shows what the runner has staged as plain edits. New files are marked as to be added, so `git diff` has them too. */
+  /** Shows what the runner has staged as plain edits. */
   async unstage(): Promise<void> {
     if (!this.isIntact) return;
     const index = this.kept("index");
     copyInto(join(this.view.gitDir, "index"), index);
-    await this.view.git(["reset", "--quiet", "--intent-to-add", "--", "."], undefined, { GIT_INDEX_FILE: index });
+    await unstageIn(this.view, index);
     copyInto(index, join(this.folder, "index"));
   }
 

@@ -1,4 +1,4 @@
-// What an agent has told its own index that the files alone do not show.
+// An agent's own index: what it is given, and what the agent has told it that the files alone do not show.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -36,8 +36,25 @@ export async function takeStaged(view: View, { own, given }: { own: string; give
   }
 }
 
+/** Resets a copy of the runner's index to HEAD, except that it still names the new files, so `git diff` shows them too. */
+export async function unstageIn(view: View, index: string): Promise<void> {
+  const run = (args: string[], input?: string): Promise<string> => view.git(args, input, { GIT_INDEX_FILE: index });
+  const added = new Set(
+    splitPaths(await run(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"])),
+  );
+  const entries = [...entriesIn(await run(["ls-files", "-z", "--stage", "-t"]))];
+  await run(["reset", "--quiet", "--intent-to-add", "--", "."]);
+  if (added.size === 0) return;
+  // `git stash` refuses a file that is only intended, so one with content is staged as empty.
+  const empty = await run(["hash-object", "-w", "--stdin"], "");
+  const emptied = entries.filter(([path, { mode, blob }]) => added.has(path) && /^100/.test(mode) && blob !== empty);
+  const info = emptied.map(([path, { mode }]) => `${mode} ${empty}\t${path}\0`).join("");
+  if (info) await run(["update-index", "-z", "--index-info"], info);
+}
+
 interface Entry {
   mode: string;
+  blob: string;
   isSparse: boolean;
 }
 
@@ -45,7 +62,7 @@ function entriesIn(listing: string): Map<string, Entry> {
   return new Map(
     splitPaths(listing).map((line) => [
       line.slice(line.indexOf("\t") + 1),
-      { mode: line.slice(2, 8), isSparse: line.startsWith("S") },
+      { mode: line.slice(2, 8), blob: line.split(" ")[2] ?? "", isSparse: line.startsWith("S") },
     ]),
   );
 }

@@ -48,10 +48,13 @@ test("a new agent gets the earlier account, the attempt and its files, and the c
   const { box, turn, todo, user } = await team(scriptLane());
   const first = `echo one > new.txt; echo more >> README.md; echo too slow > bad; loopx todo add Later`;
   await turn("bot", `${first}; ${report("Added the parser.", '--caveat "No Windows."')}`);
-  const second = await turn("bot", `git diff > "$HOME/diff"; rm bad; ${report("Removed bad.")}`);
+  const second = await turn(
+    "bot",
+    `git diff > "$HOME/diff"; git -c user.name=a -c user.email=a@b stash && git stash pop && rm bad; ${report("Removed bad.")}`,
+  );
   for (const part of ["attempt 2 of 3", "Added the parser.", "README.md, bad, new.txt", "too slow", "needed: Later"])
     expect(second.prompt).toContain(part);
-  expect(box.read(join(box.home, "diff"))).toMatch(/\+more[\s\S]*new file[\s\S]*\+one/);
+  expect(box.read(join(box.home, "diff"))).toMatch(/\+more[\s\S]*new\.txt[\s\S]*\+one/);
 
   const whole = "First try, which failed a check: Added the parser.\nCaveat: No Windows.\n\nLast try: Removed bad.";
   expect(box.git("log", "-1", "--format=%B", BRANCH)).toContain(whole);

@@ -29,7 +29,10 @@ export async function failingOnce(agent: string, lane = "") {
       expect(await box.todo(1), log).toMatchObject({ status: "done", attempts: 1, setbacks: 0 });
       const { prompts } = steps().at(-1);
       const retry = prompts.findLast((each) => each.includes("This is attempt"));
-      expect(prompts.filter((each) => each.includes("The first detail")), log).toHaveLength(1);
+      expect(
+        prompts.filter((each) => each.includes("The first detail")),
+        log,
+      ).toHaveLength(1);
       expect(retry.includes("The first detail"), log).toBe(!resumed);
       expect(box.git("log", "-1", "--format=%b", "loopx/g")).toMatch(/Added a\.txt\.[\s\S]*Put it right\./);
       const answered = steps().filter((each) => each.answered).length;

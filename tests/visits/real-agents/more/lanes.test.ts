@@ -16,13 +16,14 @@ test.for(["gemini", "opencode"])("a %s lane runs the check and lands a change", 
   expect(box.processes()).toEqual([]);
 });
 
-test.for(
-  ["gemini", "opencode"].flatMap((agent) => [[agent, ""], ...(hasSandbox ? [[agent, "sandbox = true"]] : [])]),
-)("a retry by %s resumes, and is charged only for what it adds %s", async ([agent, lane]) => {
-  const { box, expectLanded } = await failingOnce(agent, lane);
-  await box.loopx("up", "--until-done");
-  await expectLanded({ resumed: true });
-});
+test.for(["gemini", "opencode"].flatMap((agent) => [[agent, ""], ...(hasSandbox ? [[agent, "sandbox = true"]] : [])]))(
+  "a retry by %s resumes, and is charged only for what it adds %s",
+  async ([agent, lane]) => {
+    const { box, expectLanded } = await failingOnce(agent, lane);
+    await box.loopx("up", "--until-done");
+    await expectLanded({ resumed: true });
+  },
+);
 
 test.runIf(hasSandbox).for(["gemini", "opencode"])(
   "a sandboxed %s lane runs any command, and stays inside",
