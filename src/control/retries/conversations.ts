@@ -21,6 +21,8 @@ const conversationSchema = z.object({
   /** Its latest turn, and how many attempts the todo had used before that. */
   turn: z.string(),
   attempts: z.number(),
+  /** The commit that its files were based on. */
+  start: z.optional(z.string()),
   /** When its latest prompt was built, and a hash of each section of the prompts that it has been given. */
   prompted_at: z.number(),
   seen: z.array(z.string()),

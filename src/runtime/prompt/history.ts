@@ -1,7 +1,7 @@
 // What has happened to this todo before: earlier tries, notes, failures and conflicts.
 
 import { historyOf, notesOf } from "../../control/retries/history.js";
-import { type Note, type Policy, SYSTEM, type Todo } from "../../kernel/state/model.js";
+import { type Failure, type Note, type Policy, SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { label } from "../../kernel/state/todo.js";
 import { clip, fenced, headline, listOf } from "../../kernel/text.js";
 import { isLastAttempt } from "../../kernel/turn/last-attempt.js";
@@ -12,7 +12,8 @@ import { accountAndDiff, type Parts, part, type Sources } from "./parts.js";
 
 const TRIES_SHOWN = 5;
 const PATHS_SHOWN = 30;
-const FAILED = "The last attempt did not land";
+/** A path that names the check tree would send the agent to edit the wrong copy. */
+const CHECK_TREE = /(?<![^\s("'])[^\s("']*\/_check-\d+\//g;
 
 /** For an agent that knows nothing of it. */
 export async function historyParts(sources: Sources): Promise<Parts> {
@@ -33,7 +34,7 @@ export async function historyParts(sources: Sources): Promise<Parts> {
       ? part("Earlier notes", "An earlier try has acted on these. Keep to them.", ...earlier.map(describeNote))
       : undefined,
     part("Notes", ...fresh.map(describeNote)),
-    part(FAILED, failure?.reason, fenced(failure?.output)),
+    failurePart(failure),
     filesPart(sources, history.tries),
     attemptPart(sources, history.tries, { isNew: true }),
   ];
@@ -46,10 +47,14 @@ export async function newsParts(sources: Sources, since: number): Promise<Parts>
   const failure = failedAt > since ? todo.last_failure : undefined;
   return [
     part("Notes", ...todo.notes.filter(({ at }) => at > since).map(describeNote)),
-    part(FAILED, failure?.reason, fenced(failure?.output)),
+    failurePart(failure),
     filesPart(sources, tries),
     attemptPart(sources, tries, { isNew: false }),
   ];
+}
+
+function failurePart(failure: Failure | undefined): string | undefined {
+  return part("The last attempt did not land", failure?.reason, fenced(failure?.output?.replace(CHECK_TREE, "")));
 }
 
 export function describeNote({ by, text }: Note): string {
@@ -112,6 +117,9 @@ function filesPart({ context: { lane }, todo, files }: Sources, tries: Try[]): s
       todo.last_holder &&
       isBuilt(todo) &&
       "They may hold an earlier turn's work. If that is complete, report with --no-change.",
+    files.landedPaths?.length
+      ? `They were rebased onto newer work, which changed: ${listOf(files.landedPaths, PATHS_SHOWN)}`
+      : undefined,
     conflictNote(files, todo),
     rewordingNote(todo),
   );
@@ -126,12 +134,11 @@ function rewordingNote(todo: Todo): string | false {
   );
 }
 
-function resumedNote({ saved, reverts }: Todo, { savedPaths = [], landedPaths = [] }: PromptContext): string {
+function resumedNote({ saved, reverts }: Todo, { savedPaths = [] }: PromptContext): string {
   const earlier = reverts ? "the plain revert" : "the earlier work";
   return [
     `They hold ${saved?.agent === SYSTEM ? earlier : "the work of the last attempt"}. Go on from it.`,
     savedPaths.length > 0 && `It is uncommitted, and git diff shows it: ${listOf(savedPaths, PATHS_SHOWN)}`,
-    landedPaths.length > 0 && `It was rebased onto newer work, which changed: ${listOf(landedPaths, PATHS_SHOWN)}`,
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,5 +1,6 @@
 // Runs a turn's agent in the conversation of its last turn on the todo where it can, and remembers the one it ends in.
 
+import { relative } from "node:path";
 import type { AgentResult } from "../../agents/adapter.js";
 import { laneProvider } from "../../agents/adapters.js";
 import { TRAITS } from "../../config/agent-traits.js";
@@ -13,7 +14,7 @@ import { shortHash } from "../../system/ids.js";
 import { unlessAborted } from "../../system/wakeup.js";
 import type { Sources } from "../prompt/parts.js";
 import { type Prompts, promptsFor, type Resumed } from "../prompt/retry.js";
-import type { RunningTurn } from "../types.js";
+import type { Checkout, Prepared, RunningTurn } from "../types.js";
 import { runAgent } from "./agent-run.js";
 
 type Known = Omit<SavedConversation, "id" | "totals">;
@@ -31,7 +32,11 @@ export class TurnConversation {
     private readonly earlier?: SavedConversation,
   ) {}
 
-  static async open(turn: RunningTurn, sources: Sources, history: History): Promise<TurnConversation> {
+  static async open(
+    turn: RunningTurn,
+    sources: Sources & { files: Prepared },
+    history: History,
+  ): Promise<TurnConversation> {
     const { board, todo } = sources;
     const { lane, workspace } = turn.context;
     const { resumes } = TRAITS[lane.agent];
@@ -48,9 +53,11 @@ export class TurnConversation {
     const canMove = resumes === "in_any_folder" && lane.mode !== "interactive";
     const resumed: Resumed | undefined =
       last && conversation?.setup === setup && (canMove || !hasMoved) ? { conversation, last, hasMoved } : undefined;
-    const prompts = await promptsFor(sources, resumed);
+    const { checkout } = sources.files;
+    const landedPaths = (await changedUnder(resumed?.conversation, checkout)) ?? sources.files.landedPaths;
+    const prompts = await promptsFor({ ...sources, files: { ...sources.files, landedPaths } }, resumed);
     const known = {
-      ...{ lane: lane.id, host: board.host, folder, setup, request: requestOf(todo) },
+      ...{ lane: lane.id, host: board.host, folder, setup, request: requestOf(todo), start: checkout?.start },
       ...{ turn: turn.todo.claim.token, attempts: todo.attempts, prompted_at: board.now, seen: prompts.seen },
     };
     return new TurnConversation(turn, prompts, known, resumed?.conversation);
@@ -99,4 +106,16 @@ export class TurnConversation {
     // If this fails, the next turn only has to start afresh.
     this.saving = this.saving.then(write).catch(() => {});
   }
+}
+
+/** What has landed since a conversation saw the files. Its saved work cannot tell, since a review may have rebased that. */
+async function changedUnder(
+  conversation: SavedConversation | undefined,
+  checkout: Checkout | undefined,
+): Promise<string[] | undefined> {
+  if (!conversation?.start || !checkout) return undefined;
+  const { repository } = checkout.worktree;
+  // git may have pruned the commit.
+  const paths = await repository.changedPaths(conversation.start, checkout.start).catch(() => undefined);
+  return paths?.map((path) => relative(repository.subfolder, path));
 }

@@ -70,7 +70,7 @@ export async function runAgentOnTodo(turn: RunningTurn, prepared: Prepared): Pro
 
 async function openConversation(
   turn: RunningTurn,
-  prepared: PromptContext,
+  prepared: Prepared,
   history: History,
 ): Promise<TurnConversation | Outcome> {
   const { context, todo } = turn;

@@ -10,7 +10,7 @@ import { reviewWork } from "../../../src/review/list.js";
 import { morning } from "../../review/morning.js";
 import { BRANCH, scriptLane, shellLanes } from "../../support/lanes.js";
 
-const VALIDATE = "if test -f bad; then cat bad; exit 1; fi";
+const VALIDATE = "if test -f bad; then cat bad; echo at $PWD/bad; exit 1; fi";
 const ACT = 'cat > "$HOME/prompt"; . "$HOME/act"';
 /** Like Codex with no log of its own: it reports the thread's running total, and refuses a thread that is gone. */
 const CODEX = `cat > "$HOME/prompt"; thread=$(echo " $* " | sed -n 's/.* resume \\([^ ]*\\) .*/\\1/p')
@@ -52,7 +52,13 @@ test("a new agent gets the earlier account, the attempt and its files, and the c
     "bot",
     `git diff > "$HOME/diff"; git -c user.name=a -c user.email=a@b stash && git stash pop && rm bad; ${report("Removed bad.")}`,
   );
-  for (const part of ["attempt 2 of 3", "Added the parser.", "README.md, bad, new.txt", "too slow", "needed: Later"])
+  for (const part of [
+    "attempt 2 of 3",
+    "Added the parser.",
+    "README.md, bad, new.txt",
+    "too slow\nat bad",
+    "needed: Later",
+  ])
     expect(second.prompt).toContain(part);
   expect(box.read(join(box.home, "diff"))).toMatch(/\+more[\s\S]*new\.txt[\s\S]*\+one/);
 
@@ -109,6 +115,18 @@ test("a retry resumes with only what is new and pays for that, and the last atte
   expect(fourth.prompt).toContain("Both");
   expect(fourth.prompt).not.toContain("second fault");
   expect([fourth.ending, ...threads()]).toEqual(["done", "new", "t1", "new", "t3"]);
+});
+
+test("an author is told what has landed under its work, though its reviewer's lane did the rebase", async () => {
+  const { box, turn, threads, user } = await team(codexLane() + scriptLane("other", "only_role = true"));
+  await setGoal(user, { review: "other" });
+  await turn("cx", `touch a; ${report("Did it.")}`);
+  box.write("theirs", "");
+  box.commit("Theirs");
+  await turn("other", 'loopx todo review 1 --request-changes "Add b"');
+  const { prompt } = await turn("cx", "loopx gate add Stop");
+  expect(prompt).toMatch(/Add b[\s\S]*rebased onto newer work, which changed: theirs/);
+  expect(threads()).toEqual(["new", "t1"]);
 });
 
 test("a conversation that is gone is replaced within the turn, at no cost", async () => {
