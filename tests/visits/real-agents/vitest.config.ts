@@ -13,7 +13,7 @@ export default defineConfig({
     ...base.test,
     // The real CLIs use far more CPU and memory than a script does.
     maxWorkers: 3,
-    include: ["tests/visits/real-agents/*.test.ts"],
+    include: ["tests/visits/real-agents/*.test.ts", "tests/visits/real-agents/retries/*.test.ts"],
     exclude: findPostgres() ? [] : [NEEDS_POSTGRES],
   },
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hasSandbox, laneLog, outcomesIn, tries } from "../../../support/confined.js";
-import { failingOnce } from "../failing-once.js";
+import { failingOnce } from "../retries/failing-once.js";
 import { REPORT, teamOf } from "../teams.js";
 
 test.for(["gemini", "opencode"])("a %s lane runs the check and lands a change", async (agent) => {

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { laneLog } from "../../support/confined.js";
-import { script, TOKENS_PER_REPLY } from "../../support/mock-model.js";
-import { teamOf } from "./teams.js";
+import { laneLog } from "../../../support/confined.js";
+import { script, TOKENS_PER_REPLY } from "../../../support/mock-model.js";
+import { teamOf } from "../teams.js";
 
 /** What Claude Code charges for its default model. */
 const USD_PER_REPLY = 0.00504;

@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hasSandbox } from "../../support/confined.js";
-import { runOnce, untilDone } from "../../support/lanes.js";
-import { script } from "../../support/mock-model.js";
-import { eventually } from "../../support/sandbox.js";
+import { hasSandbox } from "../../../support/confined.js";
+import { runOnce, untilDone } from "../../../support/lanes.js";
+import { script } from "../../../support/mock-model.js";
+import { eventually } from "../../../support/sandbox.js";
+import { REPORT, teamOf } from "../teams.js";
 import { failingOnce } from "./failing-once.js";
-import { REPORT, teamOf } from "./teams.js";
 
 const LOGS = { codex: ".codex/sessions", claude: ".claude/projects" };
 const INTERACTIVE = 'mode = "interactive"';
