@@ -15,7 +15,6 @@ export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
     plan: { summary: "Have a sentence planned as criteria and todos, for you to approve" },
     todo: { summary: "Add, import, claim and complete todos", startUp: "fastest" },
     up: { summary: "Start the team in tmux, with the dashboard" },
-    dashboard: { summary: "Watch and steer the team", startUp: "modules" },
     status: { summary: "See what runs, what waits and what it costs", startUp: "fastest" },
     gate: { summary: "Ask and answer questions that hold work", startUp: "fastest" },
     down: { summary: "Stop the team, and keep its work" },
@@ -24,6 +23,7 @@ export const GROUPS: Record<string, Record<string, CatalogEntry>> = {
     demo: { summary: "Watch a team work in a scratch repository, with no key" },
   },
   Lanes: {
+    dashboard: { summary: "Watch and steer the team", startUp: "modules" },
     attach: { summary: "Go back to the team's tmux session" },
     lane: { summary: "List, add, stop, message and take over lanes" },
     open: { summary: "Try a todo, a lane or the tip in a throwaway checkout" },

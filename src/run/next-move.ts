@@ -11,6 +11,7 @@ import { conversationsOf } from "../control/retries/conversations.js";
 import { isUp, type LaneRow, listLanes } from "../control/team/lanes.js";
 import { latestOf } from "../control/todos/run-task.js";
 import { failedTodo, hasFailed } from "../control/views/unfinished.js";
+import { tellingLines } from "../kernel/check-output.js";
 import { holdOn, misfitFor, routeOf, type Worker } from "../kernel/routing.js";
 import type { Todo } from "../kernel/state/model.js";
 import { isForPerson, label, needsNoAgent, shortId } from "../kernel/state/todo.js";
@@ -19,6 +20,8 @@ import { allowableWork } from "../kernel/turn/guard.js";
 import { asSeenBy, escalatedTo } from "../kernel/turn/last-attempt.js";
 import { agentsAtWork } from "../runtime/recovery/lane-lock.js";
 import type { RunReason } from "./types.js";
+
+const CAUSE_LINES = 10;
 
 /** The lanes that this process can run itself. */
 export interface OwnLanes {
@@ -67,6 +70,11 @@ export async function nextMove(board: Board, taskId: string, own: OwnLanes, foll
   return lane ? { to: "prove", lane } : { to: "stop", reason: "done" };
 }
 
+/** The lines of a check's output that tell why it failed. */
+export function causeIn(output: string): string {
+  return tellingLines(output, CAUSE_LINES).join("\n");
+}
+
 function isAble({ state, silent }: LaneRow): boolean {
   return state !== "paused" && (state !== "needs_you" || silent === true);
 }
@@ -95,7 +103,7 @@ async function moveFor(board: Board, todo: Todo, own: OwnLanes, team: LaneRow[])
   if (hasFailed(todo)) {
     const { reason, output } = failedTodo(todo);
     const commands = allowableWork(todo) ? [`loopx todo allow ${id}`] : [`loopx todo retry ${id} --note "…"`];
-    return { to: "stop", reason: "needs_person", cause: reason, output: output ?? undefined, commands };
+    return { to: "stop", reason: "needs_person", cause: reason, output: causeIn(output ?? "") || undefined, commands };
   }
   const awaited = await board.todos({ ids: todo.waiting_on, order: "age" });
   const gate = awaited.find((each) => isForPerson(each) && each.status === "open");

@@ -1,6 +1,7 @@
 // Puts what holds a run's task to the person who watches it, and gives their answer to the board.
 
 import { answerGate } from "../control/gates/gates.js";
+import { redTipFindings } from "../control/landing/red-tip.js";
 import type { Session } from "../control/session.js";
 import { asksForVerdict, retryTodo } from "../control/todos/edit.js";
 import { reviewTodo } from "../control/todos/review.js";
@@ -8,7 +9,7 @@ import { restoreHome } from "../kernel/privacy.js";
 import type { Todo } from "../kernel/state/model.js";
 import { isFinished, label, shortId } from "../kernel/state/todo.js";
 import { linkedAbort } from "../system/wakeup.js";
-import type { Stop } from "./next-move.js";
+import { causeIn, type Stop } from "./next-move.js";
 import type { RunAnswer, RunOptions, RunQuestion } from "./types.js";
 
 export function questionOf({ privatePaths }: Session, asked: Todo, todo: Todo): RunQuestion {
@@ -24,6 +25,13 @@ export function questionOf({ privatePaths }: Session, asked: Todo, todo: Todo): 
     };
   }
   const kind = kindOf(asked);
+  if (asked.gate?.cause === "red_tip") {
+    const { isSetup, output } = redTipFindings(asked);
+    const advice = isSetup
+      ? "Approving tries it again. If it is not right for this project, change setup or copy in loopx.toml."
+      : "If you approve, the work must turn it green. If it is the wrong check, change it with loopx goal set --validate CMD";
+    return { todo_id, by, kind, text: `${text}\n${advice}`, detail: causeIn(output) || null };
+  }
   return { todo_id, by, kind, text, detail: asked.detail ? restoreHome(asked.detail, privatePaths.home) : null };
 }
 

@@ -20,7 +20,7 @@ import type { Screen } from "../runtime/lane/log.js";
 import { recoverAll } from "../runtime/recovery/lane-lock.js";
 import { timerDelay } from "../system/duration.js";
 import { RunDriver } from "./driver.js";
-import type { OwnLanes, Stop } from "./next-move.js";
+import { causeIn, type OwnLanes, type Stop } from "./next-move.js";
 import { resultOf } from "./result.js";
 import { lanesFor, openTask, startFor, taskInput } from "./start.js";
 import { TeamLogs } from "./team-logs.js";
@@ -117,7 +117,7 @@ export async function runTask(session: Session, text: string, input: RunInput = 
   }
   if (final_check?.passed === false) {
     const cause = `The goal's final check fails: ${final_check.commands.join("; ")}`;
-    stop = { reason: "final_check_failed", cause, output: final_check.output_tail };
+    stop = { reason: "final_check_failed", cause, output: causeIn(final_check.output_tail) };
   }
   stop ??= { reason: input.signal?.aborted ? "interrupted" : "timeout", cause: String(signal.reason) };
   const lane_problems = [...own.failed].map(([lane_id, reason]) => ({ lane_id, reason }));

@@ -9,6 +9,7 @@ import { todoDiff } from "../../workspace/todo-diff.js";
 import { lines, say } from "../output.js";
 import { proseWidth, wrap } from "../wrap.js";
 import { printDiff } from "./diff.js";
+import { quoted } from "./text.js";
 
 /** Long enough for the terminal to hand over what was typed before the question. */
 const TYPED_AHEAD_MS = 100;
@@ -31,7 +32,7 @@ export async function askInTerminal(
   await dropTypedAhead();
   say(
     lines(
-      detail && `\n${wrap(detail, width, "  ")}`,
+      detail && `\n${quoted(detail, width)}`,
       `\n${wrap(kind === "question" ? `${by} asks: ${text}` : text, width, "? ")}`,
       wrap(CHOICES[kind], width, "  "),
     ),

@@ -2,7 +2,6 @@
 
 import { describeQuota } from "../../control/quota/amounts.js";
 import { SERIAL_CHECKS_NOTE } from "../../control/views/findings.js";
-import { tellingLines } from "../../kernel/check-output.js";
 import { describeProof } from "../../kernel/state/findings.js";
 import { label, shortId } from "../../kernel/state/todo.js";
 import { headline, listOf, oneLine } from "../../kernel/text.js";
@@ -12,7 +11,7 @@ import { lines } from "../output.js";
 import { accountText } from "../review-text.js";
 import { fit, proseWidth, wrap } from "../wrap.js";
 
-const OUTPUT_LINES = 12;
+const QUOTED_LINES = 40;
 
 export const VERDICTS: Record<RunReason, string> = {
   done: "Done.",
@@ -71,13 +70,20 @@ export function endingText(run: RunResult): string {
       run.serial_checks && wrap(SERIAL_CHECKS_NOTE, width, ""),
       wrap(isDone && reason === "done" ? doneText(run) : VERDICTS[reason], width, ""),
       stopped && wrap(stopped.cause, width, "  "),
-      ...tellingLines(stopped?.output ?? "", OUTPUT_LINES).map((line) => fit(`  | ${oneLine(line)}`, width)),
+      stopped?.output && quoted(stopped.output, width),
       run.merge?.obstacle && wrap(run.merge.obstacle, width, "Before you merge: ", "  "),
       stepsText(isDone ? stepsWhenDone(run) : stepsToGoOn(run)),
     ),
   ]
     .filter(Boolean)
     .join("\n\n")}`;
+}
+
+/** A check's output, or what comes with a question. */
+export function quoted(text: string, width: number): string {
+  const rows = wrap(text, width, "  | ", "  | ").split("\n");
+  const more = rows.length > QUOTED_LINES && "  | … the rest is in loopx gate list";
+  return lines(...rows.slice(0, QUOTED_LINES), more);
 }
 
 function doneText({ result, merge, integration_branch }: RunResult): string {

@@ -8,6 +8,8 @@ import { openGate } from "../gates/open-gate.js";
 import { defineLiveRow, defineRecord } from "../records.js";
 
 const RED_TIP = "red_tip";
+const NOT_BLAMED = "No todo is blamed.";
+const SETUP = "Setup";
 /** By commit and validator: the gate that asked whether to go on from there. */
 const ASKED = defineRecord(RED_TIP, z.object({ gate_id: z.string() }));
 /** The latest commit that is known to pass the goal's validator. Its ancestors are taken to pass too. */
@@ -55,15 +57,23 @@ export async function askAboutRedTip(
   const when = hasPassed
     ? "has passed before, and now fails with no change"
     : "fails in a fresh worktree before any change";
-  const question = `${validate ? "The validator" : "Setup"} (${command}) ${when}. Go on?`;
+  const question = `${validate ? "The validator" : SETUP} (${command}) ${when}. Go on?`;
   const fix = validate
     ? "Commit a fix, change it with loopx goal set --validate, or add a todo with --repair. Approve to go on from red: each todo must then turn it green."
     : "Fix setup or copy in loopx.toml and run loopx lane reload, or commit a fix. Approve to try again.";
-  const ways = `No todo is blamed. Lanes try it again from time to time, and this gate lifts once it passes.\n${fix}`;
+  const ways = `${NOT_BLAMED} Lanes try it again from time to time, and this gate lifts once it passes.\n${fix}`;
   RECHECK.set(board, RED_TIP, { commit: start, at: board.now + RECHECK_MS.first, tries: 0, in_lane: inLane });
   const extras = { by: SYSTEM, detail: `${failure.output_tail}\n\n${ways}`.trim() };
   const { gate } = await openGate(board, question, { blocks: [], global: true, cause: RED_TIP }, extras);
   if (validate) await ASKED.put(board, keyOf(start, validate), { gate_id: gate.id });
+}
+
+/** What the gate of a red tip found, without its advice for a team. */
+export function redTipFindings({ text, detail = "" }: Todo): { isSetup: boolean; output: string } {
+  return {
+    isSetup: text.startsWith(SETUP),
+    output: detail.slice(0, Math.max(0, detail.lastIndexOf(NOT_BLAMED))).trim(),
+  };
 }
 
 /** A repair, a merge, or a step after one that reproduces a bug starts red by design; or a person has said to go on. */
