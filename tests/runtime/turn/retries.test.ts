@@ -2,8 +2,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { workerOf } from "../../../src/config/team.js";
 import { answerGate } from "../../../src/control/gates/gates.js";
 import { setGoal } from "../../../src/control/project/goals.js";
+import { leftForOthers } from "../../../src/control/retries/reserved.js";
+import { putLane } from "../../../src/control/team/lanes.js";
 import { addTodo } from "../../../src/control/todos/add.js";
 import { editTodo, retryTodo } from "../../../src/control/todos/edit.js";
 import { reviewWork } from "../../../src/review/list.js";
@@ -183,4 +186,23 @@ test.for([
   await editTodo(user, "1", edit);
   await turn("bot", "touch bad");
   expect((await turn("bot", "mv bad good")).ending).toBe("done");
+});
+
+test("a last attempt waits for a lane of the escalate role only while that lane will get to it", async () => {
+  const { turn, user } = await team(scriptLane() + scriptLane("other", 'role = "expert"'));
+  await setGoal(user, { escalate: "expert", max_attempts: 2 });
+  await turn("bot", "touch bad");
+  const config = await user.team();
+  const [bot, expert] = config.lanes.map(workerOf);
+  const isLeft = (state: string) =>
+    user.read(async (board) => {
+      const row = { agent: "command", index: 0, host: board.host, workspace: "", since: 0, beat_at: board.now };
+      putLane(board, { ...row, lane_id: bot.id, worker: bot, state: "idle" });
+      putLane(board, { ...row, lane_id: expert.id, worker: expert, state });
+      return (await leftForOthers(board, config, bot))(await board.todo("1"));
+    });
+  const waitedFor = [];
+  for (const state of ["idle", "working", "cooling_down", "paused", "needs_you", "stopped", "dead"])
+    if (await isLeft(state)) waitedFor.push(state);
+  expect(waitedFor).toEqual(["idle", "working", "cooling_down"]);
 });
