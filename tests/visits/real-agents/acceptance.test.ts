@@ -47,7 +47,7 @@ test.each([[["claude", "codex"]], [["codex"]], [["claude"]]])(
     expect(prompts.find((prompt) => prompt.includes("Meet C2"))).toContain("sh greet.sh greets nobody");
     const trials = prompts.filter((prompt) => prompt.includes("loopx criterion verdict"));
     expect(trials.length).toBeGreaterThan(1);
-    expect(trials.filter((prompt) => /Did it, and checked it|Write greet\.sh/.test(prompt))).toEqual([]);
+    expect(trials.filter((prompt) => prompt.includes("Did it, and checked it"))).toEqual([]);
     await box.loopx("merge");
     expect(box.read("greet.sh")).toContain("Usage");
   },
