@@ -30,7 +30,13 @@ export async function runCommands(turn: RunningTurn): Promise<Worked> {
     if (check === undefined || (proposed && !hasSandbox(context.team))) continue;
     const result = results.get(check) ?? (await run(turn, commit ? { commit } : "as_is", check));
     results.set(check, result);
-    const verdict = { met: result.passed, evidence: evidenceOf(result), by: SYSTEM, commit, ...version };
+    const verdict = {
+      met: result.passed,
+      evidence: evidenceOf(result, context.team.setup),
+      by: SYSTEM,
+      commit,
+      ...version,
+    };
     await session.write(async (board) => {
       await board.stillClaimed(todo);
       await recordVerdict(board, criterion, verdict);
@@ -87,7 +93,8 @@ async function run(
   return (await validate({ ...turn, context: withPort(turn.context) }, target, [{ command }], options)) as Validation;
 }
 
-function evidenceOf({ commands, exit_code, output_tail, flaky }: Validation): string {
+function evidenceOf({ commands, exit_code, output_tail, flaky }: Validation, setup?: string): string {
+  const what = commands.at(-1) === setup ? `Setup (${setup})` : "The command";
   const ending = exit_code === null ? "was stopped" : `exited with ${exit_code}`;
-  return `${commands.at(-1)} ${ending}${flaky ? ", after failing once" : ""}${output_tail ? `:\n${output_tail}` : "."}`;
+  return `${what} ${ending}${flaky ? ", after failing once" : ""}${output_tail ? `:\n${output_tail}` : "."}`;
 }

@@ -20,9 +20,9 @@ const TODOS_SHOWN = 25;
 
 const GOOD_CRITERIA = `A criterion is something that a user could see to be true once the work is done, such as "export --csv prints a header and one row for each order". It is not a step or a detail of the code. Write a few, which together cover all that was asked, with its error cases, and no more. When the todos are done, each is judged on the finished product, and what fails becomes more work.
 Give a criterion a command wherever one can decide it. The command:
-- exits 0 when the criterion is met, and fails today. The project's whole suite passes today, so it shows nothing.
+- exits 0 when the criterion is met, and fails today. The project's whole suite passes today, so it shows nothing. Try each if you can: loopx runs it only after your turn, and tells the person if it passes already.
 - uses the product as a user would, and does not only look for a file or a name in the code.
-- is run by sh from the project's folder, in a clean checkout after setup, with no person and no input. It must end by itself, and may not need a file that git ignores. A server that it starts must listen on $PORT, and be stopped again.
+- is run by sh from the project's folder, in a clean checkout after setup, with no person and no input. It must end by itself, and may not need a file that git ignores. It may write files there and in $TMPDIR, and should not need the network. A server that it starts must listen on $PORT, and be stopped again.
 - cannot be changed by any agent later. So rely only on names and output that your todos spell out, and if you can, run it to see that it fails for the right reason.
 Give no command where only trying the product can tell, as with wording or layout. A fresh agent then judges it, and sees only the criterion's text and the objective, so say in the text what to try and what must be seen.`;
 
@@ -162,7 +162,7 @@ function howToWrite(withCriteria: boolean, throughMcp: boolean): string[] {
   return [
     `${whole}:
   loopx plan --submit '${plan}'
-Keep it on one line, in single quotes, and write a ' inside it as \\u0027. ${ids}`,
+Keep it on one line, in single quotes, and write a ' inside it as \\u0027. If you can write a file, put the JSON in one under $TMPDIR, and give its path instead. ${ids}`,
     `Or build and change the draft step by step. Each command prints the id of what it adds:
 ${serves("  loopx criterion add \"what must be true\" [--check 'the command']\n")}  loopx todo add "what to do" --detail "where and how" [--after 3,4] [--write-scope GLOB]…${serves(" --criterion C1,C2")} [--for-role ROLE]
   loopx todo update ID …    (the same flags, and --text; a list replaces the old one)

@@ -1,13 +1,16 @@
 import { historyOf } from "../../control/retries/history.js";
+import { restoreHome } from "../../kernel/privacy.js";
 import { describeFlag, describeProof, findingsOf } from "../../kernel/state/findings.js";
 import type { Todo } from "../../kernel/state/model.js";
 import { label, shortId } from "../../kernel/state/todo.js";
 import { clip, fenced } from "../../kernel/text.js";
+import { checksFor } from "../../kernel/turn/checks.js";
 import { isVerdictNote, lastReviewed, type Try } from "../../kernel/turn/tries.js";
 import { wholeAccount } from "../../kernel/turn/whole-account.js";
 import { describeNote, historyParts } from "./history.js";
 import { DIFF_BYTES, type Parts, part, type Sources } from "./parts.js";
 import { servedPart } from "./served.js";
+import { besidePart } from "./team.js";
 import { todoParts } from "./todo.js";
 
 const CHECKED_OUT =
@@ -19,6 +22,9 @@ export async function reviewParts(sources: Sources): Promise<Parts> {
   const id = shortId(reviewed.id);
   const diff = files.diffs?.reviewed;
   const findings = findingsOf(reviewed);
+  const checks = checksFor(board.goal.policy, reviewed).map(
+    ({ command, mustFail }) => `${mustFail ? "! " : ""}${restoreHome(command, board.paths.home)}`,
+  );
   const claim = reviewed.review && `${reviewed.review.author} says: ${wholeAccount(reviewed.review.report)}`;
   const isCheckedOut = context.lane.workspace === "worktree";
   const before = lastReviewed(await historyOf(board, reviewed));
@@ -31,8 +37,10 @@ export async function reviewParts(sources: Sources): Promise<Parts> {
     ...(await historyParts(sources)),
     part(`The work to review: ${label(reviewed.id)}`, reviewed.text, reviewed.detail, claim),
     await servedPart(board, reviewed),
+    await besidePart(board, reviewed),
     part(
       "What loopx found",
+      checks.length > 0 ? `It has passed: ${checks.join("; ")}` : "No check is set, so none has run.",
       `Proof: ${describeProof(findings)}.`,
       findings.flags.length > 0 &&
         `Look at each of these, and judge whether the todo calls for it:\n${findings.flags.map((flag) => `- ${describeFlag(flag)}`).join("\n")}`,
@@ -50,7 +58,7 @@ export async function reviewParts(sources: Sources): Promise<Parts> {
     ),
     part(
       "How to report",
-      `It has passed its checks. Change no file. Run exactly one of:
+      `Change no file. Run exactly one of:
   loopx todo review ${id} --approve    (add --note "…" for a minor point, which a person and later todos will see)
   loopx todo review ${id} --request-changes "what must change, and why"
   loopx gate add "the question"    (when only a person can decide; then stop, and you will get the answer)`,

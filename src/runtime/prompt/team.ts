@@ -24,7 +24,7 @@ export async function teamParts({ board, context, todo }: Sources): Promise<Part
   const where =
     context.lane.workspace === "shared"
       ? "Some may be editing this very folder: never undo a change that is not yours."
-      : "Their work is not in your files yet. Where you must change the same file, keep your edit small and move nothing.";
+      : "Their work is not in your files yet. Where you must change the same file, keep your edit small and move nothing. Whoever lands second gets any conflict back, and the checks run on both together.";
   return [
     part(
       "What others are doing now",
@@ -39,6 +39,18 @@ export async function teamParts({ board, context, todo }: Sources): Promise<Part
         )}`,
     ),
   ];
+}
+
+/** For a reviewer, who would otherwise ask for what another todo brings. */
+export async function besidePart(board: Board, reviewed: Todo): Promise<string | undefined> {
+  const others = (await board.todos({ columns: ["claimed", "ready", "waiting"], limit: READ }))
+    .filter(({ id, kind }) => id !== reviewed.id && kind === "task")
+    .map(({ id, text }) => `- ${label(id)} ${headline(text, SHOWN.textBytes)}`);
+  return part(
+    "Other todos",
+    others.length > 0 &&
+      `These are not in the files yet. Do not ask for their work here.\n${listed(others, SHOWN.planned)}`,
+  );
 }
 
 async function describeRunning(board: Board, todos: Todo[]): Promise<string[]> {

@@ -43,7 +43,7 @@ test("a file that git ignores meets nothing, and two rounds with nothing new sto
   expect(await g.drain()).toEqual(["Build: done", RUN_ONE, fix, RUN_ONE]);
   const [gate] = await g.gates();
   expect(gate.text).toBe("Criteria: 0 of 1 met, and 2 rounds have met nothing new. Try again?");
-  expect(gate.detail).toContain("test -f out exited with 1");
+  expect(gate.detail).toContain("C1 out is there\n  The command exited with 1.");
 
   await answerGate(g.user, gate.gate_id, { outcome: "approved", note: "Stop ignoring it" });
   expect(await g.drain()).toEqual([fix, RUN_ONE, fix, RUN_ONE]);
