@@ -72,10 +72,10 @@ test.each([
 ])("the commands of %s take a repository from nothing to merged work", async (page, todos) => {
   const box = new Sandbox({ name: "g", files: { Makefile: "test:\n\ttrue\n" } });
   box.script("make", "true");
-  // The real CLIs run these same lines in `npm run test:agents`.
+  // A script can stand in for Gemini in the sandbox too. The real CLIs run these commands in `npm run test:agents`.
   box.script(
-    "codex",
-    `touch $LOOPX_TODO_ID; loopx todo complete --evidence Made >&2; echo '{"type":"turn.completed","usage":{}}'`,
+    "gemini",
+    `touch $LOOPX_TODO_ID; loopx todo complete --evidence Made >&2; echo '{"type":"result","status":"success"}'`,
   );
   const lines = blocks(page).flatMap((block) => block.split("\n").filter((line) => line.startsWith("loopx ")));
   for (const line of lines) {
