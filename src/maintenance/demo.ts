@@ -26,7 +26,7 @@ const PACE_MS = { watched: 1500, headless: 100 };
 const POLL_MS = 500;
 
 const SENTENCE = "Give textkit what a blog needs: links from titles, short teasers and word counts";
-const NEXT_KEYS = "Every criterion is met. Press R to review the work, M to merge it, and q to end the demo";
+const NEXT_KEYS = "R reviews, M merges, and q ends the demo. Every criterion is met";
 
 const statusSchema = z.object({
   counts: z.object({ work_done: z.number(), open: z.number(), blocked: z.number() }),
