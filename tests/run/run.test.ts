@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addTodos, filesAt, latch, scriptLane, shellLanes } from "../support/lanes.js";
+import { addTodos, filesAt, latch, runOnce, scriptLane, shellLanes } from "../support/lanes.js";
 import { Sandbox } from "../support/sandbox.js";
 import { startRun, WRITES, withAgent } from "./support.js";
 
@@ -194,4 +194,12 @@ test("its last attempt goes to the escalate role", async () => {
   const box = await withAgent("echo > x; exit 1", { team, scripts: { senior: WRITES } });
   await box.loopx("goal", "set", "--escalate", "senior", "--max-attempts", "2");
   expect((await box.loopx("run", "write a.txt")).result).toMatchObject({ by: "senior", attempts: 1 });
+});
+
+test("it refuses a todo of a plan that nobody has approved", async () => {
+  const plan = { criteria: [{ id: "a", text: "It works" }], todos: [{ text: "write a.txt", criteria: ["a"] }] };
+  const box = await withAgent(`loopx plan --submit '${JSON.stringify(plan)}'`);
+  await box.loopx("plan", "a file");
+  await runOnce(box, "bot");
+  expect(await box.json(["run", "write a.txt"])).toMatchObject({ code: 1, error_code: "not_runnable" });
 });

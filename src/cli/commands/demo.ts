@@ -26,7 +26,7 @@ export default function demoCommand(command: Command): void {
         section(`Checked commits on loopx/${goal_id}${merged ? ", which you have merged" : ""}`, commits.join("\n")),
         `\nLook around: cd ${quote(project)} && loopx events`,
         commits.length > 0 && !merged && "There, loopx review shows the work, and loopx merge brings it into main.",
-        'In your own repository, try one task with loopx run "…", or a larger goal with loopx plan "…"',
+        'In your own repository, try loopx run "one task", or loopx plan "a goal"',
       ),
   );
 }

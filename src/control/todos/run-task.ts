@@ -61,6 +61,9 @@ function runnable(todo: Todo): Todo {
       `${label(id)} was cancelled.`,
       `Bring it back first: loopx todo retry ${shortId(id)}`,
     );
+  // A run would ask about the plan's gate without showing the commands that a yes allows.
+  if (todo.draft !== undefined)
+    throw refusal("not_runnable", `${label(id)} is part of a plan that is not approved.`, "See loopx plan --show");
   if (kind === "task" && run === undefined && !origin?.step) return todo;
   const what = kind === "task" ? "needs no model" : `is of the kind ${kind}`;
   throw refusal(
