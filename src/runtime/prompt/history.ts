@@ -24,17 +24,17 @@ export async function historyParts(sources: Sources): Promise<Parts> {
   return [
     todo.reverted ? revertedPart(todo, files) : part("Progress so far", todo.evidence),
     part("Earlier tries", ...describeTries(history.tries, failure !== undefined)),
-    files.diffs?.saved &&
-      part(
-        "The work so far",
-        "It has not landed, and is in the files as uncommitted edits. Act on the notes below.",
-        ...accountAndDiff(todo.id, undefined, files.diffs.saved),
-      ),
     earlier.length > 0
       ? part("Earlier notes", "An earlier try has acted on these. Keep to them.", ...earlier.map(describeNote))
       : undefined,
     part("Notes", ...fresh.map(describeNote)),
     failurePart(failure),
+    files.diffs?.saved &&
+      part(
+        "The work so far",
+        "It has not landed, and is in the files as uncommitted edits. Act on the notes above.",
+        ...accountAndDiff(todo.id, undefined, files.diffs.saved),
+      ),
     filesPart(sources, history.tries),
     attemptPart(sources, history.tries, { isNew: true }),
   ];
@@ -69,7 +69,7 @@ function describeTries(tries: Try[], hasFailed: boolean): string[] {
     const isOpen = tries.slice(index + 1).every(({ submitted }) => !submitted);
     const why = failure && each !== current && isOpen ? ` (${headline(failure.reason, 300)})` : "";
     const account = report ? ` Its author's account: ${clip(report.evidence, 4000)}` : "";
-    return `- Try ${index + 1}, by ${turn.agent}, ${fateOf(each)}${why}.${account}`;
+    return `- A try by ${turn.agent} ${fateOf(each)}${why}.${account}`;
   });
   return told.filter((_, index) => index === 0 || index > told.length - TRIES_SHOWN);
 }
@@ -79,7 +79,7 @@ function attemptPart({ board, todo }: Sources, tries: Try[], { isNew }: { isNew:
   const last = tries.at(-1);
   return part(
     "This attempt",
-    attemptNote(board.goal.policy, todo, isNew),
+    `${attemptNote(board.goal.policy, todo, isNew)}${tries.length > todo.attempts ? " A try that was stopped, sent back or met a conflict used none." : ""}`,
     last?.dropped.length
       ? `The todos that the last try added were dropped with it. Add again those that are still needed: ${listOf(last.dropped, 10)}`
       : undefined,
