@@ -66,7 +66,7 @@ async function busiestFrame(view) {
     const score = signs.filter((sign) => sign.test(text)).length + (/working {2}▲/.test(text) ? 3 : 0);
     if (score >= best.score) best = { score, svg: svgOf(view.terminal) };
   });
-  await view.shows(/R reviews/, 300_000);
+  await view.shows(/4 of 4 met.*needs you/, 300_000);
   listener.dispose();
   return best.svg;
 }
