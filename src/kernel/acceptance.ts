@@ -1,6 +1,6 @@
 // When criteria are judged, and what follows from a round of verdicts.
 
-import { type Criterion, stateOf, type Version } from "./criteria.js";
+import { type Criterion, isOutdated, stateOf, type Version } from "./criteria.js";
 import { PERSON } from "./state/model.js";
 
 /** After this many rounds in a row that meet nothing new, a person is asked. */
@@ -9,13 +9,15 @@ export const MAX_IDLE_ROUNDS = 2;
 export type AcceptancePart = "commands" | "trial";
 
 /**
- * A command costs nothing, so it runs again whenever the tip moves. An agent is paid again only after new work, and not
- * for each commit that the user makes. What a person has passed stays passed.
+ * A command costs nothing, so it runs again whenever the tip moves. A tester is paid again after new work, but for the
+ * user's own commits only when they ask.
  */
-export function needsVerdict({ check, verdict }: Criterion, now: Version): boolean {
-  if (!verdict) return true;
-  if (verdict.by === PERSON) return !verdict.met && verdict.work !== now.work;
-  return verdict.work !== now.work || (check !== undefined && (verdict.tip !== now.tip || verdict.repeat === true));
+export function needsVerdict(criterion: Criterion, now: Version): boolean {
+  const { check, verdict } = criterion;
+  if (!verdict || isOutdated(criterion, now.work)) return true;
+  if (verdict.by === PERSON) return false;
+  const [hasMoved, isAsked] = [verdict.tip !== now.tip, verdict.repeat === true];
+  return check === undefined ? hasMoved && isAsked : hasMoved || isAsked;
 }
 
 export function dueFor(part: AcceptancePart, criteria: Criterion[], now: Version): Criterion[] {

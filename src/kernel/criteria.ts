@@ -1,6 +1,7 @@
 // What must be true in the end, and how it is named and counted.
 
 import { badInput } from "./errors.js";
+import { PERSON } from "./state/model.js";
 
 export type CriterionState = "open" | "met" | "failed";
 
@@ -20,7 +21,9 @@ export interface Judgement extends Version {
   at: number;
   /** The commit that was tried. Absent in a shared folder, and for a person. */
   commit?: string;
-  /** Its command is to run again, though nothing has landed. */
+  /** The scripts that its command ran, and that the goal's work has changed. */
+  changed_scripts?: string[];
+  /** A person has asked again: a command runs anew, and a tester does if the tip has moved. */
   repeat?: boolean;
 }
 
@@ -42,7 +45,7 @@ export interface Criterion {
   answered_at?: number;
 }
 
-export type CriteriaCount = Record<"total" | "passed_before" | CriterionState, number>;
+export type CriteriaCount = Record<"total" | "passed_before" | "outdated" | CriterionState, number>;
 
 export function criterionId(number: number): string {
   return `criterion_${number}`;
@@ -66,9 +69,16 @@ export function stateOf({ verdict }: Criterion): CriterionState {
   return verdict.met ? "met" : "failed";
 }
 
-export function countCriteria(criteria: Criterion[]): CriteriaCount {
+/** Work has come or gone since its verdict. What a person has passed stays passed. */
+export function isOutdated({ verdict }: Criterion, work: number): boolean {
+  return verdict !== undefined && verdict.work !== work && !(verdict.by === PERSON && verdict.met);
+}
+
+/** `outdated` counts those of the met that have to be judged again. */
+export function countCriteria(criteria: Criterion[], work: number): CriteriaCount {
+  const outdated = criteria.filter((each) => each.verdict?.met && isOutdated(each, work)).length;
   const passed_before = criteria.filter(({ baseline }) => baseline === "passed").length;
-  const count = { total: criteria.length, open: 0, met: 0, failed: 0, passed_before };
+  const count = { total: criteria.length, open: 0, met: 0, failed: 0, passed_before, outdated };
   for (const criterion of criteria) count[stateOf(criterion)]++;
   return count;
 }

@@ -99,10 +99,11 @@ function statusText(status: GoalStatus): string {
 }
 
 function criteriaText(count: CriteriaCount, flag: string): string {
-  const { failed, passed_before } = count;
+  const { failed, outdated, passed_before } = count;
   const facts = [
     describeMet(count),
     failed && `${failed} failed`,
+    outdated && `${outdated} to be judged again`,
     passed_before && `${passed_before} passed before any work`,
   ];
   return `${facts.filter(Boolean).join(" · ")} (loopx criterion list${flag})`;
@@ -122,5 +123,6 @@ function deniedText({ denied }: Status, flag: string): string | undefined {
 function nextText({ next_todo: next, criteria, counts: { open, blocked, deferred } }: Status, flag: string): string {
   if (next) return `${label(next.todo_id)} ${next.priority} ${next.text}`;
   if (open + blocked + deferred > 0) return "nothing can start now";
-  return criteria?.open ? "acceptance, which any running lane starts" : `add a todo: loopx todo add "…"${flag}`;
+  if (criteria && criteria.open + criteria.outdated > 0) return `acceptance: loopx up --until-done${flag}`;
+  return `${criteria && criteria.failed === 0 ? "every criterion is met; for more, " : ""}add a todo: loopx todo add "…"${flag}`;
 }

@@ -73,7 +73,7 @@ export async function editCriterionOn(
   const { id, draft } = before;
   const baseline = isSameCheck ? before.baseline : undefined;
   await CRITERIA.put(board, id, { id, text: given.text, check, proposed, draft, baseline });
-  if (!draft) await withdrawSettled(board);
+  if (!draft) await withdrawSettled(board, id);
   return result(before, true);
 }
 
@@ -84,7 +84,7 @@ export function removeCriterion(session: Session, name: string): Promise<Criteri
 export async function removeCriterionFrom(board: Board, name: string): Promise<CriterionChanged> {
   const criterion = await ownCriterion(board, name);
   await CRITERIA.remove(board, criterion.id);
-  if (!criterion.draft) await withdrawSettled(board);
+  if (!criterion.draft) await withdrawSettled(board, criterion.id);
   return result(criterion, true);
 }
 

@@ -20,7 +20,7 @@ export function criterionEvent(event: LoggedEvent): CriterionEvent | undefined {
   if (event.type === "record_removed") return { text: `removed ${name}`, news: "criterion_changed" };
 
   const { text, check, draft, baseline, verdict, answered_at } = Object(event.value) as Criterion;
-  if (verdict?.repeat) return { text: `${name}'s command is to run again` };
+  if (verdict?.repeat) return { text: `${name} is to be looked at again` };
   if (verdict && !verdict.met && answered_at === verdict.work) return { text: `${name}'s failure is taken up` };
   if (verdict?.at === event.at)
     return verdict.met

@@ -1,11 +1,14 @@
 // What fails becomes todos.
 
 import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
+import { decideCancel } from "../../kernel/graph.js";
 import { restoreHome } from "../../kernel/privacy.js";
-import { PERSON } from "../../kernel/state/model.js";
+import { PERSON, SYSTEM, type Todo } from "../../kernel/state/model.js";
+import { isFinished } from "../../kernel/state/todo.js";
 import { fenced, headline } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { addToBoard } from "../todos/add.js";
+import { servingTodos } from "./outcome.js";
 import { versionOf } from "./progress.js";
 import { CRITERIA } from "./records.js";
 
@@ -19,6 +22,23 @@ export async function addFixes(board: Board, failed: Criterion[], note?: string)
   const added = await addToBoard(board, inputs, { bySystem: true });
   await markAnswered(board, failed);
   return added.map(({ todo_id }) => todo_id);
+}
+
+/** Cancels the todo for a failure that no longer stands, unless an agent is at it or its work is about to land. */
+export async function withdrawFixes(board: Board, criterionId: string): Promise<void> {
+  for (const todo of await servingTodos(board)) {
+    const isOwn = todo.created_by === SYSTEM && todo.criteria?.join() === criterionId;
+    if (isOwn && !isFinished(todo) && !todo.claim && !todo.review) await cancelOwn(board, todo);
+  }
+}
+
+/** Cancels a todo or gate that acceptance added, and the questions that were only about it. */
+export async function cancelOwn(board: Board, todo: Todo): Promise<void> {
+  const gates = (await board.todos({ ids: todo.waiting_on })).filter(
+    ({ gate }) => gate?.blocks.join() === todo.id && !gate.global && !gate.blocks_agent,
+  );
+  for (const each of [todo, ...gates])
+    await board.emit(decideCancel(each, await board.todos({ waitingOn: each.id })), SYSTEM);
 }
 
 export async function markAnswered(board: Board, failed: Criterion[]): Promise<void> {

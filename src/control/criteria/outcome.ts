@@ -1,12 +1,12 @@
 // The criteria as the dashboard, a review, a merge and the report show them.
 
-import { type CriteriaCount, countCriteria } from "../../kernel/criteria.js";
+import type { CriteriaCount } from "../../kernel/criteria.js";
 import type { Todo } from "../../kernel/state/model.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
 import { linkTo, type TodoLink } from "../views/columns.js";
 import { allCriteria, approvedCriteria } from "./records.js";
-import { type CriterionView, criterionViews } from "./view.js";
+import { type CriterionView, countOf, criterionViews } from "./view.js";
 
 const MOST_TODOS = 1000;
 
@@ -15,7 +15,9 @@ export type CriteriaOutcome = CriteriaCount & { items: CriterionView[] };
 /** Of the approved criteria. Null for a goal that has none. */
 export async function criteriaOutcome(board: Board): Promise<CriteriaOutcome | null> {
   const criteria = await approvedCriteria(board);
-  return criteria.length > 0 ? { ...countCriteria(criteria), items: await criterionViews(board, criteria) } : null;
+  return criteria.length > 0
+    ? { ...(await countOf(board, criteria)), items: await criterionViews(board, criteria) }
+    : null;
 }
 
 export type ServedCriterion = CriterionView & { todos: TodoLink[] };

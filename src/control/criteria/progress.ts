@@ -50,9 +50,8 @@ export async function noteNewWork(board: Board, author?: string): Promise<void> 
 /** A todo for a criterion counts even if it changed nothing: its agent disputes the verdict, and a new one settles that. */
 export async function noteAccepted(board: Board, todo: Todo, { report, delivery }: Completion): Promise<void> {
   if (delivery.to === "review" || delivery.to === "queue") return;
-  if (todo.kind === "sync") return todo.claim?.landing?.carried?.removed.length ? noteNewWork(board) : undefined;
   if (todo.kind !== "task" && todo.kind !== "monitor") return;
   const changed = delivery.to === "landed" || (delivery.to === "in_place" && !report.no_change && !todo.origin?.step);
   if (changed) await noteNewWork(board, todo.review?.author ?? todo.claim?.agent);
-  else if (todo.criteria?.length) await noteNewWork(board);
+  else if (todo.kind === "task" && todo.criteria?.length) await noteNewWork(board);
 }

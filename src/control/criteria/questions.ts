@@ -1,21 +1,21 @@
 // The two things that acceptance asks a person, and what their answers do.
 
 import { MAX_IDLE_ROUNDS } from "../../kernel/acceptance.js";
-import { type Criterion, countCriteria, criterionLabel, describeMet, stateOf } from "../../kernel/criteria.js";
-import { decideCancel } from "../../kernel/graph.js";
+import { type Criterion, criterionLabel, describeMet, stateOf } from "../../kernel/criteria.js";
 import { SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { isFinished } from "../../kernel/state/todo.js";
 import { headline, oneLine } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { openGate } from "../gates/open-gate.js";
-import { addFixes, markAnswered } from "./fixes.js";
+import { addFixes, cancelOwn, markAnswered } from "./fixes.js";
 import { changeProgress, progressOf } from "./progress.js";
 import { approvedCriteria, CRITERIA } from "./records.js";
+import { countOf } from "./view.js";
 
 export async function askToGoOn(board: Board, unanswered: Criterion[]): Promise<void> {
   await withdrawStopGate(board);
   const criteria = await approvedCriteria(board);
-  const question = `Criteria: ${describeMet(countCriteria(criteria))}, and ${MAX_IDLE_ROUNDS} rounds have met nothing new. Try again?`;
+  const question = `Criteria: ${describeMet(await countOf(board, criteria))}, and ${MAX_IDLE_ROUNDS} rounds have met nothing new. Try again?`;
   const detail = [
     ...failedAmong(criteria).map(
       ({ id, text, verdict }) =>
@@ -74,6 +74,5 @@ function failedAmong(criteria: Criterion[]): Criterion[] {
 
 async function withdraw(board: Board, id: string | undefined): Promise<void> {
   const gate = id === undefined ? undefined : await board.todo(id);
-  if (gate && !isFinished(gate))
-    await board.emit(decideCancel(gate, await board.todos({ waitingOn: gate.id })), SYSTEM);
+  if (gate && !isFinished(gate)) await cancelOwn(board, gate);
 }

@@ -24,6 +24,7 @@ export const CRITERIA = defineRecord<Criterion>(
         commit: optionalText,
         work: z.number(),
         tip: optionalText,
+        changed_scripts: z.optional(z.array(z.string())),
         repeat: z.optional(z.boolean()),
       }),
     ),

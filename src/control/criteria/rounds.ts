@@ -3,10 +3,9 @@
 import { type Team, usesWorktrees } from "../../config/team.js";
 import { type AcceptancePart, decideRoundEnd, dueFor, isAccepted } from "../../kernel/acceptance.js";
 import { type Criterion, stateOf } from "../../kernel/criteria.js";
-import { decideCancel } from "../../kernel/graph.js";
 import { misfitFor, type Worker } from "../../kernel/routing.js";
 import { isDrained, needsPlanning } from "../../kernel/schedule.js";
-import { SYSTEM, type Todo } from "../../kernel/state/model.js";
+import { PERSON, type Todo } from "../../kernel/state/model.js";
 import { isFinished } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
 import { shortHash } from "../../system/ids.js";
@@ -16,7 +15,7 @@ import { listLanes, teamWorkers } from "../team/lanes.js";
 import { hasSandbox } from "../team/sandbox.js";
 import { addToBoard } from "../todos/add.js";
 import type { TodoInput } from "../todos/input.js";
-import { addFixes } from "./fixes.js";
+import { addFixes, cancelOwn, withdrawFixes } from "./fixes.js";
 import { changeProgress, progressOf, versionOf } from "./progress.js";
 import { askAboutCommands, askToGoOn, withdrawStopGate } from "./questions.js";
 import { allCriteria, approvedCriteria, CRITERIA } from "./records.js";
@@ -54,7 +53,8 @@ async function advance(board: Board, team: Team, all: Criterion[]): Promise<void
   const waitsForPerson = await askAboutCommands(board, criteria, hasSandbox(team));
   const workers = teamWorkers(await listLanes(board), team);
   const open = await openAcceptance(board);
-  if (open && !open.claim && (waitsForPerson || isMisplaced(board, open, workers))) await withdraw(board, open);
+  if (open && !open.claim && (waitsForPerson || isMisplaced(board, open, workers) || (await isSettled(board, open))))
+    await withdraw(board, open);
   const { goal } = board;
   const isPlanning =
     criteria.length < all.length || (team.lanes.some(({ plans }) => plans) && (await wantsPlanning(board)));
@@ -128,27 +128,34 @@ async function openAcceptance(board: Board): Promise<Todo | undefined> {
 }
 
 async function withdraw(board: Board, todo: Todo): Promise<void> {
-  await board.emit(decideCancel(todo, await board.todos({ waitingOn: todo.id })), SYSTEM);
+  await cancelOwn(board, todo);
   await changeProgress(board, { asked: undefined });
 }
 
-/** After a person has judged or changed a criterion: takes back what has nothing left to decide. */
-export async function withdrawSettled(board: Board): Promise<void> {
+/** Nothing is left for it to judge. One whose tester has asked a question stays until that is answered. */
+async function isSettled(board: Board, { acceptance = "trial", waiting_on }: Todo): Promise<boolean> {
+  return (
+    waiting_on.length === 0 && dueFor(acceptance, await approvedCriteria(board), await versionOf(board)).length === 0
+  );
+}
+
+/** After a person has judged, changed or removed a criterion: takes back what has nothing left to decide. */
+export async function withdrawSettled(board: Board, criterionId: string): Promise<void> {
   const [criteria, open] = [await approvedCriteria(board), await openAcceptance(board)];
-  if (open?.acceptance && !open.claim && dueFor(open.acceptance, criteria, await versionOf(board)).length === 0)
-    await withdraw(board, open);
+  if (open && !open.claim && (await isSettled(board, { ...open, waiting_on: [] }))) await withdraw(board, open);
+  await withdrawFixes(board, criterionId);
   await askAboutCommands(board, criteria, true);
   if (criteria.some((criterion) => stateOf(criterion) === "failed")) return;
   await withdrawStopGate(board);
   await changeProgress(board, { idle_rounds: 0 });
 }
 
-/** Has the commands run again. Their last run cannot know of edits in a shared folder, or of a service that is back. */
-export async function repeatCommands(board: Board): Promise<void> {
+/** A person asks whether the goal is met now. The verdicts cannot know of their own edits, or of a service that is back. */
+export async function renewVerdicts(board: Board): Promise<void> {
   if (!(await openAcceptance(board))) await changeProgress(board, { asked: undefined });
   for (const criterion of await approvedCriteria(board)) {
-    const { id, check, verdict } = criterion;
-    if (check && verdict?.by === SYSTEM)
+    const { id, verdict } = criterion;
+    if (verdict && verdict.by !== PERSON && !verdict.repeat)
       await CRITERIA.put(board, id, { ...criterion, verdict: { ...verdict, repeat: true } });
   }
 }

@@ -49,8 +49,8 @@ export function giveVerdict(session: Session, input: VerdictInput): Promise<Verd
       );
     const judged = { ...criterion, verdict: { met, evidence, by: PERSON, at: board.now, ...(await versionOf(board)) } };
     await CRITERIA.put(board, criterion.id, judged);
+    await withdrawSettled(board, criterion.id);
     const [todo_id = null] = met ? [] : await addFixes(board, [judged]);
-    await withdrawSettled(board);
     return { ...given, applied: true, remaining: [], todo_id };
   });
 }

@@ -1,8 +1,10 @@
 // Done work that the user has taken off a branch with a reset or a rebase. It stays done, and is kept on a ref.
+
 import * as z from "zod/mini";
 import { SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { shortId } from "../../kernel/state/todo.js";
 import type { Board } from "../board.js";
+import { noteNewWork } from "../criteria/progress.js";
 import { defineRecord } from "../records.js";
 import { landedCommits } from "./deliveries.js";
 
@@ -56,6 +58,7 @@ export async function noteRemoved(board: Board, work: RemovedWork[], from: strin
     if (todo.reverted || commits.length === 0 || (await REMOVED.get(board, todo.id))?.ref === ref) continue;
     const partly = work.some((each) => each.todo_id === todo.id && each.partly) || undefined;
     await REMOVED.put(board, todo.id, { commits, from, ref, at: board.now, partly });
+    await noteNewWork(board);
     const text = `Its work is left out (${describeRemoval({ from, partly })}), and is kept at ${ref}. To bring it back: loopx merge --only ${shortId(todo.id)}`;
     await board.emit([{ type: "note_added", todo_id: todo.id, text }], SYSTEM);
   }

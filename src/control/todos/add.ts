@@ -73,6 +73,9 @@ export async function addToBoard(board: Board, inputs: TodoInput[], options: Add
   requireBatchSize(inputs.length);
   const { actor } = board;
   const turn = options.bySystem ? undefined : await board.callersTurn();
+  // Work from the tester would start round after round, and never reach the rule that stops them.
+  if (turn?.kind === "acceptance")
+    throw refusal("forbidden", "Acceptance adds no todos.", "Give a failing verdict, and that becomes one.");
   const parent = options.parent ?? turn?.id;
   const originals = new Map<string, string[]>();
   // Texts that differ only in what is redacted are still different todos.

@@ -1,7 +1,7 @@
 import type { AgentName } from "../../config/agent-traits.js";
 import type { Team } from "../../config/team.js";
 import { isAccepted } from "../../kernel/acceptance.js";
-import { type CriteriaCount, countCriteria } from "../../kernel/criteria.js";
+import type { CriteriaCount } from "../../kernel/criteria.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
 import type { Flag } from "../../kernel/state/inspection.js";
 import { PERSON, type Usage } from "../../kernel/state/model.js";
@@ -15,6 +15,7 @@ import { leases } from "../claims/leases.js";
 import { criterionEvent } from "../criteria/events.js";
 import { versionOf } from "../criteria/progress.js";
 import { allCriteria } from "../criteria/records.js";
+import { countOf } from "../criteria/view.js";
 import { type InboxItem, inboxOf } from "../gates/inbox.js";
 import { type QuotaView, quotaView, reliefTime } from "../quota/budget.js";
 import { lastHour, type Timeline } from "../quota/spending.js";
@@ -158,7 +159,7 @@ async function criteriaAtAGlance(board: Board): Promise<Overview["criteria"]> {
   if (all.length === 0) return undefined;
   const approved = all.filter(({ draft }) => !draft);
   const accepted = isAccepted(approved, await versionOf(board));
-  return { ...countCriteria(approved), accepted, revision: board.goal.revision };
+  return { ...(await countOf(board, approved)), accepted, revision: board.goal.revision };
 }
 
 async function inboxView(board: Board, lanes: LaneRow[], team: Team): Promise<Overview["inbox"]> {

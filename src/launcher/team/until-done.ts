@@ -1,5 +1,5 @@
 import { usesWorktrees } from "../../config/team.js";
-import { repeatCommands } from "../../control/criteria/rounds.js";
+import { renewVerdicts } from "../../control/criteria/rounds.js";
 import { type CriterionView, criteriaCount, listCriteria } from "../../control/criteria/view.js";
 import type { Session } from "../../control/session.js";
 import { idsOf, listLanes, localLanes } from "../../control/team/lanes.js";
@@ -64,7 +64,7 @@ export async function untilDone(session: Session, input: UntilDoneInput): Promis
   const team = await teamFrom(session, input);
   const repository = Repository.around(session.project.root);
   let seen = await session.read((board) => board.tx.lastEventId());
-  if (await session.read(criteriaCount)) await session.write(repeatCommands);
+  if (await session.read(criteriaCount)) await session.write(renewVerdicts);
   const started = await up(session, input, team);
   input.onStarted?.(started);
 

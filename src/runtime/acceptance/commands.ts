@@ -3,7 +3,10 @@
 import { recordBaseline, releaseBaseline, takeBaseline, untriedCommands } from "../../control/criteria/baseline.js";
 import { beginAcceptance, recordVerdict } from "../../control/criteria/trial.js";
 import { hasSandbox } from "../../control/team/sandbox.js";
+import { changedScripts } from "../../guard/criterion-scripts.js";
+import { type Diff, readDiff } from "../../guard/diff.js";
 import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
+import { restoreHome } from "../../kernel/privacy.js";
 import { SYSTEM, type Validation } from "../../kernel/state/model.js";
 import { finishedCounts } from "../../kernel/state/outcome.js";
 import { tryGit } from "../../system/git.js";
@@ -23,6 +26,7 @@ export async function runCommands(turn: RunningTurn): Promise<Worked> {
   await tryUntried(turn);
   const { due, version } = await session.write(async (board) => beginAcceptance(board, await board.stillClaimed(todo)));
   const commit = await tipOf(turn);
+  const work = await unmergedDiff(turn, commit);
   const results = new Map<string, Validation>();
   const verdicts: [Criterion, boolean][] = [];
   for (const criterion of due) {
@@ -30,11 +34,13 @@ export async function runCommands(turn: RunningTurn): Promise<Worked> {
     if (check === undefined || (proposed && !hasSandbox(context.team))) continue;
     const result = results.get(check) ?? (await run(turn, commit ? { commit } : "as_is", check));
     results.set(check, result);
+    const scripts = work ? await changedScripts(work, restoreHome(check, session.privatePaths.home)) : [];
     const verdict = {
       met: result.passed,
       evidence: evidenceOf(result, context.team.setup),
       by: SYSTEM,
       commit,
+      changed_scripts: scripts.length > 0 ? scripts : undefined,
       ...version,
     };
     await session.write(async (board) => {
@@ -82,6 +88,12 @@ async function beforeAnyWork({ context: { session, workspace }, policy }: CheckC
   const [base, tip] = [await branch.baseCommit(policy.base), await branch.tip()];
   const fork = await tryGit(repository.top, ["merge-base", base, tip ?? base]);
   return { commit: fork.ok ? fork.stdout : base };
+}
+
+async function unmergedDiff(turn: CheckContext, tip: string | undefined): Promise<Diff | undefined> {
+  const repository = turn.context.workspace.worktree?.repository;
+  const before = tip && (await beforeAnyWork(turn));
+  return repository && tip && typeof before === "object" ? readDiff(repository, before.commit, tip) : undefined;
 }
 
 async function run(

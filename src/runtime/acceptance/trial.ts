@@ -9,11 +9,12 @@ import {
   stagedVerdicts,
 } from "../../control/criteria/trial.js";
 import { openGate } from "../../control/gates/open-gate.js";
-import { isSource } from "../../guard/conventions.js";
+import { isScaffolding, isSource } from "../../guard/conventions.js";
 import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
 import { listOf } from "../../kernel/text.js";
 import { interruptionOf } from "../../kernel/turn/completion.js";
 import { changesSince, folderState } from "../../system/folder-watch.js";
+import { splitPaths, tryGit } from "../../system/git.js";
 import { copyFiles } from "../../workspace/copy.js";
 import { isBuildOutput, isInPackages } from "../../workspace/well-known.js";
 import { trialFolder, Worktree } from "../../workspace/worktree.js";
@@ -31,6 +32,14 @@ type Edits = () => Promise<{ edited: string[]; tracked: string[] }>;
 /** Using a product changes such files, even where they are committed. */
 const DATA = /\.(jsonl?|csv|db|sqlite3?|log|lock|pyc)$/;
 
+const PAGE = /\.(html?|s?css|sql)$/;
+
+/** A new file counts by its kind, since what a product writes, such as a text or a picture, is new too. */
+function isProduct(path: string, isTracked: boolean): boolean {
+  if (DATA.test(path) || isBuildOutput(path) || isInPackages(path)) return false;
+  return isTracked || isSource(path) || PAGE.test(path) || (isScaffolding(path) && !/(^|\/)\./.test(path));
+}
+
 /** The `work` stage of the acceptance todo that needs an agent. */
 export async function runTrial(given: RunningTurn): Promise<Worked | Outcome> {
   const { session, workspace, lane, team } = given.context;
@@ -41,10 +50,11 @@ export async function runTrial(given: RunningTurn): Promise<Worked | Outcome> {
   const commit = await tipOf(given);
   if (!workspace.worktree || !commit) {
     const before = await folderState(workspace.cwd);
-    return judge({ ...given, context }, begun, async () => ({
-      edited: await changesSince(before, workspace.cwd),
-      tracked: [],
-    }));
+    return judge({ ...given, context }, begun, async () => {
+      const edited = await changesSince(before, workspace.cwd);
+      const listed = edited.length > 0 ? await tryGit(workspace.cwd, ["ls-files", "-z"]) : undefined;
+      return { edited, tracked: listed?.ok ? splitPaths(listed.stdout) : [] };
+    });
   }
 
   const worktree = new Worktree(workspace.worktree.repository, trialFolder(workspace.worktree.path));
@@ -79,10 +89,7 @@ async function judge(
   const result = await askForVerdicts(turn, due);
   const { ending } = result;
   const { edited, tracked } = await edits();
-  const code = edited.filter(
-    (path) =>
-      (isSource(path) || tracked.includes(path)) && !DATA.test(path) && !isBuildOutput(path) && !isInPackages(path),
-  );
+  const code = edited.filter((path) => isProduct(path, tracked.includes(path)));
   const caveat = edited.length > 0 ? `\nWhile this was tried, these files changed: ${listOf(edited)}` : "";
 
   const { verdicts, missing, interruption } = await session.write(async (board) => {

@@ -1,10 +1,13 @@
 // The guard's look at an agent's commit: what it holds, and what it does to the checks.
 
 import type { Team } from "../../config/team.js";
+import { approvedCriteria } from "../../control/criteria/records.js";
 import { CheckChanges } from "../../guard/check-changes.js";
+import { changedScripts } from "../../guard/criterion-scripts.js";
 import type { ChangedFile, Diff } from "../../guard/diff.js";
 import { readDiff } from "../../guard/diff.js";
 import { variantOf, wholeFiles } from "../../guard/variants.js";
+import { criterionLabel } from "../../kernel/criteria.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { combined } from "../../kernel/state/findings.js";
 import type { CheckPlace, Flag, FlagKind, Inspection } from "../../kernel/state/inspection.js";
@@ -55,7 +58,7 @@ export class Inspector {
     const changes = await checkChangesOf(turn, diff, checks);
     const run = new TwoWayRun(turn, changes, checks, { validation });
     const comparison = await run.compare();
-    const flags = [...comparison.flags, ...flagsOf(changes)];
+    const flags = [...comparison.flags, ...flagsOf(changes), ...(await criteriaFlags(turn, diff, changes))];
     const mayWait = work.destination.to === "queue" || comparison.validation?.passed === false;
     const proof = comparison.proof ?? (mayWait ? undefined : await run.prove());
     this.found = { proof, ...combined([this.found, { flags }]) };
@@ -142,6 +145,18 @@ export function checkPlaceOf({ checks }: Team): CheckPlace {
 export function checkChangesOf({ context, policy }: CheckContext, diff: Diff, checks: Check[]): Promise<CheckChanges> {
   const commands = checks.map(({ command }) => restoreHome(command, context.session.privatePaths.home));
   return CheckChanges.of(diff, commands, policy.check_paths);
+}
+
+/** A builder cannot edit a criterion, but it can edit the script that the criterion's command runs. */
+async function criteriaFlags({ context: { session } }: CheckContext, diff: Diff, known: CheckChanges): Promise<Flag[]> {
+  const flags: Flag[] = [];
+  for (const { id, check } of await session.read(approvedCriteria)) {
+    const changed = check ? await changedScripts(diff, restoreHome(check, session.privatePaths.home)) : [];
+    const names = changed.filter((name) => !known.definitions.includes(name));
+    const detail = `it changes ${listOf(names)}, which the command of ${criterionLabel(id)} runs`;
+    if (names.length > 0) flags.push({ kind: "check_definition", detail });
+  }
+  return flags;
 }
 
 /** An agent may know of a loosened check that no run shows, so its reason is kept even when nothing is held. */

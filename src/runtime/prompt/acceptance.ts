@@ -25,7 +25,7 @@ export async function acceptanceParts({ board, context, todo, files: { criteria 
       workspace.worktree
         ? `The current folder is a clean checkout of the finished work, and is thrown away when you stop.${team.setup ? ` This has been run in it: ${restoreHome(team.setup, board.paths.home)}` : ""}`
         : "The current folder is the user's own, and holds the finished work.",
-      "Fix nothing. If you add code to this folder or change its files, what you pass does not count. Keep scripts and data of your own in a folder from mktemp -d.",
+      "Fix nothing. If you leave files added or changed in this folder, what you pass may not count. Keep your own scripts and data in a folder from mktemp -d, and remove what the product writes here.",
       `The ports ${first} to ${first + PORTS.perLane - 1} are yours, and PORT is ${env.PORT}. Use no other: the user's own copy may be running. Start a server, try it and stop it within one command.`,
     ),
     part(

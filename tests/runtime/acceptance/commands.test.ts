@@ -78,6 +78,8 @@ test("a revert or later work that breaks a met criterion is found", async () => 
   const { todo_id } = await addTodo(g.user, { text: "Tidy" });
   await g.work("bot");
   expect(await g.criteria()).toMatchObject([{ state: "met", outdated: true }]);
+  expect((await g.box.run(["status"])).stdout).toContain("1 of 1 met · 1 to be judged again");
+  expect((await g.box.run(["merge", "--dry-run"])).stdout).toContain("(not judged since the work changed)");
   expect(await g.drain()).toEqual([RUN_ONE, "Meet C1: a is there: done", RUN_ONE]);
   expect(todo_id).toBe("todo_3");
   expect(g.prompt("todo_5")).toContain("not met any more");
@@ -91,8 +93,8 @@ test("a todo for a criterion that a person cancels is not added again", async ()
   const g = await goal();
   await g.criterion("It cannot be", "false");
   await g.work("bot");
-  await giveVerdict(g.user, { id: "1", met: false, evidence: "It crashes" });
-  await cancelTodo(g.user, "2");
+  const { todo_id } = await giveVerdict(g.user, { id: "1", met: false, evidence: "It crashes" });
+  await cancelTodo(g.user, todo_id);
   expect(await g.drain()).toEqual([]);
 });
 
@@ -138,4 +140,27 @@ test("bad input changes nothing", async () => {
     await expect(change()).rejects.toMatchObject({ code: "forbidden" });
   expect(await g.criteria()).toMatchObject([{ check: "true", state: "open" }]);
   expect(await g.todos()).toEqual([]);
+});
+
+test.each([
+  ["its script", "sh examples/quoted.sh", "echo 'exit 0' > examples/quoted.sh", "examples/quoted.sh"],
+  ["its make target", "make try", "printf 'try:\\n\\ttrue\\n' > Makefile", "Makefile (try)"],
+  ["only the product", "sh examples/quoted.sh | grep -q yes", "echo 'echo yes' > examples/quoted.sh", undefined],
+])("work that meets a command by changing %s", async (_, check, build, name) => {
+  const g = await goal({ build, files: { "examples/quoted.sh": "exit 1\n", Makefile: "try:\n\tfalse\n" } });
+  await g.criterion("It quotes", check);
+  await addTodo(g.user, { text: "Build" });
+  await g.drain();
+  expect(await g.criteria()).toMatchObject([{ state: "met", changed_scripts: name ? [name] : [] }]);
+  expect((await g.todo(1)).flags.map(({ detail }) => detail)).toEqual(
+    name ? [`it changes ${name}, which the command of C1 runs`] : [],
+  );
+});
+
+test("removing a criterion takes its todo with it", async () => {
+  const g = await goal();
+  await g.criterion("It looks right");
+  await giveVerdict(g.user, { id: "1", met: false, evidence: "It is crooked" });
+  await removeCriterion(g.user, "1");
+  expect((await g.todo(1)).status).toBe("cancelled");
 });

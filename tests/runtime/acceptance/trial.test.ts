@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { renewVerdicts } from "../../../src/control/criteria/rounds.js";
 import { giveVerdict } from "../../../src/control/criteria/verdict.js";
+import { answerGate } from "../../../src/control/gates/gates.js";
 import { addTodo } from "../../../src/control/todos/add.js";
 import { scriptLane, shellLanes, untilDone } from "../../support/lanes.js";
 import { goal } from "./goal.js";
@@ -30,10 +32,45 @@ test("the tester has a clean checkout and no builder's account, and what it fail
 
   g.commit({ mine: "" });
   expect(await g.drain()).toEqual([]);
+  expect(await g.criteria()).toMatchObject([{ behind: true, outdated: false }]);
+  await g.user.write(renewVerdicts);
+  expect(await g.drain()).toEqual([tried]);
+});
+
+test("work that the user takes off the branch outdates the verdicts, and a monitor's quiet look does not", async () => {
+  const g = await goal({ build: 'test "$LOOPX_TODO_TEXT" = Watch || touch a', tester: verdict("C1", "test -f a") });
+  await g.criterion("It greets");
+  await addTodo(g.user, { text: "Build" });
+  await g.drain();
+  await addTodo(g.user, { text: "Watch", cadence_seconds: 3600, criteria: ["C1"] });
+  expect(await g.drain()).toEqual(["Watch: done"]);
+  g.box.git("branch", "-f", "loopx/g", "main");
+  await g.work("bot");
+  expect(await g.states()).toEqual(["failed"]);
+});
+
+test("a tester that has judged all and then asks a question is not paid again", async () => {
+  const g = await goal({ tester: `${verdict("C1", "true")}; loopx gate add "Is blue right?"` });
+  await g.criterion("It greets");
+  await g.drain();
+  await answerGate(g.user, (await g.gates())[0].gate_id, { outcome: "approved" });
+  expect(await g.drain()).toEqual([]);
+  expect(await g.states()).toEqual(["met"]);
+});
+
+test("in a shared folder, a tester's edit to a committed file voids its pass", async () => {
+  const g = await goal({
+    team: scriptLane("bot", 'workspace = "shared"'),
+    files: { "a.txt": "" },
+    tester: `echo x > a.txt; ${verdict("C1", "true")}`,
+  });
+  await g.criterion("It greets");
+  expect(await g.work("bot")).toMatchObject({ ending: "failed", reason: expect.stringContaining("a.txt") });
 });
 
 test.each([
   ["adds code", "touch greet.js", "greet.js"],
+  ["adds a page", "touch index.html", "index.html"],
   ["edits a file", "echo more >> README.md", "README.md"],
   ["commits an edit", "echo more >> README.md; git -c user.name=t -c user.email=t@t commit -qam x", "README.md"],
 ])("a tester that %s passes nothing, and lands nothing", async (_, edit, path) => {
@@ -59,6 +96,7 @@ test("a tester cannot report in place of verdicts or overrule a command, and a r
       refused("criterion verdict C3 --pass --evidence x"),
       refused("criterion remove C2"),
       refused("criterion verdict C1 --pass --evidence x"),
+      refused("todo add Mend"),
       refused("todo complete --evidence x"),
       "true",
     ].join("; "),
@@ -68,7 +106,9 @@ test("a tester cannot report in place of verdicts or overrule a command, and a r
   await g.criterion("It cannot be", "false");
   await g.work("bot");
   expect(await g.work("bot")).toMatchObject({ ending: "failed", reason: "It gave no verdict on C2." });
-  expect(g.prompt("refused")).toMatch(/decided by its command.*change an approved criterion.*C2 must have a verdict/s);
+  expect(g.prompt("refused")).toMatch(
+    /decided by its command.*change an approved criterion.*adds no todos.*C2 must have a verdict/s,
+  );
   expect(await g.states()).toEqual(["met", "open", "failed"]);
   await g.work("bot");
   expect(g.prompt("todo_2")).not.toContain("It greets");
