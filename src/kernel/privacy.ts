@@ -65,6 +65,7 @@ const REVERSIBLE_FIELDS = new Set([
   "validate",
   "expect_fail",
   "final_check",
+  "check",
   "workspace",
   "started_in",
   "allow_entry",

@@ -1,6 +1,6 @@
 // A waiting plan in the user's editor.
 
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parsePlan, planAsToml } from "../control/plan/parse.js";
 import { readPlan, submitPlan } from "../control/plan/submit.js";
@@ -29,19 +29,27 @@ export async function editPlan(
   const editor = await chosenProgram(root, "editor");
   const original = planAsToml(basis);
   // An edit of a plan that has changed since has another name, so it is neither opened nor overwritten.
-  const path = join(runtimeRoot, "plans", `${session.goalId}-${shortId(gate_id)}-${shortHash(original)}.toml`);
-  if (!existsSync(path)) writePrivateFile(path, original);
+  const [folder, prefix] = [join(runtimeRoot, "plans"), `${session.goalId}-${shortId(gate_id)}-`];
+  const path = join(folder, `${prefix}${shortHash(original)}.toml`);
+  const older = existsSync(folder)
+    ? readdirSync(folder).filter((file) => file.startsWith(prefix) && file.endsWith(".toml"))
+    : [];
+  const notes = older.map(
+    (file) => `# The plan has changed since your earlier edit, which is kept in ${join(folder, file)}\n`,
+  );
+  const opened = existsSync(path) ? original : notes.join("") + original;
+  if (!existsSync(path)) writePrivateFile(path, opened);
   const code = await lend(() => runUsersProgram(editor, [path], root, process.env));
   let text: string | undefined;
   try {
     text = readTextFile(path, "plan");
     if (code !== 0) throw programFailure("editor", editor, code);
-    const isEdited = text !== original && /^\s*[^#\s]/m.test(text);
+    const isEdited = text !== opened && /^\s*[^#\s]/m.test(text);
     const changed = isEdited && (await submitPlan(session, parsePlan("plan", text), { gate: gate_id, basis })).changed;
     if (!session.dryRun || !isEdited) rmSync(path);
     return { gate_id, changed };
   } catch (error) {
-    if (text === original) rmSync(path);
+    if (text === opened) rmSync(path);
     if (!(error instanceof LoopxError) || !existsSync(path)) throw error;
     const kept = hasCode(error, "plan_changed", "no_plan")
       ? `Your edit is kept. To apply it anyway: ${shellLine(["loopx", "plan", "--submit", path])}`

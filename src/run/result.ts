@@ -2,6 +2,7 @@
 
 import type { Board } from "../control/board.js";
 import { runsOneAtATime } from "../control/checks/serial.js";
+import { criteriaOutcome } from "../control/criteria/outcome.js";
 import { goalFlag } from "../control/project/goal-in-use.js";
 import type { Session } from "../control/session.js";
 import { latestOf, markShown } from "../control/todos/run-task.js";
@@ -56,6 +57,7 @@ export async function resultOf(session: Session, started: RunStarted, ended: End
     merge: isDone && result && repository ? await wayToMerge(session, result, repository) : null,
     successors,
     counts,
+    criteria: (await session.read(criteriaOutcome))?.items ?? [],
     quota,
     gates,
     waiting,

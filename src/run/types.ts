@@ -1,5 +1,6 @@
 // What a run takes and returns. The library exports these, so they name none of Node's types.
 
+import type { CriterionView } from "../control/criteria/view.js";
 import type { UserAction } from "../control/gates/user-actions.js";
 import type { QuotaView } from "../control/quota/budget.js";
 import type { Counts } from "../control/views/status.js";
@@ -85,6 +86,8 @@ export interface RunResult extends RunStarted {
   /** The unfinished todos that its agent added, which a run does not take. */
   successors: { todo_id: string; text: string }[];
   counts: Counts;
+  /** As they were last judged, since a run judges none. */
+  criteria: CriterionView[];
   gates: UserAction[];
   waiting: { todo_id: string; text: string; reason: string }[];
   integration_branch: string | null;

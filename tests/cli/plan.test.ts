@@ -57,6 +57,12 @@ test("a team stops at the plan and shows it, a mistake in the editor loses nothi
     plan: { criteria: [{ text: "It greets all" }] },
   });
 
+  await edit(`echo 'oops' >> "$1"`);
+  await box.loopx("todo", "update", "2", "--detail", "Be kind");
+  expect(await edit(`cp "$1" "$HOME/opened"`)).toMatchObject({ changed: false });
+  const [, kept] = /your earlier edit, which is kept in (.*)/.exec(box.read(join(box.home, "opened")));
+  expect(box.read(kept)).toContain("oops");
+
   await box.loopx("gate", "approve", "3");
   expect(await untilDone(box)).toMatchObject({ code: 0, criteria: [{ state: "met" }] });
   expect(filesAt(box).filter((path) => /greet|stray/.test(path))).toEqual(["greet.sh"]);
@@ -96,4 +102,14 @@ test("a lane's own rounds have no gate, ask for no criteria, and are told what h
   expect(box.read(join(box.home, "prompt"))).toContain(
     `- #2 Write greet.sh\n  Landed as ${(await todo(2)).commit?.slice(0, 7)}.`,
   );
+});
+
+test("a planner that starts from a red validator is shown the failure", async () => {
+  const { box, work } = await team('loopx todo complete --no-change "Looked"');
+  await box.loopx("goal", "set", "--validate", "echo 2 tests fail; false");
+  await box.loopx("plan", "Make the tests pass");
+  await work("bot");
+  await box.loopx("gate", "approve", "2");
+  await work("bot");
+  expect(box.read(join(box.home, "prompt"))).toMatch(/## The checks fail today\n.*first todo.*2 tests fail/s);
 });

@@ -26,7 +26,7 @@ type Asked = Partial<PlanRequested> & { connected: boolean; yes: boolean; runnin
 type Shown = { plan: PlanView; changed?: boolean };
 
 /** What a person types who takes these for subcommands. Planning it would pay a model for nothing. */
-const MISTAKEN = /^(show|list|status|view|edit|approve|reject|cancel|submit|help)( #?\d+)?$/i;
+const MISTAKEN = /^(show|list|status|view|edit|approve|reject|cancel|submit|help)( #?\d+)?$|^#?\d+$/i;
 
 export default function planCommand(command: Command): void {
   action(

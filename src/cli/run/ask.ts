@@ -53,7 +53,7 @@ export async function askInTerminal(
 /** Only a plain yes lets work land or a hold go: "yes, but…" is a note. */
 export function answerIn(kind: RunQuestion["kind"], typed: string): RunAnswer {
   if (kind === "question") return { approve: !/^no?([\s,.!;:]|$)/i.test(typed), note: typed };
-  if (/^y(es)?[.!]?$/i.test(typed)) return { approve: true };
+  if (/^y(es)?(,? (please|thanks))?[.!]?$/i.test(typed)) return { approve: true };
   return { approve: false, note: /^no?[.!]?$/i.test(typed) ? undefined : typed };
 }
 

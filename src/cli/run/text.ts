@@ -100,12 +100,13 @@ function doneText({ result, merge, integration_branch }: RunResult): string {
   return `${checked}\nIt is on ${branch ?? integration_branch}. Your own files are as they were.`;
 }
 
-function stepsWhenDone({ todo_id, merge, result, goal_flag: flag, diff }: RunResult): Step[] {
+function stepsWhenDone({ todo_id, merge, result, goal_flag: flag, diff, criteria }: RunResult): Step[] {
   const id = shortId(todo_id);
   const also = merge && merge.also.length > 0 && listOf(merge.also.map(label), 3);
   return [
     merge?.only_command && ["Merge it alone", merge.only_command],
     merge && [also ? `Merge it with ${also}` : "Merge it", merge.command],
+    diff && criteria.length > 0 && ["Judge the goal's criteria on it", `loopx up --until-done${flag}`],
     diff && ["Try it", `loopx open ${id}${flag}`],
     ["Ask for more", `loopx todo follow-up ${id} "…"${flag}`],
     result?.unmerged && ["Take it back", `loopx todo revert ${id}${flag}`],

@@ -3,7 +3,7 @@
 import { isAgent, requirePerson } from "../../kernel/authority.js";
 import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
 import { refusal } from "../../kernel/errors.js";
-import { redact, withoutSecrets } from "../../kernel/privacy.js";
+import { redact, scrub, withoutSecrets } from "../../kernel/privacy.js";
 import { bounded, LIMITS, oneLine, secretInCommand } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
@@ -38,8 +38,7 @@ export async function addCriterionTo(
   const all = await allCriteria(board);
   const same = all.find((other) => oneLine(other.text) === oneLine(text) && (!other.draft || other.draft === plan));
   if (same) {
-    if (check === undefined || redact(check, board.paths) === same.check)
-      return { ...result(same, false), added: false };
+    if (check === undefined || isStored(board, check, same)) return { ...result(same, false), added: false };
     const name = criterionLabel(same.id);
     const hint = `Change it with loopx criterion edit ${name} --check "…"`;
     throw refusal("criterion_exists", `${name} says that already, and is decided in another way.`, hint);
@@ -68,7 +67,7 @@ export async function editCriterionOn(
   const before = await ownCriterion(board, name);
   const given = checked(board, { text: changes.text ?? before.text, check: changes.check || undefined });
   const { check, proposed } = changes.check === undefined ? before : given;
-  const isSameCheck = (check && redact(check, board.paths)) === before.check;
+  const isSameCheck = isStored(board, check, before);
   if (isSameCheck && given.text === before.text && proposed === before.proposed) return result(before, false);
   const { id, draft } = before;
   const baseline = isSameCheck ? before.baseline : undefined;
@@ -110,6 +109,10 @@ function checked(board: Board, input: CriterionInput): Pick<Criterion, "text" | 
   // The plan would show it redacted, and a person must see all that they approve.
   if (check && proposed && withoutSecrets(check) !== check) throw secretInCommand();
   return { text, check, proposed };
+}
+
+function isStored(board: Board, check: string | undefined, stored: Criterion): boolean {
+  return scrub({ check }, board.paths).check === stored.check;
 }
 
 function result({ id, draft }: Criterion, changed: boolean): CriterionChanged {

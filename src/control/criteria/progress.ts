@@ -14,8 +14,10 @@ const schema = z.object({
   idle_rounds: z.number(),
   /** The agents that have changed the product. */
   authors: z.array(z.string()),
-  /** The latest acceptance todo, and what it was to judge. If a person cancels it, it is not added again for the same. */
+  /** The latest acceptance todo, and a hash of the product and the criteria that it was to judge. */
   asked: z.optional(z.object({ todo_id: z.string(), about: z.string() })),
+  /** Those hashes for the todos that a person has cancelled, which are not added again. */
+  skipped: z.optional(z.array(z.string())),
   /** The gate that asks whether to go on. */
   stop_gate: z.optional(z.string()),
   /** The gate that asks about an agent's commands, and the criteria whose commands it shows. */

@@ -2,9 +2,10 @@
 
 import { MAX_IDLE_ROUNDS } from "../../kernel/acceptance.js";
 import { type Criterion, criterionLabel, describeMet, stateOf } from "../../kernel/criteria.js";
+import { restoreHome } from "../../kernel/privacy.js";
 import { SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { isFinished } from "../../kernel/state/todo.js";
-import { headline, oneLine } from "../../kernel/text.js";
+import { headline, oneLine, visible } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { openGate } from "../gates/open-gate.js";
 import { addFixes, cancelOwn, markAnswered } from "./fixes.js";
@@ -44,8 +45,14 @@ export async function askAboutCommands(board: Board, criteria: Criterion[], hasS
   if (proposed.length === 0 || hasSandbox) return false;
   const names = proposed.map(({ id }) => criterionLabel(id)).join(", ");
   const detail = [
-    ...proposed.map(({ id, text, check }) => `${criterionLabel(id)} ${oneLine(text)}\n  $ ${check}`),
-    "No lane has a sandbox, so they would run as you. If you reject them, an agent judges these criteria instead.",
+    ...proposed.map(
+      ({ id, text, check }) =>
+        `${criterionLabel(id)} ${oneLine(text)}\n  $ ${restoreHome(check ?? "", board.paths.home)
+          .split("\n")
+          .map(visible)
+          .join("\n    ")}`,
+    ),
+    "No lane has a sandbox, so they would run as you. Home folders are shortened here; loopx criterion list has them exactly. If you reject them, an agent judges these criteria instead.",
   ].join("\n");
   const question = `May acceptance run the commands that an agent proposed for ${names}?`;
   const { gate } = await openGate(board, question, { blocks: [], cause: "criteria" }, { by: SYSTEM, detail });

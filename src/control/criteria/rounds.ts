@@ -1,7 +1,7 @@
 // Moves acceptance on: commands, then an agent's trial, then todos for what failed. Any lane calls it before it claims.
 
 import { type Team, usesWorktrees } from "../../config/team.js";
-import { type AcceptancePart, decideRoundEnd, dueFor, isAccepted } from "../../kernel/acceptance.js";
+import { type AcceptancePart, decideRoundEnd, dueFor, isAccepted, needsVerdict } from "../../kernel/acceptance.js";
 import { type Criterion, stateOf } from "../../kernel/criteria.js";
 import { misfitFor, type Worker } from "../../kernel/routing.js";
 import { isDrained, needsPlanning } from "../../kernel/schedule.js";
@@ -64,9 +64,11 @@ async function advance(board: Board, team: Team, all: Criterion[]): Promise<void
   const now = await versionOf(board);
   for (const part of ["commands", "trial"] as const) {
     const due = dueFor(part, criteria, now);
-    if (due.length > 0) return addAcceptance(board, team, workers, part, due);
+    if (due.length > 0 && (await addAcceptance(board, team, workers, part, due))) return;
   }
-  const end = decideRoundEnd(criteria, now, (await progressOf(board)).idle_rounds);
+  // All of them, unless a person has cancelled a part.
+  const judged = criteria.filter((criterion) => !needsVerdict(criterion, now));
+  const end = decideRoundEnd(judged, now, (await progressOf(board)).idle_rounds);
   if (!end) return;
   for (const criterion of end.gained) await CRITERIA.put(board, criterion.id, { ...criterion, was_met: true });
   await changeProgress(board, { idle_rounds: end.idleRounds });
@@ -83,16 +85,19 @@ function isMisplaced({ goal }: Board, todo: Todo, workers: Worker[]): boolean {
   return isOvertaken || (todo.acceptance === "trial" && able.length > 0 && able.every((each) => misfitFor(todo, each)));
 }
 
+/** Returns false if a person has cancelled the todo for this very product. */
 async function addAcceptance(
   board: Board,
   team: Team,
   workers: Worker[],
   part: AcceptancePart,
   due: Criterion[],
-): Promise<void> {
-  const { asked, authors, work } = await progressOf(board);
+): Promise<boolean> {
+  const { asked, skipped = [], authors, work } = await progressOf(board);
   const about = shortHash(JSON.stringify([work, board.goal.tip, due.map(({ id, text, check }) => [id, text, check])]));
-  if (asked?.about === about && (await board.todo(asked.todo_id)).status === "cancelled") return;
+  if (asked && !skipped.includes(asked.about) && (await board.todo(asked.todo_id)).status === "cancelled")
+    await changeProgress(board, { skipped: [...skipped.slice(-1), asked.about] });
+  if ((await progressOf(board)).skipped?.includes(about)) return false;
   const onBranch = usesWorktrees(team.lanes) || board.goal.tip !== undefined;
   const count = `${due.length} ${due.length === 1 ? "criterion" : "criteria"}`;
   const input: TodoInput = {
@@ -105,6 +110,7 @@ async function addAcceptance(
   };
   const [added] = await addToBoard(board, [input], { bySystem: true });
   if (added) await changeProgress(board, { asked: { todo_id: added.todo_id, about } });
+  return true;
 }
 
 function testersAmong(workers: Worker[], onBranch: boolean): Worker[] {
@@ -152,7 +158,6 @@ export async function withdrawSettled(board: Board, criterionId: string): Promis
 
 /** A person asks whether the goal is met now. The verdicts cannot know of their own edits, or of a service that is back. */
 export async function renewVerdicts(board: Board): Promise<void> {
-  if (!(await openAcceptance(board))) await changeProgress(board, { asked: undefined });
   for (const criterion of await approvedCriteria(board)) {
     const { id, verdict } = criterion;
     if (verdict && verdict.by !== PERSON && !verdict.repeat)

@@ -31,6 +31,8 @@ export interface CriterionView {
   changed_scripts: string[];
   /** Its command passed before any work was done, so passing says nothing of the work. */
   passed_before: boolean;
+  /** Its command has not been tried before any work yet. */
+  untried: boolean;
   /** It counts once its plan is approved. */
   draft: boolean;
   /** No person has approved its command, so that runs only in a sandbox. */
@@ -77,6 +79,7 @@ export async function criterionViews(board: Board, criteria: Criterion[]): Promi
       behind: verdict !== undefined && verdict.by !== PERSON && verdict.tip !== board.goal.tip,
       changed_scripts: verdict?.changed_scripts ?? [],
       passed_before: criterion.baseline === "passed",
+      untried: check !== undefined && criterion.baseline === undefined,
       draft: criterion.draft !== undefined,
       proposed: criterion.proposed ?? false,
     };

@@ -102,8 +102,14 @@ async function hasOwnStart(board: Board, todo: Todo): Promise<boolean> {
 }
 
 async function isAllowedRed(board: Board, commit: string, validate: string): Promise<boolean> {
+  return (await allowedRedOutput(board, commit, validate)) !== undefined;
+}
+
+/** What the validator printed on a red commit that a person has said to go on from. Undefined for any other commit. */
+export async function allowedRedOutput(board: Board, commit: string, validate: string): Promise<string | undefined> {
   const asked = await ASKED.get(board, keyOf(commit, validate));
-  return asked !== undefined && (await board.findTodo(asked.gate_id))?.answer?.outcome === "approved";
+  const gate = asked && (await board.findTodo(asked.gate_id));
+  return gate?.answer?.outcome === "approved" ? redTipFindings(gate).output : undefined;
 }
 
 /** The next try of a red tip whose gate is open. */

@@ -70,6 +70,7 @@ function criterionRows(criterion: CriterionView, { todos }: PlanView, margin: st
     ...rows("entry", `  ${criterionLabel(criterion_id)}`.padEnd(margin.length), text),
     ...rows("command", `${margin}$ `, check),
     ...rows("fact", margin, check === null && "No command: a fresh agent tries the product."),
+    ...rows("fact", margin, criterion.untried && "Not tried yet, so it may pass before any work."),
     ...remarksOn(criterion).flatMap((remark) => rows("warning", `${margin}! `, remark)),
     ...rows("warning", `${margin}! `, isUnserved && "No todo serves it."),
   ];

@@ -161,9 +161,13 @@ export function needsFailureGate(goal: Goal): boolean {
 function giveUp(todo: Todo, reason: string, held?: Submission): Event {
   const allow = held ? ` loopx todo allow ${shortId(todo.id)} lands it as it is.` : "";
   const kept = todo.saved ? ` Its work is kept at ${todo.saved.ref}.${allow}` : "";
+  const choices =
+    todo.kind === "acceptance"
+      ? "judge what is left with loopx criterion verdict, or remove it"
+      : "change it, or cancel it";
   return {
     type: "todo_blocked",
     todo_id: todo.id,
-    reason: `${reason.replace(/(?<![.?!])$/, ".")}${kept} Retry it with a note, change it, or cancel it?`,
+    reason: `${reason.replace(/(?<![.?!])$/, ".")}${kept} Retry it with a note, ${choices}?`,
   };
 }

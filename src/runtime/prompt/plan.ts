@@ -3,6 +3,7 @@
 import type { Team } from "../../config/team.js";
 import type { Board } from "../../control/board.js";
 import { approvedCriteria } from "../../control/criteria/records.js";
+import { allowedRedOutput } from "../../control/landing/red-tip.js";
 import { plannedLanes } from "../../control/plan/takers.js";
 import { criterionLabel, stateOf } from "../../kernel/criteria.js";
 import { needsApproval } from "../../kernel/plan.js";
@@ -20,7 +21,7 @@ const TODOS_SHOWN = 25;
 
 const GOOD_CRITERIA = `A criterion is something that a user could see to be true once the work is done, such as "export --csv prints a header and one row for each order". It is not a step or a detail of the code. Write a few, which together cover all that was asked, with its error cases, and no more. When the todos are done, each is judged on the finished product, and what fails becomes more work.
 Give a criterion a command wherever one can decide it. The command:
-- exits 0 when the criterion is met, and fails today. The project's whole suite passes today, so it shows nothing. Try each if you can: loopx runs it only after your turn, and tells the person if it passes already.
+- exits 0 when the criterion is met, and fails today. A test suite that passes today shows nothing. Try each if you can: loopx runs it only after your turn.
 - uses the product as a user would, and does not only look for a file or a name in the code.
 - is run by sh from the project's folder, in a clean checkout after setup, with no person and no input. It must end by itself, and may not need a file that git ignores. It may write files there and in $TMPDIR, and should not need the network. A server that it starts must listen on $PORT, and be stopped again.
 - cannot be changed by any agent later. So rely only on names and output that your todos spell out, and if you can, run it to see that it fails for the right reason.
@@ -47,11 +48,23 @@ export async function planParts(sources: Sources): Promise<Parts> {
     ...historyOf(todo),
     ...(await boardParts(board, todo)),
     part("The team", ...(await teamLines(board, context.team))),
+    await redPart(sources),
     part("Criteria", isAsked && GOOD_CRITERIA),
     part("Todos", GOOD_TODOS, isAsked && "Every criterion must be served by at least one todo."),
     part("How to write the plan", ...howToWrite(isAsked, Boolean(context.lane.mcp))),
     part("How to report", howToReport(isAsked)),
   ];
+}
+
+async function redPart({ board, context }: Sources): Promise<string | undefined> {
+  const [{ validate }, head] = [board.goal.policy, await context.workspace.worktree?.head()];
+  const output = validate && head ? await allowedRedOutput(board, head, validate) : undefined;
+  if (output === undefined) return undefined;
+  return part(
+    "The checks fail today",
+    "Nothing can land until they pass. So your first todo must make all of them pass, and every other must come after it.",
+    fenced(output),
+  );
 }
 
 function historyOf({ plan, notes, last_holder, last_failure }: Todo): Parts {

@@ -164,3 +164,12 @@ test("removing a criterion takes its todo with it", async () => {
   await removeCriterion(g.user, "1");
   expect((await g.todo(1)).status).toBe("cancelled");
 });
+
+test("a command runs as it was typed, whatever paths it holds", async () => {
+  const g = await goal();
+  const check = `test "$(printf %s /Users/bob/a '${g.box.home}/b' | cut -c 1,13)" = //`;
+  await g.criterion("Paths stay whole", check);
+  expect(await g.criterion("Paths stay whole", check)).toMatchObject({ added: false });
+  await g.work("bot");
+  expect(await g.criteria()).toMatchObject([{ check, state: "met" }]);
+});

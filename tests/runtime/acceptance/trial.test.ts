@@ -4,6 +4,7 @@ import { renewVerdicts } from "../../../src/control/criteria/rounds.js";
 import { giveVerdict } from "../../../src/control/criteria/verdict.js";
 import { answerGate } from "../../../src/control/gates/gates.js";
 import { addTodo } from "../../../src/control/todos/add.js";
+import { cancelTodo } from "../../../src/control/todos/edit.js";
 import { scriptLane, shellLanes, untilDone } from "../../support/lanes.js";
 import { goal } from "./goal.js";
 
@@ -155,4 +156,16 @@ test("in a shared folder, a command is tried before the work, and again by each 
   });
   g.box.git("rm", "-q", "README.md");
   expect(await untilDone(g.box)).toMatchObject({ code: 3, reason: "criteria_unmet" });
+});
+
+test("a tester that never judges is blocked, and cancelling it pays for no other and lets a failed command be fixed", async () => {
+  const g = await goal();
+  await g.criterion("It greets");
+  await g.criterion("It cannot be", "false");
+  await g.drain();
+  expect((await g.todo(2)).waiting_reason).toContain("loopx criterion verdict");
+  await cancelTodo(g.user, "2");
+  await g.user.write(renewVerdicts);
+  await g.work("bot");
+  expect((await g.todo((await g.work("bot")).todo_id)).text).toBe("Meet C2: It cannot be");
 });
