@@ -65,7 +65,7 @@ test("comments on work in review send it back, however often, with its account a
     act(`echo // >> src/sum.js; ${report("It adds.")}`);
     await turn();
     expect(box.read(join(box.home, "prompt"))).toMatch(
-      new RegExp(`account: It adds.[^]*\\+\\+\\+ b/src/sum.js[^]*> 2 \\+  return a - b;[^]*Wrong, says ${review}`),
+      new RegExp(`account: It adds.[^]*> 2 \\+  return a - b;[^]*Wrong, says ${review}[^]*\\+\\+\\+ b/src/sum.js`),
     );
   }
   expect(await gates()).toEqual([]);

@@ -177,7 +177,7 @@ test.for(["echo more >> secret", "mv secret moved"])(
 );
 
 test("a redo runs no model where the work fits, and is cancelled once the user has brought the work over", async () => {
-  const bot = `cat > $HOME/prompt; echo ran >> $HOME/runs; if grep -q 'Write c' $HOME/prompt; then echo c > c; else echo bot > text; fi`;
+  const bot = `echo ran >> $HOME/runs; if echo "$LOOPX_TODO_TEXT" | grep -q 'Write c'; then echo c > c; else echo bot > text; fi`;
   const { box, commit, add, land, work, todo, files } = await morning({
     team: shellLanes() + scriptLane(),
     scripts: { bot },
