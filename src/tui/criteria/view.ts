@@ -2,14 +2,13 @@ import type { ServedCriterion } from "../../control/criteria/outcome.js";
 import { criterionLabel, describeMet } from "../../kernel/criteria.js";
 import { oneLine } from "../../kernel/text.js";
 import type { Frame, PageView } from "../page-view.js";
-import { beside, fit, type Line, line, spread } from "../text.js";
+import { fit, type Line, line, spread } from "../text.js";
 import { dim, good, selected } from "../theme.js";
 import type { Area } from "../views/lines.js";
+import { splitArea, withDetail } from "../views/list-and-detail.js";
 import { advice, inside, panelLines, topFor } from "../views/panel.js";
 import { criterionDetail, criterionMark, criterionRemark } from "./detail.js";
 
-/** From this width the details are beside the list. */
-const WIDE = 110;
 const EMPTY =
   "This goal has no criteria, so it is done when its todos are. A criterion says what must be true in the end, and is judged once no todo is left. {n} adds one.";
 
@@ -76,24 +75,16 @@ export class CriteriaView implements PageView {
       lines: this.criteria.slice(top, top + list.height - 2).map((each) => this.row(each, list.width - 2)),
       scroll: { top, total: this.criteria.length },
     });
-    const shown = this.detail(area);
-    const detailLines = panelLines({
-      ...detail,
-      title: criterionLabel(this.selected.criterion_id),
-      note: shown.lines.length > shown.height && dim("J K scroll"),
-      lines: shown.lines.slice(shown.top),
-      scroll: { top: shown.top, total: shown.lines.length },
-    });
-    return area.width >= WIDE ? beside(listLines, detailLines) : [...listLines, ...detailLines];
+    return withDetail(
+      listLines,
+      { whole: area, detail },
+      criterionLabel(this.selected.criterion_id),
+      this.detail(area),
+    );
   }
 
-  private split({ width, height }: Area): { list: Area; detail: Area } {
-    if (width >= WIDE) {
-      const left = Math.floor(width * 0.45);
-      return { list: { width: left, height }, detail: { width: width - left, height } };
-    }
-    const list = height < 9 ? height : Math.min(this.criteria.length + 2, Math.max(4, Math.floor(height / 2)));
-    return { list: { width, height: list }, detail: { width, height: height - list } };
+  private split(area: Area): { list: Area; detail: Area } {
+    return splitArea(area, this.criteria.length, 0.45);
   }
 
   private top({ height }: Area): number {

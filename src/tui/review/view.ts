@@ -8,7 +8,7 @@ import type { Comment } from "../../review/comments.js";
 import type { NamedTodo, ReviewedTodo, WorkReview } from "../../review/list.js";
 import { criterionDetail, criterionMark, criterionRemark } from "../criteria/detail.js";
 import type { Frame, PageView } from "../page-view.js";
-import { asManyAsFit, beside, fit, join, type Line, line, paragraphs, spread, truncate, widthOf } from "../text.js";
+import { asManyAsFit, fit, join, type Line, line, paragraphs, spread, truncate, widthOf } from "../text.js";
 import {
   bad,
   bold,
@@ -24,11 +24,10 @@ import {
   warn,
 } from "../theme.js";
 import type { Area } from "../views/lines.js";
+import { splitArea, withDetail } from "../views/list-and-detail.js";
 import { advice, inside, panelLines, topFor } from "../views/panel.js";
 import { otherDetail, todoDetail, type Work } from "./detail.js";
 
-/** From this width the details are beside the list. */
-const WIDE = 110;
 const MARKS = {
   note: { glyph: "▲", word: "Note", tone: warn },
   commit: { glyph: "•", word: "Commit", tone: dim },
@@ -180,24 +179,11 @@ export class ReviewView implements PageView {
       lines: rows.slice(top, top + list.height - 2).map((row) => this.row(row, list.width - 2)),
       scroll: { top, total: rows.length },
     });
-    const shown = this.detail(area);
-    const detailLines = panelLines({
-      ...detail,
-      title: this.detailTitle,
-      note: shown.lines.length > shown.height && dim("J K scroll"),
-      lines: shown.lines.slice(shown.top),
-      scroll: { top: shown.top, total: shown.lines.length },
-    });
-    return area.width >= WIDE ? beside(listLines, detailLines) : [...listLines, ...detailLines];
+    return withDetail(listLines, { whole: area, detail }, this.detailTitle, this.detail(area));
   }
 
-  private split({ width, height }: Area): { list: Area; detail: Area } {
-    if (width >= WIDE) {
-      const left = Math.floor(width * 0.42);
-      return { list: { width: left, height }, detail: { width: width - left, height } };
-    }
-    const list = height < 9 ? height : Math.min(this.rows().length + 2, Math.max(4, Math.floor(height * 0.42)));
-    return { list: { width, height: list }, detail: { width, height: height - list } };
+  private split(area: Area): { list: Area; detail: Area } {
+    return splitArea(area, this.rows().length, 0.42);
   }
 
   /** Each row is an entry's index, or the heading of a section. */
