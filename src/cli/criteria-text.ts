@@ -1,7 +1,7 @@
 import type { CriterionView } from "../control/criteria/view.js";
 import { notableAmong, remarksOn } from "../control/criteria/words.js";
 import { type CriteriaCount, criterionLabel, describeMet } from "../kernel/criteria.js";
-import { oneLine, printable, visible } from "../kernel/text.js";
+import { oneLine, printable, visibleLines } from "../kernel/text.js";
 import { lines } from "./output.js";
 
 export function criteriaText({ criteria, counts }: { criteria: CriterionView[]; counts: CriteriaCount }): string {
@@ -12,7 +12,7 @@ export function criteriaText({ criteria, counts }: { criteria: CriterionView[]; 
 
 export function criterionText(criterion: CriterionView): string {
   const { criterion_id, text, check, state, evidence, draft } = criterion;
-  const more = lines(check && `$ ${check.split("\n").map(visible).join("\n")}`, ...remarksOn(criterion), evidence);
+  const more = lines(check && `$ ${visibleLines(check).join("\n")}`, ...remarksOn(criterion), evidence);
   return lines(
     `${criterionLabel(criterion_id).padEnd(4)}${(draft ? "draft" : state).padEnd(8)}${oneLine(text)}`,
     more && printable(more).replace(/^/gm, " ".repeat(12)),

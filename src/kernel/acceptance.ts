@@ -24,7 +24,7 @@ export function dueFor(part: AcceptancePart, criteria: Criterion[], now: Version
   return criteria.filter((each) => needsVerdict(each, now) && (each.check !== undefined) === (part === "commands"));
 }
 
-export function isAccepted(criteria: Criterion[], now: Version): boolean {
+export function areAllMet(criteria: Criterion[], now: Version): boolean {
   return criteria.every((each) => stateOf(each) === "met" && !needsVerdict(each, now));
 }
 

@@ -97,3 +97,8 @@ export function decideVerdict(todo: Todo, { approve, note }: Verdict): Event[] {
   const review = { ...todo.review, state: "changes_requested" as const, rounds: todo.review.rounds + 1 };
   return [...events, { type: "review_changed", todo_id, review }];
 }
+
+/** Whether this is a gate that holds that one todo and nothing else. */
+export function holdsOnly({ gate }: Todo, todoId: string): boolean {
+  return gate?.blocks.join() === todoId && !gate.global && !gate.blocks_agent;
+}

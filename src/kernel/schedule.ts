@@ -28,9 +28,13 @@ function unfinishedCount(goal: Goal): number {
   return ready + claimed + waiting + blocked + deferred;
 }
 
-/** No agent todo is left, monitors aside. */
+/** How many agent todos are left, monitors aside. */
+export function todosLeft(goal: Goal): number {
+  return unfinishedCount(goal) - goal.unfinished_monitors;
+}
+
 export function isDrained(goal: Goal): boolean {
-  return unfinishedCount(goal) === goal.unfinished_monitors;
+  return todosLeft(goal) === 0;
 }
 
 export function decideShouldRun(goal: Goal, { agent, held, next, shortage }: RunFacts): Decision {

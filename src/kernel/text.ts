@@ -104,6 +104,11 @@ export function visible(text: string): string {
   });
 }
 
+/** The same as `visible`, for a text of several lines. */
+export function visibleLines(text: string): string[] {
+  return text.split("\n").map(visible);
+}
+
 export function oneLine(text: string): string {
   return printable(text.replaceAll("\r", " ")).replace(/\s+/g, " ").trim();
 }

@@ -1,6 +1,7 @@
 // What fails becomes todos.
 
 import { type Criterion, criterionLabel } from "../../kernel/criteria.js";
+import { holdsOnly } from "../../kernel/gates.js";
 import { decideCancel } from "../../kernel/graph.js";
 import { restoreHome } from "../../kernel/privacy.js";
 import { PERSON, SYSTEM, type Todo } from "../../kernel/state/model.js";
@@ -34,9 +35,7 @@ export async function withdrawFixes(board: Board, criterionId: string): Promise<
 
 /** Cancels a todo or gate that acceptance added, and the questions that were only about it. */
 export async function cancelOwn(board: Board, todo: Todo): Promise<void> {
-  const gates = (await board.todos({ ids: todo.waiting_on })).filter(
-    ({ gate }) => gate?.blocks.join() === todo.id && !gate.global && !gate.blocks_agent,
-  );
+  const gates = (await board.todos({ ids: todo.waiting_on })).filter((other) => holdsOnly(other, todo.id));
   for (const each of [todo, ...gates])
     await board.emit(decideCancel(each, await board.todos({ waitingOn: each.id })), SYSTEM);
 }

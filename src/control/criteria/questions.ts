@@ -5,7 +5,7 @@ import { type Criterion, criterionLabel, describeMet, stateOf } from "../../kern
 import { restoreHome } from "../../kernel/privacy.js";
 import { SYSTEM, type Todo } from "../../kernel/state/model.js";
 import { isFinished } from "../../kernel/state/todo.js";
-import { headline, oneLine, visible } from "../../kernel/text.js";
+import { headline, oneLine, visibleLines } from "../../kernel/text.js";
 import type { Board } from "../board.js";
 import { openGate } from "../gates/open-gate.js";
 import { addFixes, cancelOwn, markAnswered } from "./fixes.js";
@@ -47,10 +47,7 @@ export async function askAboutCommands(board: Board, criteria: Criterion[], hasS
   const detail = [
     ...proposed.map(
       ({ id, text, check }) =>
-        `${criterionLabel(id)} ${oneLine(text)}\n  $ ${restoreHome(check ?? "", board.paths.home)
-          .split("\n")
-          .map(visible)
-          .join("\n    ")}`,
+        `${criterionLabel(id)} ${oneLine(text)}\n  $ ${visibleLines(restoreHome(check ?? "", board.paths.home)).join("\n    ")}`,
     ),
     "No lane has a sandbox, so they would run as you. Home folders are shortened here; loopx criterion list has them exactly. If you reject them, an agent judges these criteria instead.",
   ].join("\n");

@@ -1,10 +1,10 @@
 // Moves acceptance on: commands, then an agent's trial, then todos for what failed. Any lane calls it before it claims.
 
 import { type Team, usesWorktrees } from "../../config/team.js";
-import { type AcceptancePart, decideRoundEnd, dueFor, isAccepted, needsVerdict } from "../../kernel/acceptance.js";
+import { type AcceptancePart, areAllMet, decideRoundEnd, dueFor, needsVerdict } from "../../kernel/acceptance.js";
 import { type Criterion, stateOf } from "../../kernel/criteria.js";
 import { misfitFor, type Worker } from "../../kernel/routing.js";
-import { isDrained, needsPlanning } from "../../kernel/schedule.js";
+import { isDrained, needsPlanning, todosLeft } from "../../kernel/schedule.js";
 import { PERSON, type Todo } from "../../kernel/state/model.js";
 import { isFinished } from "../../kernel/state/todo.js";
 import { plural } from "../../kernel/text.js";
@@ -30,7 +30,7 @@ export async function wantsPlanning(board: Board): Promise<boolean> {
 /** Whether every criterion is met on the product as it is, and no plan is waiting to add more. */
 export async function isGoalAccepted(board: Board): Promise<boolean> {
   const all = await allCriteria(board);
-  return all.length === 0 || (all.every(({ draft }) => !draft) && isAccepted(all, await versionOf(board)));
+  return all.length === 0 || (all.every(({ draft }) => !draft) && areAllMet(all, await versionOf(board)));
 }
 
 /** Why no lane will ever judge this team's work. */
@@ -74,13 +74,13 @@ async function advance(board: Board, team: Team, all: Criterion[]): Promise<void
   await changeProgress(board, { idle_rounds: end.idleRounds });
   if (end.next === "fix") await addFixes(board, end.unanswered);
   if (end.next === "ask") await askToGoOn(board, end.unanswered);
-  else if (end.next === "fix" || isAccepted(criteria, now)) await withdrawStopGate(board);
+  else if (end.next === "fix" || areAllMet(criteria, now)) await withdrawStopGate(board);
 }
 
 /** More work has come, which it would miss; or the lanes that it was meant for are gone, and others are there. */
 function isMisplaced({ goal }: Board, todo: Todo, workers: Worker[]): boolean {
   if (todo.status !== "open" || todo.waiting_on.length > 0) return false;
-  const isOvertaken = !isDrained({ ...goal, unfinished_monitors: goal.unfinished_monitors + 1 });
+  const isOvertaken = todosLeft(goal) > 1;
   const able = testersAmong(workers, todo.land !== undefined);
   return isOvertaken || (todo.acceptance === "trial" && able.length > 0 && able.every((each) => misfitFor(todo, each)));
 }

@@ -1,6 +1,7 @@
 import { isAgent, requirePerson } from "../../kernel/authority.js";
 import { decideEdit, decideReopen } from "../../kernel/edits.js";
 import { badInput, refusal } from "../../kernel/errors.js";
+import { holdsOnly } from "../../kernel/gates.js";
 import { decideCancel, liftHolds, requireNoCycle } from "../../kernel/graph.js";
 import { isPlanGate } from "../../kernel/plan.js";
 import type { Event } from "../../kernel/state/events.js";
@@ -157,8 +158,7 @@ export function asksForVerdict({ kind, gate }: Todo): boolean {
 /** Cancels the reviews of a todo, and the gates about it alone, that have nothing left to decide. */
 export async function withdrawQuestions(board: Board, todo: Todo, wanted: (question: Todo) => boolean): Promise<void> {
   for (const other of await board.todos({ ids: todo.waiting_on })) {
-    const { reviews, gate } = other;
-    const isAboutIt = reviews === todo.id || (gate?.blocks.join() === todo.id && !gate.global && !gate.blocks_agent);
+    const isAboutIt = other.reviews === todo.id || holdsOnly(other, todo.id);
     if (!isAboutIt || isFinished(other) || !wanted(other)) continue;
     await board.emit(liftHolds(other.id, [todo]));
     await withdrawQuestions(board, other, () => true);

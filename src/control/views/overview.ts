@@ -1,6 +1,6 @@
 import type { AgentName } from "../../config/agent-traits.js";
 import type { Team } from "../../config/team.js";
-import { isAccepted } from "../../kernel/acceptance.js";
+import { areAllMet } from "../../kernel/acceptance.js";
 import type { CriteriaCount } from "../../kernel/criteria.js";
 import type { LoggedEvent } from "../../kernel/state/events.js";
 import type { Flag } from "../../kernel/state/inspection.js";
@@ -158,7 +158,7 @@ async function criteriaAtAGlance(board: Board): Promise<Overview["criteria"]> {
   const all = await allCriteria(board);
   if (all.length === 0) return undefined;
   const approved = all.filter(({ draft }) => !draft);
-  const accepted = isAccepted(approved, await versionOf(board));
+  const accepted = areAllMet(approved, await versionOf(board));
   return { ...(await countOf(board, approved)), accepted, revision: board.goal.revision };
 }
 
